@@ -1,0 +1,59 @@
+#!/bin/bash
+# Sets up AWS, then becomes the project's nREPL on port 7888.
+set -euo pipefail
+
+# One folder per user: Maven's files are not writable by anyone but their owner.
+link_caches() {
+	local name cache=/cache/$UID
+	for name in m2 gitlibs; do
+		mkdir -p "$cache/$name"
+		ln -sfn "$cache/$name" "$HOME/.$name"
+	done
+}
+
+# A text match, to save starting a JVM. A false match costs one warning from the CLI.
+has_dev_alias() {
+	sed 's/;.*//' deps.edn | tr '\n,' '  ' | grep -E ':aliases\b.*[[:space:]{}]:dev[[:space:]]*\{' >/dev/null
+}
+
+start_deps() {
+	local aliases=$REPL_ALIASES deps="nrepl/nrepl {:mvn/version \"$REPL_NREPL_VERSION\"}"
+	local options=(--bind 0.0.0.0 --port 7888)
+	if [[ $REPL_CIDER_VERSION != none ]]; then
+		deps+=" cider/cider-nrepl {:mvn/version \"$REPL_CIDER_VERSION\"}"
+		options+=(--middleware '[cider.nrepl/cider-middleware]')
+	fi
+	if [[ -f deps.edn ]]; then
+		# The CLI's cache would otherwise count as uncommitted work.
+		mkdir -p .cpcache
+		echo '*' >.cpcache/.gitignore
+		if [[ -z $aliases ]] && has_dev_alias; then aliases=:dev; fi
+	fi
+	# The last alias's :main-opts win, so ours goes last.
+	exec clojure -Sdeps "{:aliases {:sandbox/nrepl {:extra-deps {$deps} :main-opts [\"/opt/sandbox/nrepl.clj\"]}}}" \
+		"-M$aliases:sandbox/nrepl" "${options[@]}"
+}
+
+start_lein() {
+	local args=(update-in :dependencies conj "[nrepl/nrepl \"$REPL_NREPL_VERSION\"]" --)
+	if [[ $REPL_CIDER_VERSION != none ]]; then
+		args+=(update-in :plugins conj "[cider/cider-nrepl \"$REPL_CIDER_VERSION\"]" --)
+	fi
+	if [[ -n $REPL_ALIASES ]]; then
+		local profiles=${REPL_ALIASES//:/,+}
+		args=(with-profile "${profiles#,}" "${args[@]}")
+	fi
+	exec lein "${args[@]}" repl :headless :host 0.0.0.0 :port 7888
+}
+
+if [[ -n $REPL_ALIASES ]]; then REPL_ALIASES=:${REPL_ALIASES#:}; fi
+link_caches
+/opt/sandbox/aws-setup.sh
+
+if [[ -n $REPL_COMMAND ]]; then
+	exec bash -c "$REPL_COMMAND"
+elif [[ -f project.clj && ! -f deps.edn ]]; then
+	start_lein
+else
+	start_deps
+fi
