@@ -1,0 +1,44 @@
+MODULE := github.com/docker-sandbox/docker-sandbox
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X $(MODULE)/pkg/cli.version=$(VERSION)
+PLATFORMS := darwin/arm64 windows/amd64
+
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT ?= $(shell if golangci-lint version --short 2>/dev/null | grep -qxF $(GOLANGCI_LINT_VERSION); \
+	then echo golangci-lint; else e2e/env/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION); fi)
+SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
+
+.PHONY: build install demo test unit e2e lint cross docs
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
+
+install: build
+	bin/docker-sandbox install
+
+demo: build
+	e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
+
+test: unit e2e
+
+unit:
+	go test $(TESTFLAGS) ./pkg/...
+
+# `go list` downloads the modules, which cannot be done from the throwaway engine's network namespace.
+e2e: build
+	go list -deps -test ./e2e/... >/dev/null
+	E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
+		e2e/env/with-engine.sh go test -count=1 -timeout 30m $(TESTFLAGS) ./e2e/...
+
+lint:
+	shellcheck --external-sources $(SCRIPTS)
+	go vet ./...
+	$(or $(GOLANGCI_LINT),$(error golangci-lint $(GOLANGCI_LINT_VERSION) is missing)) run ./...
+
+cross:
+	set -e; for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '$(LDFLAGS)' -o bin/$$platform/ ./cmd/docker-sandbox; \
+	done
+
+docs:
+	go run ./pkg/internal/gendocs

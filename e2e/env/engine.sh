@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Starts or stops the throwaway engine: a dockerd with its own data, socket and network
+# namespace, so that it changes nothing on the machine's network and nothing can leave it.
+set -euo pipefail
+# shellcheck source=e2e/env/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+answers() { docker --host "$engine_host" version >/dev/null 2>&1; }
+
+up() {
+	if engine_pid >/dev/null && answers; then return; fi
+	is_debian_root || die "no Docker engine answers; start Docker and try again (a throwaway engine needs root on Debian)"
+	need_package dockerd:docker.io iptables:iptables ip:iproute2
+	# A package of its own since Debian 13.
+	need_package docker:docker-cli
+
+	say "Starting a throwaway Docker engine in $cache_dir/engine"
+	mkdir -p "$run_dir" "$cache_dir"
+	rm -f "$run_dir/dockerd.pid"
+	# Engines before 23 write a key to /etc/docker unless told otherwise; later ones reject the setting.
+	if dockerd --version | grep -q 'version 20\.'; then
+		echo "{\"deprecated-key-path\": \"$cache_dir/key.json\"}"
+	else
+		echo '{}'
+	fi >"$run_dir/daemon.json"
+
+	# Its own session keeps a Ctrl-C in this terminal from reaching it.
+	setsid unshare --net sh -c 'ip link set lo up && exec "$@"' sh \
+		dockerd --host "$engine_host" --config-file "$run_dir/daemon.json" --pidfile "$run_dir/dockerd.pid" \
+		--data-root "$cache_dir/engine" --exec-root "$run_dir/exec" --containerd-namespace docker-sandbox-dev \
+		</dev/null >"$cache_dir/engine.log" 2>&1 &
+	local pid=$! deadline=$((SECONDS + 90))
+	until answers; do
+		if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
+			kill "$pid" 2>/dev/null || true
+			tail -n 20 "$cache_dir/engine.log" >&2
+			die "the engine did not start; its log is $cache_dir/engine.log"
+		fi
+		sleep 0.2
+	done
+}
+
+down() {
+	local pid deadline=$((SECONDS + 90))
+	pid=$(engine_pid) || return 0
+	say "Stopping the throwaway engine"
+	kill "$pid"
+	while engine_pid >/dev/null; do
+		((SECONDS < deadline)) || die "the engine (pid $pid) did not stop"
+		sleep 0.2
+	done
+}
+
+case ${1:-} in
+up) up ;;
+down) down ;;
+*) die "usage: $0 up|down" ;;
+esac

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# stand-ins.sh NAME... makes the named stand-in images on the current engine, unless it has
+# them, and prints the VARIABLE=VALUE lines that make the templates use them.
+#
+# A recipe is a folder of stand-ins/: a Dockerfile that needs no network, an optional fetch.sh
+# that downloads packages into the build context, and optional extra `variables`. The tag is a
+# hash of the recipe, so a changed recipe is made again.
+set -euo pipefail
+# shellcheck source=e2e/env/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+recipes=$env_dir/stand-ins
+base_packages=ca-certificates,curl,git,procps
+
+digest() { git hash-object --stdin | cut -c1-12; }
+exists() { docker image inspect "$1" >/dev/null 2>&1; }
+
+make_base() {
+	is_debian_root || die "the images cannot be pulled, and making stand-ins for them needs root on Debian"
+	need_package mmdebstrap:mmdebstrap
+	say "Making the stand-ins' Debian base"
+	# A mirror's index may be older than apt accepts; signatures are still checked.
+	mmdebstrap --quiet --variant=essential --include="$base_packages" \
+		--aptopt='Acquire::Check-Valid-Until "false"' --aptopt='Acquire::Check-Date "false"' \
+		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
+		bookworm "$work/base.tar"
+	docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' \
+		"$work/base.tar" "$base" >/dev/null
+}
+
+make_image() {
+	local name=$1 image=$2 context=$work/$1
+	exists "$base" || make_base
+	say "Making the stand-in $image"
+	cp -R "$recipes/$name" "$context"
+	if [[ -f $context/fetch.sh ]]; then (cd "$context" && bash fetch.sh >&2); fi
+	DOCKER_BUILDKIT=0 docker build --force-rm --build-arg "BASE=$base" --tag "$image" "$context" >"$work/log" 2>&1 || {
+		cat "$work/log" >&2
+		die "cannot make the stand-in for $name"
+	}
+	rm -rf "$context"
+}
+
+# Beside the package cache, so that packages are linked and not copied.
+mkdir -p "$cache_dir"
+work=$(mktemp -d "$cache_dir/build.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+base=docker-sandbox-stand-in/base:$(echo "$base_packages" | digest)
+
+for name in "$@"; do
+	image=docker-sandbox-stand-in/$name:$(cat - "$recipes/$name"/* <<<"$base" | digest)
+	exists "$image" || make_image "$name" "$image"
+	echo "SANDBOX_$(tr '[:lower:]' '[:upper:]' <<<"$name")_IMAGE=$image"
+	if [[ -f $recipes/$name/variables ]]; then grep -v '^#' "$recipes/$name/variables"; fi
+done

@@ -1,0 +1,11 @@
+ARG BASE
+FROM ${BASE}
+COPY clojure /opt/clojure
+COPY debian/usr /usr
+# Both build tools resolve from Debian's Maven repository.
+COPY deps.edn /etc/clojure/deps.edn
+COPY profiles.clj /etc/leiningen/profiles.clj
+# The CLI keeps files of its own beside the user's deps.edn.
+RUN chmod 1777 /etc/clojure
+ENV CLJ_CONFIG=/etc/clojure JAVA_HOME=/opt/clojure/lib/jvm PATH=/opt/clojure/lib/jvm/bin:/opt/clojure/bin:$PATH
+CMD ["clojure"]

@@ -1,0 +1,1 @@
+{:system {:mirrors {#".+" {:name "debian" :url "file:///usr/share/maven-repo" :checksum :ignore}}}}

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# with-engine.sh COMMAND... runs a command with DOCKER_HOST naming an engine that has the
+# templates' images or stand-ins for them. The engine is the user's when one answers, and
+# otherwise the throwaway one, which is stopped again unless it was already up.
+set -euo pipefail
+# shellcheck source=e2e/env/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+[[ $# != 0 ]] || die "usage: $0 COMMAND..."
+
+# Prints "NAME IMAGE" for each SANDBOX_NAME_IMAGE default in the templates.
+template_images() {
+	grep -rhoE --include='*.yaml' 'SANDBOX_[A-Z]+_IMAGE:-[^}]+' "$env_dir/../../compose-templates" |
+		sed -E 's/SANDBOX_([A-Z]+)_IMAGE:-/\1 /' | sort -u
+}
+
+launcher=(env)
+if [[ ${DOCKER_HOST:-} != "$engine_host" ]] && docker version >/dev/null 2>&1; then
+	# Tests use a private Docker configuration, which has none of the user's contexts.
+	DOCKER_HOST=$(docker context inspect --format '{{.Endpoints.docker.Host}}')
+else
+	if ! engine_pid >/dev/null; then
+		trap '"$env_dir/engine.sh" down' EXIT
+		"$env_dir/engine.sh" up
+	fi
+	DOCKER_HOST=$engine_host
+	# Published ports exist only in the engine's network namespace.
+	launcher=(nsenter --target "$(engine_pid)" --net env)
+fi
+export DOCKER_HOST
+unset DOCKER_CONTEXT
+
+missing=()
+while read -r name image; do
+	variable=SANDBOX_${name}_IMAGE
+	if [[ -n ${!variable:-} ]]; then continue; fi
+	if [[ $DOCKER_HOST != "$engine_host" ]]; then
+		if docker image inspect "$image" >/dev/null 2>&1 || docker pull "$image" >&2; then continue; fi
+	fi
+	missing+=("$(tr '[:upper:]' '[:lower:]' <<<"$name")")
+done < <(template_images)
+
+if [[ ${#missing[@]} != 0 ]]; then
+	say "Using stand-ins for the images that cannot be pulled: ${missing[*]} (see docs/development.md)"
+	variables=$("$env_dir/stand-ins.sh" "${missing[@]}")
+	while read -r assignment; do launcher+=("$assignment"); done <<<"$variables"
+fi
+
+"${launcher[@]}" "$@"
