@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+)
+
+// assertRemoved checks that the engine has nothing of a project.
+func (u user) assertRemoved(project string) {
+	u.t.Helper()
+	for _, kind := range []string{"container", "volume", "network"} {
+		assert.Check(u.t, cmp.Len(u.resources(kind, project), 0), "a %s was left behind", kind)
+	}
+}
+
+func TestStopKeepsDataAndCleanRemovesIt(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.configure("addons: [postgres]\n")
+	r.start("data")
+	project := r.inspect("data").Project
+	r.sql("data", "create table notes ()")
+	r.sh("data", `echo kept >"$HOME/file"; echo draft >draft.txt`)
+
+	r.must("stop", "--all")
+	assert.Equal(t, r.inspect("data").State, "stopped")
+	assert.Assert(t, cmp.Len(r.resources("container", project), 0))
+	assert.Assert(t, cmp.Len(r.resources("network", project), 0))
+	r.start("data")
+	assert.Equal(t, r.sql("data", "select count(*) from pg_stat_user_tables"), "1")
+	assert.Equal(t, r.sh("data", `cat "$HOME/file"`), "kept")
+
+	r.must("clean", "data")
+	r.assertRemoved(project)
+	assert.Equal(t, r.worktree("data").read("draft.txt"), "draft")
+	r.start("data")
+	assert.Equal(t, r.sql("data", "select count(*) from pg_stat_user_tables"), "0")
+}
+
+func TestCleanWorktreeRefusesToDestroyWork(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"unpushed commit": "echo work >work.txt; git add .; git commit -m Work",
+		"untracked file":  "echo work >work.txt",
+		"edited file":     "echo work >README.md",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRepo(t)
+			r.start("topic")
+			project := r.inspect("topic").Project
+			r.sh("topic", script)
+
+			assertFails(t, r.sandbox("clean", "topic", "--worktree"), 1, "--force")
+			assert.Equal(t, r.sh("topic", "grep -rhx work ."), "work", "a refusal changes nothing")
+
+			r.must("clean", "topic", "--worktree", "--force")
+			r.assertRemoved(project)
+			assert.Assert(t, !r.exists(".worktrees/topic"))
+			assert.Equal(t, r.tip("topic"), "")
+		})
+	}
+}
+
+func TestCleanWorktreeWhenTheWorkIsElsewhere(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.addRemote("origin")
+	for _, branch := range []string{"pushed", "squashed"} {
+		r.start(branch)
+		r.sh(branch, `for n in 1 2; do echo $n >"$FEATURE_NAME$n"; git add .; git commit -m "Part $n"; done`)
+	}
+	r.git("push", "origin", "pushed")
+	r.commit("before.txt", "Before the merge")
+	r.git("merge", "--squash", "squashed")
+	r.git("commit", "--message", "Squash")
+	r.commit("after.txt", "After the merge")
+
+	r.must("clean", "pushed", "squashed", "--worktree")
+	assert.Equal(t, r.git("branch", "--format=%(refname:short)"), "main")
+	assert.Assert(t, !r.exists(".worktrees/pushed") && !r.exists(".worktrees/squashed"))
+	assert.Assert(t, cmp.Len(r.list(), 0))
+}
+
+func TestCleanWorktreeKeepsLongLivedBranches(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.configure("base: trunk\n")
+	r.git("branch", "trunk")
+	r.git("switch", "--create", "current")
+
+	for _, branch := range []string{"main", "master", "develop", "trunk"} {
+		r.start(branch)
+		r.must("clean", branch, "--worktree", "--force")
+		assert.Assert(t, !r.exists(".worktrees/"+branch))
+		assert.Assert(t, r.tip(branch) != "", "%s was deleted", branch)
+	}
+}
+
+func TestCleanWorktreeRemovesFilesOfRoot(t *testing.T) {
+	t.Parallel()
+	u, _ := asUnknownUser(newUser(t))
+	r := u.install().initRepo("app")
+	r.commit(".gitignore", "build/")
+	r.start("topic")
+	r.must("exec", "topic", "-u", "root", "--", "sh", "-ec", "mkdir -p build/deep; touch build/deep/file; chmod 700 build/deep")
+
+	r.must("clean", "topic", "--worktree")
+	assert.Assert(t, !r.exists(".worktrees/topic"))
+	assert.Equal(t, r.tip("topic"), "")
+}
