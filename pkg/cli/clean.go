@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+func (a *app) cleanCommand() *cobra.Command {
+	var options sandbox.CleanOptions
+	cmd := &cobra.Command{
+		Use:   "clean [OPTIONS] BRANCH [BRANCH...]",
+		Short: "Remove a sandbox with its data",
+		Long: `Remove a sandbox with its data.
+
+Work that is only in the sandbox is saved under refs/sandbox/ first. --worktree
+never deletes main, master, develop or the base, nor a worktree that you made.`,
+		Args:              between(1, unlimited),
+		ValidArgsFunction: complete(sandboxes),
+		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, branches []string) error {
+			return forEach(ctx, branches, func(branch string) error {
+				if err := m.Clean(ctx, branch, options); err != nil {
+					return err
+				}
+				fmt.Fprintln(a.Out(), "Removed", branch)
+				return nil
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Worktree, "worktree", false, "Also remove the worktree and the branch")
+	flags.BoolVar(&options.Images, "images", false, "Also remove the images built for this branch")
+	flags.BoolVarP(&options.Force, "force", "f", false, "Go on even if that destroys work that exists nowhere else")
+	return cmd
+}

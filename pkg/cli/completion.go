@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+// A completer lists the candidates for one argument. It asks no engine, so that
+// the shell stays quick.
+type completer func(cmd *cobra.Command, repo *git.Repo, args []string) []string
+
+// complete uses one completer for each argument. A nil one ends the completions;
+// otherwise the last one repeats.
+func complete(completers ...completer) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		var candidates []string
+		if list := completers[min(len(args), len(completers)-1)]; list != nil {
+			dir, _ := os.Getwd()
+			if repo, err := git.Open(cmd.Context(), dir); err == nil {
+				candidates = list(cmd, repo, args)
+			}
+		}
+		return slices.DeleteFunc(candidates, func(candidate string) bool {
+			return !strings.HasPrefix(candidate, prefix) || slices.Contains(args, candidate)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func sandboxes(_ *cobra.Command, repo *git.Repo, _ []string) (names []string) {
+	states, _ := (&sandbox.Manager{Repo: repo}).States()
+	for _, state := range states {
+		names = append(names, state.Branch)
+	}
+	return names
+}
+
+func services(_ *cobra.Command, repo *git.Repo, args []string) []string {
+	states, _ := (&sandbox.Manager{Repo: repo}).States()
+	for _, state := range states {
+		if len(args) > 0 && state.Branch == args[0] {
+			return state.Services
+		}
+	}
+	return nil
+}
+
+func branches(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {
+	prefixes := []string{git.BranchRef(""), git.RemoteRef(repo.Remote(""), "")}
+	refs, _ := repo.Refs(cmd.Context(), prefixes...)
+	for ref := range refs {
+		for _, prefix := range prefixes {
+			if name, ok := strings.CutPrefix(ref, prefix); ok && name != "HEAD" {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

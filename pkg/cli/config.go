@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	format := "yaml"
+	cmd := &cobra.Command{
+		Use:   "config [OPTIONS] BRANCH",
+		Short: "Print the Compose project that a branch's sandbox runs",
+		Long: `Print the Compose project that a branch's sandbox runs.
+
+It needs no engine, branch or worktree. Until the first start, ports are provisional.`,
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(branches, nil),
+		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
+			generated, err := m.Preview(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			content, err := project.Render(generated, format)
+			if err != nil {
+				return err
+			}
+			_, err = a.Out().Write(content)
+			return err
+		}),
+	}
+	choiceFlag(cmd, &format, "format", "yaml or json", "yaml", "json")
+	return cmd
+}

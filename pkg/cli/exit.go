@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	dockercli "github.com/docker/cli/cli"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+// The exit codes are a promise to users' scripts.
+const (
+	exitFailed      = 1
+	exitConflict    = 3
+	exitUsage       = 125
+	exitInterrupted = 130
+)
+
+// outcome is the one place that turns an error into an exit code and a message.
+func outcome(err error) (code int, message string) {
+	var status dockercli.StatusError
+	var child *engine.ExitError
+	switch {
+	case err == nil:
+		return 0, ""
+	case errors.As(err, &status):
+		return status.StatusCode, status.Status
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted, ""
+	case errors.As(err, &child):
+		return child.Code, ""
+	case sandbox.IsSyncStop(err):
+		return exitConflict, err.Error()
+	}
+	return exitFailed, err.Error()
+}
+
+// interruptible runs work until a signal asks it to wind up. A second signal
+// ends the process at once, which every command is made to survive.
+func interruptible(parent context.Context, work func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	// A closed pipe must fail a write, and not end the process before it has tidied up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	err := work(ctx)
+	if ctx.Err() != nil && err == nil || errors.Is(err, syscall.EPIPE) {
+		return context.Canceled
+	}
+	if ctx.Err() != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(ctx)) {
+		return dockercli.StatusError{StatusCode: exitInterrupted, Status: err.Error()}
+	}
+	return cmp.Or(ctx.Err(), err)
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/docker/cli/cli/command/formatter"
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var allRepos, quiet bool
+	var format string
+	cmd := &cobra.Command{
+		Use:               "list [OPTIONS]",
+		Aliases:           []string{"ls"},
+		Short:             "List sandboxes",
+		Args:              between(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return interruptible(cmd.Context(), func(ctx context.Context) error {
+				m, err := a.manager(ctx)
+				if err != nil && !allRepos {
+					return err
+				}
+				infos, err := m.List(ctx, allRepos)
+				if err != nil {
+					return err
+				}
+				if err := a.printList(infos, listFormat(format, quiet, allRepos)); err != nil {
+					return usage(cmd, "--format: %v", err)
+				}
+				return nil
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&allRepos, "all-repos", false, "List the sandboxes of every repository")
+	flags.BoolVarP(&quiet, "quiet", "q", false, "Print only the branches")
+	flags.StringVar(&format, "format", "table", "table, json (one object a line), or a Go template")
+	return cmd
+}
+
+func listFormat(format string, quiet, allRepos bool) formatter.Format {
+	switch {
+	case quiet:
+		return "{{.Branch}}"
+	case format != "table":
+		return formatter.Format(format)
+	case allRepos:
+		return "table {{.Repository}}\t{{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}"
+	}
+	return "table {{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}\t{{.Folder}}"
+}
+
+func (a *app) printList(infos []sandbox.Info, format formatter.Format) error {
+	header := &listRow{}
+	header.Header = formatter.SubHeaderContext{
+		"ID": "ID", "Branch": "BRANCH", "Project": "PROJECT", "State": "STATE", "Mode": "MODE", "Worktree": "WORKTREE", "Folder": "WORKTREE",
+		"NREPLPort": "NREPL PORT", "Ports": "PORTS", "PortList": "PORTS", "Base": "BASE", "Repository": "REPOSITORY", "Engine": "ENGINE",
+	}
+	output := formatter.Context{Output: a.Out(), Format: format}
+	return output.Write(header, func(write func(formatter.SubContext) error) error {
+		for _, info := range infos {
+			if err := write(&listRow{Info: info}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+type listRow struct {
+	formatter.HeaderContext
+	sandbox.Info
+}
+
+func (r *listRow) MarshalJSON() ([]byte, error) { return json.Marshal(r.Info) }
+
+func (r *listRow) Folder() string { return ui.Path(r.Worktree) }
+
+func (r *listRow) PortList() string {
+	ports := make([]string, len(r.Ports))
+	for i, port := range r.Ports {
+		ports[i] = fmt.Sprintf("%s:%d", port.Service, port.Published)
+	}
+	return strings.Join(ports, ", ")
+}

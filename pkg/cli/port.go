@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) portCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "port BRANCH [SERVICE [PORT[/PROTOCOL]]]",
+		Short:             "Print where a sandbox's ports are published",
+		Args:              between(1, 3),
+		ValidArgsFunction: complete(sandboxes, services, nil),
+		RunE: a.withSandbox(func(_ context.Context, s *sandbox.Sandbox, args []string) error {
+			if err := s.CheckServices(args[:min(len(args), 1)]...); err != nil {
+				return err
+			}
+			ports := slices.DeleteFunc(slices.Clone(s.Ports), func(port project.Port) bool { return !selects(args, port) })
+			if len(ports) == 0 && len(args) > 0 {
+				return fmt.Errorf("service %q publishes no port%s; see `docker sandbox port %s`", args[0], strings.Join(append([]string{""}, args[1:]...), " "), ui.Quote(s.Branch))
+			}
+			for _, port := range ports {
+				// As with `docker port`, each argument drops the column that it selects by.
+				columns := []string{port.Service + " ", fmt.Sprintf("%d/%s -> ", port.Target, port.Protocol), address(port)}
+				fmt.Fprintln(a.Out(), strings.Join(columns[len(args):], ""))
+			}
+			if s.Engine.Remote() {
+				s.Console.Say("The ports are on the engine's machine, %s.", s.Engine.Machine())
+			}
+			return nil
+		}),
+	}
+}
+
+func selects(args []string, port project.Port) bool {
+	if len(args) < 2 {
+		return len(args) == 0 || port.Service == args[0]
+	}
+	target, protocol, _ := strings.Cut(args[1], "/")
+	return port.Service == args[0] && strconv.Itoa(port.Target) == target && (protocol == "" || protocol == port.Protocol)
+}
+
+func address(port project.Port) string { return project.Loopback + ":" + strconv.Itoa(port.Published) }

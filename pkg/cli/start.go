@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) startCommand() *cobra.Command {
+	var options sandbox.StartOptions
+	var detach bool
+	cmd := &cobra.Command{
+		Use:   "start [OPTIONS] BRANCH",
+		Short: "Start a branch's sandbox, making the branch and its worktree if needed",
+		Long: `Start a branch's sandbox, making the branch and its worktree if needed.
+
+Without -d it streams the services' logs, and Ctrl-C stops the sandbox.`,
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(branches, nil),
+		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
+			s, err := m.Start(ctx, args[0], options)
+			if s == nil {
+				return err
+			}
+			defer s.Close()
+			if err == nil {
+				err = a.printReady(s)
+			}
+			if detach {
+				return err
+			}
+			if err == nil {
+				m.Console.Say("Streaming logs. Ctrl-C stops the sandbox.")
+				err = s.Following(ctx, false, func() error {
+					return s.Logs(ctx, a.Out(), engine.LogOptions{Follow: true, Tail: "200", Color: a.color()})
+				})
+			}
+			if ctx.Err() == nil {
+				return err
+			}
+			return a.stop(context.WithoutCancel(ctx), s)
+		}),
+	}
+	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "Return when every service is ready")
+	addStartFlags(cmd, &options)
+	return cmd
+}
+
+func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
+	flags := cmd.Flags()
+	flags.BoolVarP(&options.Yes, "yes", "y", false, "Take the safe answer to each question")
+	choiceFlag(cmd, &options.Use, "use", "Version of the branch to use: local or remote", "local", "remote")
+	flags.StringVar(&options.From, "from", "", "Start a new branch here, and not at the base")
+	flags.BoolVar(&options.NoFetch, "no-fetch", false, "Do not fetch before looking for the branch")
+	flags.Uint16Var(&options.Port, "port", 0, "Publish the nREPL on exactly this port")
+	choiceFlag(cmd, &options.Mode, "mode", "How the code gets in: mount or copy", "mount", "copy")
+	flags.BoolVar(&options.Build, "build", false, "Build images even if they exist")
+	_ = cmd.RegisterFlagCompletionFunc("from", complete(branches))
+}
+
+func (a *app) printReady(s *sandbox.Sandbox) error {
+	table := tabwriter.NewWriter(a.Out(), 0, 0, 3, ' ', 0)
+	fmt.Fprintf(table, "Sandbox %s is ready (%s mode)\n", ui.Printable(s.Branch), s.Mode)
+	fmt.Fprintf(table, "  worktree\t%s\n", ui.Path(s.Worktree()))
+	for _, port := range s.Ports {
+		fmt.Fprintf(table, "  %s\t%s -> %d/%s\n", port.Service, address(port), port.Target, port.Protocol)
+	}
+	if s.Engine.Remote() && len(s.Ports) > 0 {
+		fmt.Fprintf(table, "These ports are on the engine's machine. To reach them from here:\n  ssh -N")
+		for _, port := range s.Ports {
+			fmt.Fprintf(table, " -L %d:%s", port.Published, address(port))
+		}
+		fmt.Fprintf(table, " %s\n", s.Engine.Machine())
+	}
+	return table.Flush()
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+func (a *app) syncInCommand() *cobra.Command {
+	var uncommitted bool
+	cmd := &cobra.Command{
+		Use:   "sync-in [OPTIONS] BRANCH",
+		Short: "Make a sandbox match the host's branch",
+		Long: `Make a sandbox match the host's branch, then run the postSyncIn hook.
+
+Ignored files stay. Work that was only in the sandbox is saved under refs/sandbox/.`,
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(sandboxes, nil),
+		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
+			result, err := s.SyncIn(ctx, uncommitted, true)
+			if err != nil {
+				return err
+			}
+			verb := "is up to date at"
+			if result.SandboxChanged {
+				verb = "is now at"
+			}
+			fmt.Fprintln(a.Out(), "The sandbox", verb, describe(result.Sandbox))
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&uncommitted, "uncommitted", false, "Also send staged, unstaged and untracked work")
+	return cmd
+}

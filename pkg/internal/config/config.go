@@ -1,0 +1,86 @@
+// Package config reads sandbox.yaml.
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Config is sandbox.yaml. Every key is optional.
+type Config struct {
+	Template  string            `yaml:"template"`
+	Addons    *List             `yaml:"addons"` // nil means the template's own
+	Variables map[string]string `yaml:"variables"`
+	Base      string            `yaml:"base"`
+	Workspace Workspace         `yaml:"workspace"`
+	Env       Env               `yaml:"env"`
+	Hooks     Hooks             `yaml:"hooks"`
+}
+
+// Workspace describes the service in which shells, hooks and sync run.
+type Workspace struct {
+	Mode  Mode   `yaml:"mode"`
+	Image string `yaml:"image"`
+}
+
+// Hooks are shell commands for the workspace.
+type Hooks struct {
+	PostSyncIn string `yaml:"postSyncIn"`
+	PostCreate string `yaml:"postCreate"`
+}
+
+// Mode says how the code gets into a sandbox. The zero Mode is "not chosen".
+type Mode string
+
+// The modes.
+const (
+	Mount Mode = "mount"
+	Copy  Mode = "copy"
+)
+
+// ParseMode checks the name of a mode.
+func ParseMode(name string) (Mode, error) {
+	if mode := Mode(name); mode == "" || mode == Mount || mode == Copy {
+		return mode, nil
+	}
+	return "", fmt.Errorf("unknown mode %q; use mount or copy", name)
+}
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (m *Mode) UnmarshalYAML(node *yaml.Node) (err error) {
+	*m, err = ParseMode(node.Value)
+	return atLine(node, err)
+}
+
+// List is a list of strings, for which a single value will do.
+type List []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(l))
+}
+
+// Env lists variables for the workspace: NAME=value, or NAME for the host's value.
+type Env List
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (e *Env) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*List)(e).UnmarshalYAML(node); err != nil {
+		return err
+	}
+	for _, entry := range *e {
+		if name, _, _ := strings.Cut(entry, "="); !variableName.MatchString(name) {
+			return atLine(node, fmt.Errorf("%q is not a variable's name; write NAME or NAME=value", name))
+		}
+	}
+	return nil
+}

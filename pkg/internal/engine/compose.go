@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/cli/cli/command"
+	"github.com/docker/cli/cli/streams"
+	"github.com/docker/compose/v2/cmd/formatter"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/compose/v2/pkg/compose"
+	"github.com/sirupsen/logrus"
+)
+
+// redirected sends all that Compose prints to one stream.
+type redirected struct {
+	command.Cli
+	out *streams.Out
+}
+
+func (r redirected) Out() *streams.Out { return r.out }
+func (r redirected) Err() *streams.Out { return r.out }
+
+var filterWarnings sync.Once
+
+// compose returns the Compose service, printing to out. It answers no to the one
+// question that Compose asks: whether to delete a volume whose definition changed.
+func (e *Engine) compose(out *streams.Out) api.Compose {
+	filterWarnings.Do(func() { logrus.SetFormatter(warningFormat{}) })
+	return compose.NewComposeService(redirected{e.cli, out}, compose.WithPrompt(func(string, bool) (bool, error) { return false, nil }))
+}
+
+func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io.Discard)) }
+
+// warningFormat prints Compose's warnings like ours, less those that our users cannot act on.
+type warningFormat struct{}
+
+func (warningFormat) Format(entry *logrus.Entry) ([]byte, error) {
+	for _, noise := range []string{"using Bake", "COMPOSE_BAKE", "No resource found to remove", "`version` is obsolete"} {
+		if strings.Contains(entry.Message, noise) {
+			return nil, nil
+		}
+	}
+	return []byte(entry.Level.String() + ": " + entry.Message + "\n"), nil
+}
+
+// labelled returns a copy of project as `docker compose` would run it: with its
+// standard labels, and the host's values for variables that have none.
+func labelled(project *types.Project) (*types.Project, error) {
+	return project.WithServicesTransform(func(name string, service types.ServiceConfig) (types.ServiceConfig, error) {
+		service.Environment = service.Environment.Resolve(os.LookupEnv).RemoveEmpty()
+		service.CustomLabels = types.Labels{
+			api.ProjectLabel:     project.Name,
+			api.ServiceLabel:     name,
+			api.VersionLabel:     api.ComposeVersion,
+			api.WorkingDirLabel:  project.WorkingDir,
+			api.ConfigFilesLabel: strings.Join(project.ComposeFiles, ","),
+			api.OneoffLabel:      "False",
+		}
+		return service, nil
+	})
+}
+
+// Down removes a project's containers and networks, and keeps its volumes.
+func (e *Engine) Down(ctx context.Context, project string) error {
+	return e.quietCompose().Down(ctx, project, api.DownOptions{RemoveOrphans: true})
+}
+
+// Destroy removes a project with its data, so its services get no time to shut down.
+func (e *Engine) Destroy(ctx context.Context, project string) error {
+	if err := e.quietCompose().Down(ctx, project, api.DownOptions{RemoveOrphans: true, Timeout: new(time.Duration(0))}); err != nil {
+		return err
+	}
+	return e.removeVolumes(ctx, project)
+}
+
+// LogOptions select what Logs prints.
+type LogOptions struct {
+	Services []string
+	Follow   bool
+	Tail     string
+	Color    bool
+}
+
+// Logs prints the logs of a project's services, each line after its service's name.
+func (e *Engine) Logs(ctx context.Context, project string, out io.Writer, options LogOptions) error {
+	consumer := formatter.NewLogConsumer(ctx, out, out, options.Color, true, false)
+	return e.quietCompose().Logs(ctx, project, consumer, api.LogOptions{Services: options.Services, Follow: options.Follow, Tail: options.Tail})
+}
+
+// silent drops what Docker's helpers print as errors.
+type silent struct{ command.Cli }
+
+func (silent) Err() *streams.Out { return streams.NewOut(io.Discard) }

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/volume"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// Container is a container of a sandbox.
+type Container struct {
+	ID      string
+	Project string
+	Service string
+	OneOff  bool
+	Running bool
+	// Ready means running and not waiting on its health check, or finished with code 0.
+	Ready  bool
+	Status string // as `docker ps` shows it
+	Ports  []int  // published
+}
+
+func labelFilter(labels ...string) filters.Args {
+	args := filters.NewArgs()
+	for _, label := range labels {
+		args.Add("label", label)
+	}
+	return args
+}
+
+func projectFilter(name string) filters.Args { return labelFilter(api.ProjectLabel + "=" + name) }
+
+// Containers lists a project's containers, stopped ones too.
+func (e *Engine) Containers(ctx context.Context, project string) ([]Container, error) {
+	return e.list(ctx, container.ListOptions{All: true, Filters: projectFilter(project)})
+}
+
+// AllContainers lists the containers of every sandbox.
+func (e *Engine) AllContainers(ctx context.Context) ([]Container, error) {
+	return e.list(ctx, container.ListOptions{All: true, Filters: labelFilter(project.LabelID)})
+}
+
+// RunningContainers lists all that runs on the engine, ours or not.
+func (e *Engine) RunningContainers(ctx context.Context) ([]Container, error) {
+	return e.list(ctx, container.ListOptions{})
+}
+
+func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Container, error) {
+	summaries, err := e.api.ContainerList(ctx, options)
+	containers := make([]Container, len(summaries))
+	for i, summary := range summaries {
+		running := summary.State == container.StateRunning
+		waiting := strings.Contains(summary.Status, "(unhealthy)") || strings.Contains(summary.Status, "(health: starting)")
+		containers[i] = Container{
+			ID: summary.ID, Project: summary.Labels[api.ProjectLabel], Service: summary.Labels[api.ServiceLabel],
+			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
+			Ready: running && !waiting || strings.HasPrefix(summary.Status, "Exited (0)"),
+		}
+		for _, port := range summary.Ports {
+			containers[i].Ports = append(containers[i].Ports, int(port.PublicPort))
+		}
+	}
+	return containers, err
+}
+
+// Remove kills and removes a container, even after ctx is cancelled.
+func (e *Engine) Remove(ctx context.Context, id string) error {
+	err := e.api.ContainerRemove(context.WithoutCancel(ctx), id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // it is going already
+		return nil
+	}
+	return err
+}
+
+// Volumes returns the names of a project's volumes.
+func (e *Engine) Volumes(ctx context.Context, project string) ([]string, error) {
+	list, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: projectFilter(project)})
+	names := make([]string, len(list.Volumes))
+	for i, v := range list.Volumes {
+		names[i] = v.Name
+	}
+	return names, err
+}
+
+func (e *Engine) removeVolumes(ctx context.Context, project string) error {
+	names, err := e.Volumes(ctx, project)
+	for _, name := range names {
+		err = errors.Join(err, e.api.VolumeRemove(ctx, name, true))
+	}
+	return err
+}
+
+// EnsureSharedVolume creates a volume that belongs to no project, if it is missing.
+func (e *Engine) EnsureSharedVolume(ctx context.Context, name string) error {
+	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{project.LabelShared: "true"}})
+	return err
+}
+
+// RemoveImages deletes the tags of the images that were built for one project.
+func (e *Engine) RemoveImages(ctx context.Context, project string) error {
+	images, err := e.api.ImageList(ctx, image.ListOptions{Filters: projectFilter(project)})
+	for _, built := range images {
+		for _, tag := range built.RepoTags {
+			if strings.HasPrefix(tag, project) {
+				_, removeErr := e.api.ImageRemove(ctx, tag, image.RemoveOptions{PruneChildren: true})
+				err = errors.Join(err, removeErr)
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+// Package engine is the only caller of the Compose service and the Engine API.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/docker/cli/cli/command"
+	"github.com/docker/cli/cli/flags"
+	"github.com/docker/docker/api/types/versions"
+	"github.com/docker/docker/client"
+	"github.com/spf13/pflag"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// Endpoint is how to reach an engine again.
+type Endpoint struct {
+	Context string `json:"context"`
+	Host    string `json:"host"`
+}
+
+// Remote reports whether the engine may be unable to see the host's files.
+func (e Endpoint) Remote() bool {
+	address, err := url.Parse(e.Host)
+	return err == nil && address.Scheme != "unix" && address.Scheme != "npipe"
+}
+
+// Machine returns the engine's machine as ssh would name it.
+func (e Endpoint) Machine() string {
+	address, err := url.Parse(e.Host)
+	if err != nil {
+		return e.Host
+	}
+	if address.User != nil {
+		return address.User.Username() + "@" + address.Hostname()
+	}
+	return address.Hostname()
+}
+
+// Engine is a connection to one engine.
+type Engine struct {
+	cli     command.Cli
+	api     client.APIClient
+	console *ui.Console
+}
+
+// Pool connects to each engine once, when it is first needed.
+type Pool struct {
+	CLI     command.Cli
+	Console *ui.Console
+
+	mu      sync.Mutex
+	engines map[string]func() (*Engine, error)
+}
+
+// Current returns the engine that Docker's flags, variables and context select.
+func (p *Pool) Current() Endpoint {
+	return Endpoint{Context: p.CLI.CurrentContext(), Host: p.CLI.DockerEndpoint().Host}
+}
+
+// Connect returns the engine at endpoint, once it has answered.
+func (p *Pool) Connect(ctx context.Context, endpoint Endpoint) (*Engine, error) {
+	p.mu.Lock()
+	if p.engines == nil {
+		p.engines = map[string]func() (*Engine, error){}
+	}
+	connect := p.engines[endpoint.Host]
+	if connect == nil {
+		connect = sync.OnceValues(func() (*Engine, error) { return p.connect(ctx, endpoint) })
+		p.engines[endpoint.Host] = connect
+	}
+	p.mu.Unlock()
+	return connect()
+}
+
+func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*Engine, error) {
+	cli, err := p.cliFor(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	wait, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	ping, err := cli.Client().Ping(wait)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, fmt.Errorf("no Docker engine answers at %s; start Docker, or choose an engine with `docker context use` (%w)", endpoint.Host, err)
+	}
+	cli.Client().NegotiateAPIVersionPing(ping)
+	return &Engine{cli: cli, api: cli.Client(), console: p.Console}, nil
+}
+
+func (p *Pool) cliFor(endpoint Endpoint) (command.Cli, error) {
+	if endpoint.Host == p.Current().Host {
+		return p.CLI, nil
+	}
+	options, defaults := flags.NewClientOptions(), pflag.NewFlagSet("", pflag.ContinueOnError)
+	options.InstallFlags(defaults)
+	options.SetDefaultOptions(defaults)
+	if _, err := p.CLI.ContextStore().GetMetadata(endpoint.Context); err == nil && endpoint.Context != command.DefaultContextName {
+		options.Context = endpoint.Context
+	} else {
+		options.Hosts = []string{endpoint.Host}
+	}
+	cli, err := command.NewDockerCli()
+	if err != nil {
+		return nil, err
+	}
+	return cli, cli.Initialize(options)
+}
+
+// HasSubpaths reports whether the engine can mount a folder of a volume.
+func (e *Engine) HasSubpaths() bool {
+	return versions.GreaterThanOrEqualTo(e.api.ClientVersion(), "1.45")
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+)
+
+//go:embed kill.sh
+var killScript string
+
+// ExitError is a process that ended with a non-zero code.
+type ExitError struct{ Code int }
+
+func (e *ExitError) Error() string { return fmt.Sprintf("exit code %d", e.Code) }
+
+func exitError(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return &ExitError{Code: code}
+}
+
+// Exec runs a process in a running container. If it is cut off, by ctx or by a
+// closed output, it and its children are ended.
+func (e *Engine) Exec(ctx context.Context, containerID string, p Process) error {
+	marker := "SANDBOX_EXEC=" + rand.Text()
+	p.Env = append(slices.Clone(p.Env), marker)
+	ended, err := e.exec(ctx, containerID, p)
+	if !ended {
+		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+		defer cancel()
+		_, _ = e.exec(cleanup, containerID, Process{Args: []string{"sh", "-c", killScript, "kill", marker}, User: p.User})
+	}
+	return err
+}
+
+func (e *Engine) exec(ctx context.Context, containerID string, p Process) (ended bool, err error) {
+	created, err := e.api.ContainerExecCreate(ctx, containerID, container.ExecOptions{
+		Cmd: p.Args, Env: p.Env, User: p.User, Tty: p.Terminal, ConsoleSize: e.consoleSize(p), DetachKeys: noDetach,
+		AttachStdin: p.Stdin != nil || p.Terminal, AttachStdout: true, AttachStderr: true,
+	})
+	if err != nil {
+		return true, err
+	}
+	connection, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: p.Terminal, ConsoleSize: e.consoleSize(p)})
+	if err == nil {
+		err = e.relay(ctx, connection, p, created.ID, true)
+	}
+	for pause := time.Millisecond; err == nil; pause = min(2*pause, 200*time.Millisecond) {
+		var inspected container.ExecInspect
+		if inspected, err = e.api.ContainerExecInspect(ctx, created.ID); err == nil && !inspected.Running {
+			return true, exitError(inspected.ExitCode)
+		}
+		time.Sleep(pause) // its output can close before it exits
+	}
+	return false, err
+}
+
+// Executor runs sync's commands in a container. They end when their input closes.
+type Executor struct {
+	Engine    *Engine
+	Container string
+}
+
+// Exec implements gitsync.Executor.
+func (x Executor) Exec(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	_, err := x.Engine.exec(ctx, x.Container, Process{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	return err
+}

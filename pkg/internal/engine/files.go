@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// File is a file, or with no Open a folder, to put in a container.
+type File struct {
+	Path string
+	Mode int64
+	Size int64
+	Open func() (io.ReadCloser, error)
+	User project.User
+}
+
+// TextFile returns a File with the given content.
+func TextFile(path string, mode int64, content []byte, user project.User) File {
+	return File{Path: path, Mode: mode, Size: int64(len(content)), User: user, Open: func() (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(content)), nil
+	}}
+}
+
+// CopyIn writes files into a container, which need not be running.
+func (e *Engine) CopyIn(ctx context.Context, containerID string, files []File) error {
+	archive, pipe := io.Pipe()
+	defer archive.Close()
+	go func() { _ = pipe.CloseWithError(writeArchive(pipe, files)) }()
+	return e.api.CopyToContainer(ctx, containerID, "/", archive, container.CopyToContainerOptions{})
+}
+
+func writeArchive(w io.Writer, files []File) error {
+	archive := tar.NewWriter(w)
+	for _, file := range files {
+		header := &tar.Header{
+			Typeflag: tar.TypeReg, Name: strings.TrimPrefix(file.Path, "/"), Mode: file.Mode, Size: file.Size,
+			Uid: file.User.UID, Gid: file.User.GID, ModTime: time.Now(),
+		}
+		if file.Open == nil {
+			header.Typeflag = tar.TypeDir
+		}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		if file.Open == nil {
+			continue
+		}
+		content, err := file.Open()
+		if err != nil {
+			return err
+		}
+		_, err = io.CopyN(archive, content, file.Size)
+		if _ = content.Close(); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// ReadFile returns at most limit bytes of a file in a container.
+func (e *Engine) ReadFile(ctx context.Context, containerID, path string, limit int64) ([]byte, error) {
+	stream, _, err := e.api.CopyFromContainer(ctx, containerID, path)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	archive := tar.NewReader(stream)
+	if _, err := archive.Next(); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(archive, limit))
+}
+
+// Welcome readies a container for a user whom its image may not know: it hands
+// over dirs, since new volumes are root's, and adds an account, without which
+// ssh and Node's os.userInfo fail.
+func (e *Engine) Welcome(ctx context.Context, containerID string, user project.User, dirs []string) error {
+	if user.UID == 0 {
+		return nil
+	}
+	var files []File
+	for _, dir := range dirs {
+		files = append(files, File{Path: dir, Mode: 0o755, User: user})
+	}
+	if accounts, err := e.ReadFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
+		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, project.HomeDir)
+		files = append(files, TextFile("/etc/passwd", 0o644, accounts, project.User{}))
+	}
+	return e.CopyIn(ctx, containerID, files)
+}
+
+func hasAccount(accounts string, uid int) bool {
+	for line := range strings.Lines(accounts) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == strconv.Itoa(uid) {
+			return true
+		}
+	}
+	return false
+}

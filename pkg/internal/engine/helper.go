@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// Mount is a volume or, if Bind is set, a path of the host.
+type Mount struct {
+	Source   string `json:"source"`
+	Target   string `json:"target"`
+	Bind     bool   `json:"bind,omitempty"`
+	ReadOnly bool   `json:"readOnly,omitempty"`
+}
+
+func (m Mount) api() mount.Mount {
+	if m.Bind {
+		return mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly}
+	}
+	return mount.Mount{Type: mount.TypeVolume, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true}}
+}
+
+// Helper is an idle container with no network, for work on a sandbox's files
+// while its services are down.
+type Helper struct {
+	Image  string  `json:"image"`
+	User   string  `json:"user"`
+	Mounts []Mount `json:"mounts"`
+}
+
+// StartHelper returns the helper's container, which the caller must Remove. It
+// belongs to the project, so that Down finds one that a killed command left.
+func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Helper) (string, error) {
+	host := &container.HostConfig{NetworkMode: "none", Init: new(true), AutoRemove: true}
+	for _, m := range helper.Mounts {
+		host.Mounts = append(host.Mounts, m.api())
+	}
+	created, err := e.api.ContainerCreate(ctx, &container.Config{
+		Image: helper.Image, User: helper.User, Entrypoint: project.Idle, WorkingDir: "/",
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+		Labels: map[string]string{
+			api.ProjectLabel: projectName, api.ServiceLabel: project.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
+		},
+	}, host, nil, nil, "")
+	if err != nil {
+		return "", fmt.Errorf("create a container from %s: %w", helper.Image, err)
+	}
+	if err := e.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
+		_ = e.Remove(ctx, created.ID)
+		return "", err
+	}
+	return created.ID, nil
+}

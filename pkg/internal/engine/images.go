@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/containerd/errdefs"
+	"github.com/docker/cli/cli-plugins/manager"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/versions"
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+)
+
+// EnsureImages pulls and builds the project's missing images, showing progress.
+// With rebuild, it builds those that exist too.
+func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild bool) error {
+	pulls, builds, err := e.missingImages(ctx, p, rebuild)
+	if err != nil || len(pulls)+len(builds) == 0 {
+		return err
+	}
+	// Sandboxes that start together would otherwise each build the same image.
+	cache, err := store.CacheDir()
+	if err != nil {
+		return err
+	}
+	done := e.console.Step("Waiting for another sandbox's images")
+	unlock, err := store.Lock(ctx, filepath.Join(cache, "locks", "images"))
+	if done(); err != nil {
+		return err
+	}
+	defer unlock()
+	if pulls, builds, err = e.missingImages(ctx, p, rebuild); err != nil {
+		return err
+	}
+
+	if len(pulls) > 0 {
+		if err := e.compose(e.cli.Err()).Pull(ctx, isolated(p, pulls), api.PullOptions{}); err != nil {
+			return fmt.Errorf("pull the images of %s: %w; check their names and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
+		}
+	}
+	var shared, own []string
+	for _, name := range builds {
+		if p.Services[name].Build.Labels[project.LabelShared] != "" {
+			shared = append(shared, name)
+		} else {
+			own = append(own, name)
+		}
+	}
+	// A shared image must not carry the label of the project that happened to build it.
+	common := isolated(p, shared)
+	common.Name = "docker-sandbox"
+	if err := e.build(ctx, common, shared); err != nil {
+		return err
+	}
+	return e.build(ctx, p, own)
+}
+
+func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild bool) (pulls, builds []string, err error) {
+	var built []string
+	for name, service := range p.Services {
+		if service.Build != nil {
+			built = append(built, api.GetImageNameOrDefault(p.Services[name], p.Name))
+		}
+	}
+	for _, name := range p.ServiceNames() {
+		service := p.Services[name]
+		present, err := e.HasImage(ctx, api.GetImageNameOrDefault(service, p.Name))
+		switch {
+		case err != nil:
+			return nil, nil, fmt.Errorf("service %q: %w", name, err)
+		case service.Build != nil && (rebuild || !present):
+			builds = append(builds, name)
+		case !present && service.Provider == nil && !slices.Contains(built, service.Image):
+			pulls = append(pulls, name)
+		}
+	}
+	return pulls, builds, nil
+}
+
+// HasImage reports whether the engine has an image.
+func (e *Engine) HasImage(ctx context.Context, name string) (bool, error) {
+	_, err := e.api.ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (e *Engine) build(ctx context.Context, p *types.Project, services []string) error {
+	if len(services) == 0 {
+		return nil
+	}
+	p, err := labelled(p)
+	if err != nil {
+		return err
+	}
+	// Compose fails on an old buildx, though its own builder would do.
+	if buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{}); err == nil &&
+		(buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {
+		_ = os.Setenv("COMPOSE_BAKE", "false")
+	}
+	// Compose's builders print their progress to os.Stdout, which is for results.
+	// Our own output holds on to the real file.
+	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
+	os.Stdout = os.Stderr
+	e.console.Say("Building %s", strings.Join(services, ", "))
+	if err := e.compose(e.cli.Err()).Build(ctx, p, api.BuildOptions{Services: services, Progress: "auto"}); err != nil {
+		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
+	}
+	return nil
+}
+
+// isolated returns the project with only the named services, which wait for nothing.
+func isolated(p *types.Project, names []string) *types.Project {
+	part := *p
+	part.Services = types.Services{}
+	for _, name := range names {
+		service := p.Services[name]
+		service.DependsOn = nil
+		part.Services[name] = service
+	}
+	return &part
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/events"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// conditionReady is met by a service that is healthy, or running without a
+// health check, or finished with code 0.
+const conditionReady = "ready"
+
+// maxRestarts is how often a service may crash, as some do until their database
+// is up, before its start counts as failed.
+const maxRestarts = 6
+
+// ServiceError is a service that did not become ready.
+type ServiceError struct {
+	Service string
+	Cause   string
+	Logs    string
+}
+
+func (e *ServiceError) Error() string {
+	if strings.TrimSpace(e.Logs) == "" {
+		return fmt.Sprintf("service %q %s, and logged nothing", e.Service, e.Cause)
+	}
+	return fmt.Sprintf("service %q %s. Its last log lines:\n%s", e.Service, e.Cause, ui.Indent(e.Logs))
+}
+
+// watcher tells when a project's containers may have changed state.
+type watcher struct {
+	mu      sync.Mutex
+	changes map[string]chan struct{}
+}
+
+func (e *Engine) watch(ctx context.Context, project string) *watcher {
+	w := &watcher{changes: map[string]chan struct{}{}}
+	filter := projectFilter(project)
+	filter.Add("type", string(events.ContainerEventType))
+	for _, action := range []events.Action{events.ActionStart, events.ActionDie, events.ActionHealthStatus} {
+		filter.Add("event", string(action))
+	}
+	messages, failures := e.api.Events(ctx, events.ListOptions{Filters: filter})
+	go func() {
+		for {
+			select {
+			case message := <-messages:
+				w.mu.Lock()
+				if change := w.changes[message.Actor.ID]; change != nil {
+					close(change)
+					delete(w.changes, message.Actor.ID)
+				}
+				w.mu.Unlock()
+			case <-failures:
+				return
+			}
+		}
+	}()
+	return w
+}
+
+// next returns a channel that closes at the container's next event.
+func (w *watcher) next(id string) <-chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.changes[id] == nil {
+		w.changes[id] = make(chan struct{})
+	}
+	return w.changes[id]
+}
+
+func (s *Startup) await(ctx context.Context, service, condition string) error {
+	if condition == types.ServiceConditionStarted {
+		return nil
+	}
+	for _, c := range s.containers[service] {
+		for {
+			changed := s.events.next(c.ID)
+			inspected, err := s.engine.api.ContainerInspect(ctx, c.ID)
+			if err != nil {
+				return err
+			}
+			met, cause := judge(inspected.State, inspected.RestartCount, condition)
+			if cause != "" {
+				return &ServiceError{Service: service, Cause: cause, Logs: s.engine.lastLines(ctx, inspected)}
+			} else if met {
+				break
+			}
+			select {
+			case <-changed:
+			case <-time.After(2 * time.Second): // in case the event stream has broken
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+// judge reports whether a container meets condition, or else why it never will.
+func judge(state *container.State, restarts int, condition string) (met bool, cause string) {
+	switch {
+	case state.Restarting && restarts < maxRestarts:
+		return false, ""
+	case state.OOMKilled && !state.Running:
+		return false, "ran out of memory"
+	case state.Restarting, !state.Running && state.ExitCode != 0:
+		return false, fmt.Sprintf("exited with code %d", state.ExitCode)
+	case !state.Running && condition != types.ServiceConditionCompletedSuccessfully && state.Health != nil:
+		return false, "exited before it was healthy"
+	case !state.Running:
+		return true, ""
+	case condition == types.ServiceConditionCompletedSuccessfully:
+		return false, ""
+	case state.Health == nil:
+		return true, ""
+	case state.Health.Status == container.Unhealthy:
+		return false, "failed its health check"
+	}
+	return state.Health.Status == container.Healthy, ""
+}
+
+func (e *Engine) lastLines(ctx context.Context, c container.InspectResponse) string {
+	var text strings.Builder
+	if logs, err := e.api.ContainerLogs(ctx, c.ID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "20"}); err == nil {
+		defer logs.Close()
+		_ = demultiplex(&text, &text, logs, c.Config.Tty)
+	}
+	if health := c.State.Health; c.State.Running && health != nil && len(health.Log) > 0 {
+		if output := health.Log[len(health.Log)-1].Output; output != "" {
+			text.WriteString("health check: " + output)
+		}
+	}
+	return strings.ReplaceAll(text.String(), "\r", "")
+}

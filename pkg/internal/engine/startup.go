@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/container"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// Startup is a project whose containers exist. It starts each the moment that
+// the engine's events show its dependencies to be ready, where Compose would
+// poll twice a second.
+type Startup struct {
+	engine     *Engine
+	project    *types.Project
+	containers map[string][]Container
+	events     *watcher
+	start      map[string]func() error
+	// Close ends all waiting.
+	Close context.CancelFunc
+}
+
+// Create has Compose bring the project's networks, volumes and containers in
+// line with its definition, and starts nothing.
+func (e *Engine) Create(ctx context.Context, p *types.Project) (*Startup, error) {
+	defer e.console.Step("Creating containers")()
+	p, err := labelled(p)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range project.SharedVolumes(p) {
+		if err := e.EnsureSharedVolume(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	err = e.quietCompose().Create(ctx, p, api.CreateOptions{
+		RemoveOrphans: true, Recreate: api.RecreateDiverged, RecreateDependencies: api.RecreateDiverged, Inherit: true, QuietPull: true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create containers: %w", err)
+	}
+	containers, err := e.Containers(ctx, p.Name)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	s := &Startup{engine: e, project: p, containers: map[string][]Container{}, events: e.watch(ctx, p.Name), start: map[string]func() error{}, Close: cancel}
+	for _, c := range containers {
+		if !c.OneOff {
+			s.containers[c.Service] = append(s.containers[c.Service], c)
+		}
+	}
+	for name, service := range p.Services {
+		s.start[name] = sync.OnceValue(func() error { return s.startService(ctx, service) })
+	}
+	return s, nil
+}
+
+// Container returns the first container of a service.
+func (s *Startup) Container(service string) Container { return s.containers[service][0] }
+
+// Ready starts services and all that they depend on, and returns when they are
+// ready. The first failure is a *ServiceError, and ends the Startup.
+func (s *Startup) Ready(ctx context.Context, services ...string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range services {
+		group.Go(func() error {
+			if err := s.started(ctx, name); err != nil {
+				return err
+			}
+			defer s.engine.console.Step("Waiting for %s", name)()
+			return s.await(ctx, name, conditionReady)
+		})
+	}
+	return group.Wait()
+}
+
+// started stops waiting when ctx ends, though others may still wait for the same start.
+func (s *Startup) started(ctx context.Context, name string) error {
+	result := make(chan error, 1)
+	go func() { result <- s.start[name]() }()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Startup) startService(ctx context.Context, service types.ServiceConfig) error {
+	group, waiting := errgroup.WithContext(ctx)
+	for name, dependency := range service.DependsOn {
+		if s.start[name] == nil {
+			continue
+		}
+		group.Go(func() error {
+			err := s.started(waiting, name)
+			if err == nil {
+				err = s.await(waiting, name, dependency.Condition)
+			}
+			if !dependency.Required {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := s.startContainers(ctx, service); err != nil {
+		return fmt.Errorf("service %q did not start: %w", service.Name, err)
+	}
+	return nil
+}
+
+func (s *Startup) startContainers(ctx context.Context, service types.ServiceConfig) error {
+	if len(service.Secrets)+len(service.Configs)+len(service.PostStart) > 0 {
+		// Compose copies these in, and runs the hooks, as part of its own start.
+		return s.engine.quietCompose().Start(ctx, s.project.Name, api.StartOptions{Project: isolated(s.project, []string{service.Name})})
+	}
+	for _, c := range s.containers[service.Name] {
+		if !c.Running {
+			if err := s.engine.api.ContainerStart(ctx, c.ID, container.StartOptions{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

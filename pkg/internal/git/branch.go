@@ -1,0 +1,118 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MaxBranchLength is the longest branch name in bytes: a file name's 255, less
+// the ".lock" that git appends.
+const MaxBranchLength = 250
+
+// CheckBranchName refuses a name that git would not accept for a branch.
+func (r *Repo) CheckBranchName(ctx context.Context, name string) error {
+	var cause string
+	switch {
+	case len(name) > MaxBranchLength:
+		return fmt.Errorf("the branch name is %d bytes long; use at most %d", len(name), MaxBranchLength)
+	case strings.HasPrefix(name, "-"):
+		cause = "it starts with a dash"
+	case strings.Contains(name, ".."):
+		cause = `it contains ".."`
+	case strings.Contains(name, " "):
+		cause = "it contains a space"
+	case name == "HEAD" || name == "@":
+		cause = "git reserves it"
+	default:
+		if valid, err := r.Store(ctx, "check-ref-format", BranchRef(name)).Test(); valid || err != nil {
+			return err
+		}
+		cause = "it breaks the rules in `git help check-ref-format`"
+	}
+	return fmt.Errorf("%q is not a valid branch name: %s; choose another", name, cause)
+}
+
+// Remote returns the remote that branch follows, else origin, else the first
+// one, else "".
+func (r *Repo) Remote(branch string) string {
+	remotes := r.Config.Names("remote", "url")
+	for _, preferred := range []string{r.Config["branch."+branch+".remote"], r.Config["checkout.defaultremote"], "origin"} {
+		if slices.Contains(remotes, preferred) {
+			return preferred
+		}
+	}
+	if len(remotes) > 0 {
+		return remotes[0]
+	}
+	return ""
+}
+
+// Fetch updates the remote-tracking branches of remote.
+func (r *Repo) Fetch(ctx context.Context, remote string) error {
+	return r.Git(ctx, "fetch", "--quiet", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote).Run()
+}
+
+// DefaultBase returns the remote's HEAD, else main, else master, else the
+// current branch. It is "" when HEAD is detached and nothing else fits.
+func (r *Repo) DefaultBase(ctx context.Context, remote string) (string, error) {
+	lines, err := r.Store(ctx, "for-each-ref", "--format=%(refname) %(symref)", RemoteRef(remote, "HEAD"),
+		BranchRef("main"), BranchRef("master"), RemoteRef(remote, "main"), RemoteRef(remote, "master")).Lines()
+	if err != nil {
+		return "", err
+	}
+	for _, line := range lines {
+		if base, ok := strings.CutPrefix(line, RemoteRef(remote, "HEAD")+" "+RemoteRef(remote, "")); ok {
+			return base, nil
+		}
+	}
+	for _, base := range []string{"main", "master"} {
+		if slices.Contains(lines, BranchRef(base)+" ") || slices.Contains(lines, RemoteRef(remote, base)+" ") {
+			return base, nil
+		}
+	}
+	head, err := r.SymbolicRef(ctx, "HEAD")
+	return strings.TrimPrefix(head, BranchRef("")), err
+}
+
+// Merged reports whether the changes of tip are all in base, by a merge, a
+// rebase or a squash.
+func (r *Repo) Merged(ctx context.Context, tip, base ID) (bool, error) {
+	fork, err := r.MergeBase(ctx, tip, base)
+	if err != nil || fork == "" || fork == tip {
+		return fork == tip, err
+	}
+	trees, err := r.Trees(ctx, fork, base, tip)
+	if err != nil || trees[0] == trees[2] {
+		// Commits that cancel out still hold content that exists nowhere else.
+		return false, err
+	}
+	merged, conflicts, err := r.MergeTrees(ctx, trees[0], trees[1], trees[2])
+	if err != nil || len(conflicts) == 0 {
+		return merged == trees[1], err
+	}
+	// The base has edited the same lines since, so look for the squashed patch.
+	squashed, err := r.CommitTree(ctx, trees[2], "squashed", fork)
+	if err != nil {
+		return false, err
+	}
+	line, err := r.Store(ctx, "cherry", string(base), string(squashed)).Line()
+	return strings.HasPrefix(line, "-"), err
+}
+
+// SetUpstream makes branch follow the branch of the same name on remote.
+func (r *Repo) SetUpstream(ctx context.Context, branch, remote string) error {
+	if err := r.Store(ctx, "config", "branch."+branch+".remote", remote).Run(); err != nil {
+		return err
+	}
+	return r.Store(ctx, "config", "branch."+branch+".merge", BranchRef(branch)).Run()
+}
+
+// DeleteBranch deletes a branch that no worktree has checked out, if it exists.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
+	if tip, err := r.Resolve(ctx, BranchRef(branch)); err != nil || tip == "" {
+		return err
+	}
+	return r.Git(ctx, "branch", "--quiet", "-D", "--", branch).Run()
+}

@@ -1,0 +1,83 @@
+package git
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+)
+
+// Status is how a worktree differs from its HEAD. Paths use forward slashes.
+type Status struct {
+	Head     ID
+	Staged   []string
+	Unstaged []string // edited or untracked
+	Deleted  []string // gone from the disk, but not from the index
+	Intent   []string // added with `git add -N`
+	Unmerged []string
+	Nested   []string // untracked folders that hold a repository of their own
+}
+
+// Clean reports whether the worktree holds nothing but its HEAD.
+func (s Status) Clean() bool {
+	return len(s.Staged)+len(s.Unstaged)+len(s.Deleted)+len(s.Unmerged)+len(s.Nested) == 0
+}
+
+// Status reads the worktree without taking a lock or entering a nested
+// repository, whose own configuration could start programs.
+func (r *Repo) Status(ctx context.Context) (Status, error) {
+	records, err := r.Git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=dirty").Records()
+	var status Status
+	for _, record := range records {
+		switch kind, rest, _ := strings.Cut(record, " "); kind {
+		case "#":
+			if id, ok := strings.CutPrefix(rest, "branch.oid "); ok && ID(id).Valid() {
+				status.Head = ID(id)
+			}
+		case "?":
+			if folder, nested := strings.CutSuffix(rest, "/"); nested {
+				status.Nested = append(status.Nested, folder)
+			} else {
+				status.Unstaged = append(status.Unstaged, rest)
+			}
+		case "u":
+			status.Unmerged = append(status.Unmerged, strings.SplitN(rest, " ", 10)[9])
+		case "1":
+			path := strings.SplitN(rest, " ", 8)[7]
+			if rest[0] != '.' {
+				status.Staged = append(status.Staged, path)
+			}
+			if rest[1] == 'D' {
+				status.Deleted = append(status.Deleted, path)
+			} else if rest[1] != '.' {
+				status.Unstaged = append(status.Unstaged, path)
+			}
+			if rest[1] == 'A' {
+				status.Intent = append(status.Intent, path)
+			}
+		}
+	}
+	return status, err
+}
+
+// Operation names the merge, rebase or the like that is under way, or is "".
+func (r *Repo) Operation() string {
+	for _, marker := range [][2]string{
+		{"rebase-merge", "rebase"},
+		{"rebase-apply", "rebase"},
+		{"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"},
+		{"REVERT_HEAD", "revert"},
+	} {
+		if exists(filepath.Join(r.GitDir, marker[0])) {
+			return marker[1]
+		}
+	}
+	return ""
+}
+
+// Tracks reports whether path is in the worktree's index.
+func (r *Repo) Tracks(ctx context.Context, path string) (bool, error) {
+	out, err := r.Git(ctx, "ls-files", "--", ":(literal)"+path).Output()
+	return out != "", err
+}

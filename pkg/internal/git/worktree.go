@@ -1,0 +1,147 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrNoWorktree means that a folder is not one of the repository's worktrees.
+var ErrNoWorktree = errors.New("not a worktree of this repository")
+
+// Worktree is an entry of `git worktree list`. Its folder may be gone.
+type Worktree struct {
+	Path   string
+	Branch string // "" when detached
+}
+
+// Worktrees lists the repository's worktrees, the main checkout first.
+func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
+	records, err := r.Git(ctx, "worktree", "list", "--porcelain", "-z").Records()
+	var list []Worktree
+	for _, record := range records {
+		if path, ok := strings.CutPrefix(record, "worktree "); ok {
+			list = append(list, Worktree{Path: filepath.FromSlash(path)})
+		} else if branch, ok := strings.CutPrefix(record, "branch refs/heads/"); ok {
+			list[len(list)-1].Branch = branch
+		}
+	}
+	if len(list) > 0 {
+		list[0].Path = r.Root
+	}
+	return list, err
+}
+
+// At returns the repository as seen from the worktree at path. The git
+// directory comes from the repository's own records, never from path/.git.
+func (r *Repo) At(ctx context.Context, path string) (*Repo, error) {
+	if path == r.Root {
+		return r, nil
+	}
+	gitDir := r.adminDir(path)
+	if link, err := os.Lstat(filepath.Join(path, ".git")); gitDir == "" || err != nil || !link.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: %w", path, ErrNoWorktree)
+	}
+	if r.Config.variesByWorktree() {
+		return newRepo(ctx, path, gitDir, r.CommonDir)
+	}
+	return &Repo{Root: path, GitDir: gitDir, CommonDir: r.CommonDir, Config: r.Config, env: r.env}, nil
+}
+
+func (r *Repo) adminDir(path string) string {
+	parent := filepath.Join(r.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		link, err := os.ReadFile(filepath.Join(dir, "gitdir"))
+		if err == nil && absolute(dir, strings.TrimRight(string(link), "\r\n")) == filepath.Join(path, ".git") {
+			return dir
+		}
+	}
+	return ""
+}
+
+// AddWorktree registers a worktree for an existing branch and writes no files
+// yet, which keeps the part that needs a lock short. CheckOut does the rest.
+func (r *Repo) AddWorktree(ctx context.Context, path, branch string) error {
+	return r.Git(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch).Run()
+}
+
+// CheckedOut reports whether the worktree's first checkout has finished.
+func (r *Repo) CheckedOut() bool { return exists(filepath.Join(r.GitDir, "index")) }
+
+// CheckOut writes the files of a new worktree, or finishes an interrupted attempt.
+func (r *Repo) CheckOut(ctx context.Context) error {
+	for _, leftover := range []string{"index.lock", "locked"} {
+		if err := os.Remove(filepath.Join(r.GitDir, leftover)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return r.Git(ctx, "read-tree", "--reset", "-u", "HEAD").Run()
+}
+
+// CatchUp brings files that are still those of an earlier commit up to HEAD.
+func (r *Repo) CatchUp(ctx context.Context, earlier ID) error {
+	if err := r.Git(ctx, "read-tree", string(earlier)).Run(); err != nil {
+		return err
+	}
+	return r.Git(ctx, "read-tree", "--reset", "-u", "HEAD").Run()
+}
+
+// RepairWorktree reconnects a worktree that moved along with the repository.
+func (r *Repo) RepairWorktree(ctx context.Context, path string) error {
+	return r.Git(ctx, "worktree", "repair", path).Run()
+}
+
+// ForgetWorktree drops git's record of the worktree at path, and of no other.
+func (r *Repo) ForgetWorktree(path string) error {
+	if dir := r.adminDir(path); dir != "" {
+		return os.RemoveAll(dir)
+	}
+	return nil
+}
+
+// Exclude hides patterns in every worktree without editing a tracked file.
+func (r *Repo) Exclude(patterns ...string) error {
+	file := filepath.Join(r.CommonDir, "info", "exclude")
+	content, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	present := strings.Fields(string(content))
+	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return slices.Contains(present, pattern) })
+	if len(patterns) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(file, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "\n# docker sandbox\n%s\n", strings.Join(patterns, "\n"))
+	return errors.Join(err, out.Close())
+}
+
+// ObjectDirs returns the repository's object folder and all its alternates.
+func (r *Repo) ObjectDirs() []string {
+	dirs := []string{filepath.Join(r.CommonDir, "objects")}
+	for i := 0; i < len(dirs); i++ {
+		content, _ := os.ReadFile(filepath.Join(dirs[i], "info", "alternates"))
+		for line := range strings.Lines(string(content)) {
+			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+				continue
+			}
+			if dir := absolute(dirs[i], line); exists(dir) && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,76 @@
+package gitsync
+
+import (
+	"context"
+	"errors"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+)
+
+// In makes the sandbox match the host's commits and, if asked, its uncommitted
+// work. Ignored files stay. Work that was only in the sandbox is saved first.
+func (s *Syncer) In(ctx context.Context, uncommitted bool) (Result, error) {
+	return s.run(ctx, func(r *round) error {
+		if err := r.prepare(ctx); err != nil {
+			return err
+		}
+		if err := r.keepOtherRefs(ctx); err != nil {
+			return err
+		}
+		if !r.Layout.Shared {
+			return r.reset(ctx, uncommitted)
+		}
+		// With shared files, dropping the sandbox's commits is the last resort.
+		var conflict *ConflictError
+		if err := r.exchange(ctx); !errors.As(err, &conflict) {
+			return err
+		}
+		return r.reset(ctx, false)
+	})
+}
+
+// Start gives a new sandbox its code, and otherwise only refreshes its base branch.
+func (s *Syncer) Start(ctx context.Context) (Result, error) {
+	return s.run(ctx, func(r *round) error {
+		if err := r.prepare(ctx); err != nil {
+			return err
+		}
+		if r.Layout.Shared {
+			return r.exchange(ctx)
+		}
+		if !r.state.started() {
+			return r.reset(ctx, false)
+		}
+		return nil
+	})
+}
+
+// reset makes the sandbox match the host, whatever state the sandbox is in.
+func (r *round) reset(ctx context.Context, uncommitted bool) error {
+	branch := git.BranchRef(r.Branch)
+	if r.Worktree == nil || uncommitted && r.host.obstacle() != "" || r.host.refs[branch] == "" && r.host.head != branch {
+		return &PausedError{Obstacle: r.host.obstacle(), Branch: r.Branch}
+	}
+	sandbox, err := r.sandbox.snapshot(ctx, !r.Layout.Shared)
+	if err != nil {
+		return err
+	}
+	target := sandbox.committed()
+	if uncommitted {
+		target, err = r.host.snapshot(ctx, true)
+	} else if tip := r.host.refs[branch]; tip != sandbox.Head {
+		target, err = cleanSnapshot(ctx, r.Repo, tip)
+	}
+	if err != nil {
+		return err
+	}
+	if sandbox == target && r.sandbox.obstacle() == "" {
+		err = r.agree(ctx, target)
+	} else if err = r.saveBranchTip(ctx, sandbox); err == nil {
+		err = r.move(ctx, r.sandbox, sandbox, target, target)
+	}
+	if err != nil || r.Layout.Shared {
+		return err
+	}
+	return r.sendModules(ctx)
+}

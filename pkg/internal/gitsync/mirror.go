@@ -1,0 +1,114 @@
+package gitsync
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+)
+
+// The sandbox calls the remote "origin", whatever the host calls it.
+func (s *Syncer) originRef() string { return git.RemoteRef("origin", s.Base) }
+
+func (s *Syncer) branchTips(refs map[string]git.ID) []git.ID {
+	return withoutEmpty([]git.ID{refs[git.BranchRef(s.Base)], refs[s.originRef()]})
+}
+
+// mirror refreshes the sandbox's base branch, origin/<base> and tags.
+func (r *round) mirror(ctx context.Context) error {
+	desired := r.mirroredRefs()
+	updates := map[string]git.ID{}
+	for name, id := range desired {
+		if have := r.sandbox.refs[name]; have != id && (have == "" || r.state.Mirrored[name] != id) {
+			updates[name] = id
+		}
+	}
+	for name, id := range r.state.Mirrored {
+		if desired[name] == "" && r.sandbox.refs[name] == id {
+			updates[name] = ""
+		}
+	}
+	if len(updates) == 0 && maps.Equal(desired, r.state.Mirrored) {
+		return nil
+	}
+	if err := r.keepOtherRefs(ctx); err != nil {
+		return err
+	}
+	if err := r.pinCommits(ctx, r.branchTips(desired), nil); err != nil {
+		return err
+	}
+	if err := r.sandbox.send(ctx, slices.Collect(maps.Values(updates))); err != nil {
+		return err
+	}
+	if err := r.session.tell(ctx, git.RefUpdates(updates), "refs"); err != nil {
+		return err
+	}
+	if origin := desired[r.originRef()]; origin != "" {
+		if err := r.session.tell(ctx, string(origin)+"\n", "put", "origin.git/"+git.BranchRef(r.Base)); err != nil {
+			return err
+		}
+	}
+	maps.Copy(r.sandbox.refs, updates)
+	r.state.Mirrored = desired
+	return r.record()
+}
+
+func (r *round) mirroredRefs() map[string]git.ID {
+	base := git.BranchRef(r.Base)
+	local, remote := r.host.refs[base], r.host.refs[git.RemoteRef(r.Repo.Remote(r.Base), r.Base)]
+	refs := map[string]git.ID{base: cmp.Or(local, remote), r.originRef(): cmp.Or(remote, local)}
+	if r.Base == r.Branch {
+		// The branch itself is synced, so only a real remote's view of it is mirrored.
+		refs = map[string]git.ID{r.originRef(): remote}
+	} else if r.sandbox.head == base {
+		refs[base] = r.state.Mirrored[base]
+	}
+	for name, id := range r.host.refs {
+		if strings.HasPrefix(name, "refs/tags/") {
+			refs[name] = id
+		}
+	}
+	maps.DeleteFunc(refs, func(_ string, id git.ID) bool { return id == "" })
+	return refs
+}
+
+// keepOtherRefs saves the branches, tags, notes and stashes made in the sandbox.
+func (r *round) keepOtherRefs(ctx context.Context) error {
+	labels := map[git.ID]string{}
+	for _, id := range r.sandbox.stashes {
+		labels[id] = "stash"
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.sandbox.refs)) {
+		id := r.sandbox.refs[name]
+		if id == "" || id == r.state.Mirrored[name] || id == r.host.refs[name] || name == git.BranchRef(r.Branch) {
+			continue
+		}
+		for prefix, kind := range map[string]string{"refs/heads/": "branch-", "refs/tags/": "tag-", "refs/notes/": "notes-"} {
+			if short, ok := strings.CutPrefix(name, prefix); ok {
+				labels[id] = kind + short
+			}
+		}
+	}
+	wanted := map[git.ID]string{}
+	for id := range labels {
+		if !slices.Contains(r.state.Kept, id) {
+			wanted[id] = ""
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	if err := r.sandbox.fetch(ctx, wanted); err != nil {
+		return err
+	}
+	for _, id := range slices.Sorted(maps.Keys(wanted)) {
+		if _, err := r.saveObject(ctx, labels[id], id); err != nil {
+			return err
+		}
+		r.state.Kept = append(r.state.Kept, id)
+	}
+	return r.record()
+}

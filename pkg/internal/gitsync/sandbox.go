@@ -1,0 +1,148 @@
+package gitsync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+)
+
+var errGarbled = errors.New("the sandbox's git gave a reply that makes no sense; check its repository with `docker sandbox shell`")
+
+// sandboxSide is the private repository, reached through the session.
+type sandboxSide struct {
+	*Syncer
+	position
+	state   *state
+	fresh   bool
+	stashes []git.ID
+	lfs     map[string]bool
+	held    Snapshot // at the last snapshot
+}
+
+func (*sandboxSide) name() string { return "sandbox" }
+
+func (s *sandboxSide) inspect(ctx context.Context) error {
+	reply, err := s.session.ask(ctx, "status")
+	if err != nil {
+		return err
+	}
+	s.position, s.lfs = position{refs: map[string]git.ID{}, head: git.BranchRef(s.Branch)}, map[string]bool{}
+	for line := range strings.Lines(reply) {
+		kind, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		id, name, _ := strings.Cut(value, " ")
+		if (kind == "ref" || kind == "stash") && !git.ID(id).Valid() {
+			return errGarbled
+		}
+		switch kind {
+		case "fresh":
+			s.fresh = true
+		case "head":
+			s.head = value
+		case "operation":
+			s.operation = value
+		case "ref":
+			s.refs[name] = git.ID(id)
+		case "stash":
+			s.stashes = append(s.stashes, git.ID(id))
+		case "lfs":
+			s.lfs[value] = true
+		}
+	}
+	return nil
+}
+
+func (s *sandboxSide) obstacle() string {
+	if obstacle := s.position.obstacle("the sandbox", s.Branch); obstacle != "" {
+		return obstacle
+	}
+	if s.refs[git.BranchRef(s.Branch)] == "" && s.state.Base.Head != "" {
+		return "the branch was deleted in the sandbox"
+	}
+	return ""
+}
+
+// snapshot also brings the snapshot's objects to the host. Without files, Work
+// is the same as Index.
+func (s *sandboxSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
+	scope := "index"
+	if files {
+		scope = "files"
+	}
+	reply, err := s.session.ask(ctx, "snapshot", scope)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	fields := strings.SplitN(reply, "\x00", 4)
+	if len(fields) < 4 {
+		return Snapshot{}, errGarbled
+	}
+	wanted := map[git.ID]string{}
+	var ids [3]git.ID
+	for i, kind := range []string{"commit", "tree", "tree"} {
+		_, id, _ := strings.Cut(fields[i], " ")
+		if ids[i] = git.ID(id); id != "" {
+			wanted[ids[i]] = kind
+		}
+	}
+	s.unmerged = ids[1] == ""
+	snapshot := Snapshot{Head: ids[0], Tree: s.state.Base.Tree, Index: ids[1], Work: ids[2], Intent: fields[3]}
+	if snapshot != s.state.Base || !s.state.started() {
+		if err := s.fetch(ctx, wanted); err != nil {
+			return Snapshot{}, err
+		}
+		clean, err := cleanSnapshot(ctx, s.Repo, snapshot.Head)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		snapshot.Tree = clean.Tree
+		snapshot.Index = cmp.Or(snapshot.Index, clean.Tree)
+		snapshot.Work = cmp.Or(snapshot.Work, snapshot.Index)
+	}
+	s.held = snapshot
+	return snapshot, nil
+}
+
+// check also sends what the move needs, since the sandbox cannot try it without.
+func (s *sandboxSide) check(ctx context.Context, from, to Snapshot) error {
+	if err := s.send(ctx, to.objects()); err != nil {
+		return err
+	}
+	if err := s.sendLFS(ctx, to.Work); err != nil {
+		return err
+	}
+	reply, err := s.session.ask(ctx, "check", word(from.Head), word(from.Work), word(to.Work))
+	if err == nil && reply != "" {
+		return errMoved
+	}
+	return err
+}
+
+func (s *sandboxSide) moveFiles(ctx context.Context, from, to Snapshot) error {
+	_, err := s.session.ask(ctx, "files", word(from.Work), word(to.Work))
+	return err
+}
+
+func (s *sandboxSide) moveHead(ctx context.Context, from, to Snapshot) error {
+	branch := git.BranchRef(s.Branch)
+	s.refs[branch], s.head, s.operation, s.held = to.Head, branch, "", to
+	return s.session.tell(ctx, to.Intent, "head", branch, word(from.Head), word(to.Head), word(to.Index))
+}
+
+func (s *sandboxSide) unlock(ctx context.Context) error {
+	_, err := s.session.ask(ctx, "unlock", git.BranchRef(s.Branch))
+	return err
+}
+
+func (s *sandboxSide) stranded(ctx context.Context) ([]string, error) {
+	if s.Layout.Shared {
+		return nil, nil
+	}
+	reply, err := s.session.ask(ctx, "stranded")
+	return strings.FieldsFunc(reply, func(r rune) bool { return r == '\n' }), err
+}
+
+// word writes id as an argument of a request.
+func word(id git.ID) string { return cmp.Or(string(id), "-") }

@@ -1,0 +1,78 @@
+package gitsync
+
+import (
+	"context"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+)
+
+// Save keeps all the work that is only in the sandbox, and changes neither side.
+func (s *Syncer) Save(ctx context.Context) (Result, error) {
+	return s.run(ctx, func(r *round) (err error) {
+		if err := r.keepOtherRefs(ctx); err != nil {
+			return err
+		}
+		if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
+			return err
+		}
+		_, err = r.saveUnsynced(ctx)
+		return err
+	})
+}
+
+// Peek returns what the sandbox holds, with its objects on the host, and changes
+// no ref or file.
+func (s *Syncer) Peek(ctx context.Context) (Snapshot, error) {
+	result, err := s.run(ctx, func(r *round) (err error) {
+		r.result.Sandbox, err = r.sandbox.snapshot(ctx, true)
+		return err
+	})
+	return result.Sandbox, err
+}
+
+func (r *round) saveUnsynced(ctx context.Context) (Saved, error) {
+	sandbox, err := r.sandbox.snapshot(ctx, !r.Layout.Shared)
+	if err != nil {
+		return Saved{}, err
+	}
+	r.result.Sandbox = sandbox
+	if err := r.saveBranchTip(ctx, sandbox); err != nil {
+		return Saved{}, err
+	}
+	if onHost, err := r.onHost(ctx, sandbox); err != nil || onHost {
+		return Saved{}, err
+	}
+	r.result.Unsynced = true
+	return r.save(ctx, r.sandbox.name(), sandbox)
+}
+
+// onHost reports whether the host's branch and worktree still hold all of
+// sandbox. Having been synced is not enough: the user may have discarded it since.
+func (r *round) onHost(ctx context.Context, sandbox Snapshot) (bool, error) {
+	host := Snapshot{Head: r.host.refs[git.BranchRef(r.Branch)]}
+	if sandbox.Dirty() && r.host.obstacle() == "" {
+		var err error
+		if host, err = r.host.snapshot(ctx, true); err != nil {
+			return false, err
+		}
+	}
+	return sandbox.survivesIn(ctx, r.Repo, host)
+}
+
+// saveBranchTip saves the branch's commits when the sandbox's HEAD is elsewhere.
+func (r *round) saveBranchTip(ctx context.Context, sandbox Snapshot) error {
+	branch := git.BranchRef(r.Branch)
+	tip := r.sandbox.refs[branch]
+	if tip == "" || tip == sandbox.Head || tip == r.state.Base.Head {
+		return nil
+	}
+	if err := r.sandbox.fetch(ctx, map[git.ID]string{tip: "commit"}); err != nil {
+		return err
+	}
+	if held, err := r.Repo.IsAncestor(ctx, tip, r.host.refs[branch]); err != nil || held {
+		return err
+	}
+	r.result.Unsynced = true
+	_, err := r.saveObject(ctx, "branch-"+r.Branch, tip)
+	return err
+}

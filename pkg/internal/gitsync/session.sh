@@ -1,0 +1,190 @@
+#!/bin/sh
+# The sandbox's half of sync. It answers requests on stdin until that closes, so
+# any number of steps cost one exec.
+#
+# Request: "OPERATION SIZE ARGUMENT...\n", then SIZE bytes of input.
+# Reply:   output, BOUNDARY, "STATUS\n", error text, BOUNDARY.
+#
+# The host sends nothing more before it has the reply, so a program that reads
+# ahead cannot swallow the next request.
+#
+# shellcheck disable=SC2317,SC2329 # operations are called by name
+set -fu
+boundary=$1
+export GIT_DIR="$2" GIT_WORK_TREE="$3" GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1
+sharing=$4
+input=$GIT_DIR/sandbox-input.$boundary
+scratch=$GIT_DIR/sandbox-index.$boundary
+modules=$GIT_DIR/sandbox-modules
+trap 'rm -f "$input" "$scratch" "$scratch.was"' EXIT
+cd "$GIT_WORK_TREE" || exit 1
+command -v git >/dev/null || { echo "the workspace's image has no git; use an image that has it" >&2; exit 1; }
+
+git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.safecrlf=false -c gc.auto=0 "$@"; }
+staging() { (export GIT_INDEX_FILE="$scratch"; git "$@"); }
+gitlinks() { "$1" -c core.quotePath=false ls-files --stage | grep '^160000' | cut -f2-; }
+nested() { git ls-files -z --others --exclude-standard | tr '\0' '\n' | sed -n 's,/$,,p'; }
+fingerprint() { [ ! -f "$GIT_DIR/index" ] || git hash-object --no-filters "$GIT_DIR/index"; }
+
+op_status() {
+	[ -f "$GIT_DIR/sandbox-ready" ] || { echo fresh; return; }
+	read -r head <"$GIT_DIR/HEAD"
+	echo "head ${head#ref: }"
+	for marker in REVERT_HEAD:revert CHERRY_PICK_HEAD:cherry-pick MERGE_HEAD:merge rebase-apply:rebase rebase-merge:rebase; do
+		[ ! -e "$GIT_DIR/${marker%:*}" ] || echo "operation ${marker#*:}"
+	done
+	git for-each-ref --format='ref %(objectname) %(refname)' refs/heads refs/tags refs/notes refs/remotes/origin
+	if [ -f "$GIT_DIR/logs/refs/stash" ]; then
+		while read -r _ id _; do echo "stash $id"; done <"$GIT_DIR/logs/refs/stash"
+	fi
+	set +f
+	for object in "$GIT_DIR"/lfs/objects/*/*/*; do
+		[ ! -f "$object" ] || echo "lfs ${object##*/}"
+	done
+}
+
+# init BRANCH_REF BASE_REF. The input is the configuration. origin.git stands in for the remote.
+op_init() {
+	mkdir -p "$GIT_DIR/objects/info" "$GIT_DIR/objects/pack" "$GIT_DIR/refs/heads" "$GIT_DIR/info" "$GIT_DIR/hooks" \
+		"$GIT_DIR/origin.git/objects/info" "$GIT_DIR/origin.git/refs"
+	cat "$input" >"$GIT_DIR/config"
+	cat "$input" >"$GIT_DIR/origin.git/config"
+	echo "ref: $1" >"$GIT_DIR/HEAD"
+	echo "ref: $2" >"$GIT_DIR/origin.git/HEAD"
+	echo ../../objects >"$GIT_DIR/origin.git/objects/info/alternates"
+	: >"$GIT_DIR/sandbox-ready"
+}
+
+# put FILE, append FILE: write the input to a file in the git directory.
+op_put() {
+	mkdir -p "$(dirname "$GIT_DIR/$1")"
+	mv -f "$input" "$GIT_DIR/$1"
+}
+op_append() { cat "$input" >>"$GIT_DIR/$1"; }
+op_get() { cat "$GIT_DIR/$1"; }
+
+# One ref that clashes with a name chosen in the sandbox must not hold up the others.
+op_refs() {
+	git update-ref --stdin <"$input" || while read -r update; do
+		echo "$update" | git update-ref --stdin || true
+	done <"$input"
+}
+
+# snapshot files|index. It leaves the scratch index matching the tree that it reports as "work".
+op_snapshot() {
+	fingerprint >"$scratch.was"
+	rm -f "$scratch"
+	# The copy keeps its time, by which git spots files changed just after it was written.
+	[ ! -f "$GIT_DIR/index" ] || cp -p "$GIT_DIR/index" "$scratch"
+	printf 'head %s\0' "$(git rev-parse --quiet --verify HEAD || true)"
+	if [ -n "$(staging ls-files --unmerged)" ]; then
+		index=''
+	else
+		index=$(staging write-tree)
+	fi
+	work=$index
+	staging diff-files -z --name-only --diff-filter=A --ita-invisible-in-index --ignore-submodules >"$input"
+	if [ "$1" = files ] && [ -n "$(staging ls-files --modified --deleted --others --unmerged --exclude-standard)" ]; then
+		{ echo .; nested | sed 's/^/:(exclude,literal)/'; } | staging add --all --pathspec-from-file=- >&2
+		work=$(staging write-tree)
+	fi
+	printf 'index %s\0work %s\0' "$index" "$work"
+	cat "$input"
+}
+
+# The input lists revisions to send and, after a caret, those that the host has.
+op_send() {
+	{
+		grep -v '^\^' "$input"
+		sed -n 's/^^//p' "$input" | git cat-file --batch-check='^%(objectname)' | grep '^\^' || true
+	} | git pack-objects --quiet --revs --thin --delta-base-offset --stdout
+}
+
+op_receive() { git index-pack --stdin --fix-thin "$@" <&4 >/dev/null; }
+
+# check HEAD FROM TO: print "moved" if anything has changed since the snapshot.
+op_check() {
+	if [ "$(fingerprint)" != "$(cat "$scratch.was")" ] || [ "$(git rev-parse --quiet --verify HEAD || echo -)" != "$1" ] ||
+		[ -e "$GIT_DIR/index.lock" ]; then
+		echo moved
+	elif [ "$sharing" = copy ] && [ "$2" != "$3" ]; then
+		staging update-index -q --refresh || true
+		staging read-tree -n -m -u "$2" "$3" || echo moved
+	fi
+}
+
+op_files() { staging read-tree -m -u "$1" "$2"; }
+
+# head BRANCH_REF OLD NEW INDEX. The input lists intent-to-add paths.
+op_head() {
+	staging read-tree -i --reset "$4"
+	[ ! -s "$input" ] || staging --literal-pathspecs add -N -f --pathspec-file-nul --pathspec-from-file="$input" || true
+	if [ "$sharing" = mount ]; then
+		# The host's submodules point at git directories that are not here.
+		[ ! -f .gitmodules ] || gitlinks staging | staging update-index --skip-worktree --stdin
+		if [ -s "$GIT_DIR/info/sparse-checkout" ]; then
+			staging ls-files -z --deleted | staging update-index -z --skip-worktree --stdin
+		fi
+	fi
+	mv -f "$scratch" "$GIT_DIR/index"
+	(cd "$GIT_DIR" && rm -rf MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD rebase-apply rebase-merge sequencer)
+	if [ "$(cat "$GIT_DIR/HEAD")" != "ref: $1" ]; then
+		git symbolic-ref HEAD "$1"
+		set -- "$1" - "$3"
+	fi
+	if [ "$3" = - ]; then
+		git update-ref -d "$1"
+	elif [ "$2" = - ]; then
+		git update-ref -m "docker sandbox: sync" "$1" "$3"
+	else
+		git update-ref -m "docker sandbox: sync" "$1" "$3" "$2"
+	fi
+}
+
+op_unlock() { rm -f "$GIT_DIR/HEAD.lock" "$GIT_DIR/$1.lock"; }
+
+# module NAME TREE: fill the submodule whose path is the input. It gets files and no repository.
+op_module() {
+	path=$(cat "$input")
+	mkdir -p "$modules" "$path"
+	printf '%s' "$path" >"$modules/$1.path"
+	git update-ref "refs/modules/$1" "$2"
+	cd "./$path"
+	export GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="$modules/$1.index"
+	git update-index -q --refresh || true
+	git read-tree -m -u "$2"
+}
+
+# Folders whose work no snapshot holds: nested repositories and edited submodules.
+op_stranded() {
+	nested
+	gitlinks git | while IFS= read -r path; do [ ! -e "$path/.git" ] || printf '%s\n' "$path"; done
+	set +f
+	for module in "$modules"/*.path; do
+		[ -f "$module" ] || continue
+		path=$(cat "$module")
+		[ -d "$path" ] || continue
+		edits=$(cd "./$path" && export GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="${module%.path}.index" &&
+			git ls-files --modified --others --exclude-standard)
+		[ -z "$edits" ] || printf '%s\n' "$path"
+	done
+}
+
+exec 3>&1 4<&0
+while read -r operation size arguments; do
+	errors=$(
+		exec 2>&1 >&3 </dev/null
+		set -e
+		if [ "$size" != - ]; then
+			mkdir -p "$GIT_DIR"
+			head -c "$size" <&4 >"$input"
+			[ "$(wc -c <"$input")" -eq "$size" ]
+		fi
+		# shellcheck disable=SC2086 # arguments are ids and ref names, which hold no spaces
+		"op_$operation" $arguments
+	)
+	status=$?
+	printf '%s%s\n%s%s' "$boundary" "$status" "$errors" "$boundary"
+	# After a failure, unread input could pass for requests.
+	[ "$status" -eq 0 ] || exit 0
+done

@@ -1,0 +1,100 @@
+// Package gitsync moves work between the host's repository and a sandbox's
+// private one. It knows nothing of Docker: an Executor runs commands in the
+// sandbox, all decisions are made on the host, and whatever the sandbox sends is
+// untrusted input.
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+)
+
+// Layout says where the private repository is, in the sandbox's own paths.
+type Layout struct {
+	GitDir   string
+	WorkTree string
+	// Shared means that WorkTree is the host's worktree itself, so sync moves
+	// commits and never touches a file.
+	Shared bool
+	// Alternates are the host's object folders, which a shared sandbox borrows.
+	Alternates []string
+}
+
+// Syncer keeps one branch and its sandbox in step. It holds one exec open from
+// its first use until Close.
+type Syncer struct {
+	Repo     *git.Repo
+	Worktree *git.Repo // nil if it is gone; work can then only be saved
+	Branch   string
+	Base     string // the branch that the work will be merged into
+	Archive  Archive
+	StateDir string
+	Layout   Layout
+	Executor Executor
+
+	mu      sync.Mutex
+	session *session
+}
+
+// Result is what a sync did. It is valid beside an error too.
+type Result struct {
+	HostChanged    bool
+	SandboxChanged bool
+	Commits        int      // new on the host's branch
+	Sandbox        Snapshot // what the sandbox holds afterwards
+	Saved          []Saved
+	Unsynced       bool     // the sandbox has work that the host's branch lacks
+	Stranded       []string // folders whose work cannot be carried out
+}
+
+// Close ends the exec.
+func (s *Syncer) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session != nil {
+		s.session.cancel()
+	}
+}
+
+// errMoved means that someone changed a repository in the middle of a sync,
+// before the sync had touched it.
+var errMoved = errors.New("files or the index keep changing, or another git command holds index.lock; wait for it to finish and try again")
+
+// run calls step with both sides inspected and under the sandbox's sync lock.
+func (s *Syncer) run(ctx context.Context, step func(*round) error) (Result, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	unlock, err := store.Lock(ctx, filepath.Join(s.StateDir, "sync.lock"))
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+
+	var result Result
+	for attempt := 1; ; attempt++ {
+		if s.session == nil || s.session.failed {
+			s.session = startSession(ctx, s.Executor, s.Layout)
+		}
+		err := s.attempt(ctx, &result, step)
+		if !errors.Is(err, errMoved) || attempt == 5 {
+			return result, err
+		}
+		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
+	}
+}
+
+func (s *Syncer) attempt(ctx context.Context, result *Result, step func(*round) error) error {
+	r := &round{Syncer: s, result: result, host: &hostSide{Syncer: s}, sandbox: &sandboxSide{Syncer: s}}
+	r.sandbox.state = &r.state
+	defer r.host.discardScratch()
+	if err := r.inspect(ctx); err != nil {
+		return err
+	}
+	return step(r)
+}

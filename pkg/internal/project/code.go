@@ -1,0 +1,88 @@
+package project
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+)
+
+// PortFile tells editors where the nREPL is.
+const PortFile = ".nrepl-port"
+
+// PrivateGitDir is the private repository in mount mode.
+const PrivateGitDir = "/sandbox/git"
+
+const (
+	codeVolume = "sandbox-code"
+	gitVolume  = "sandbox-git"
+)
+
+// ObjectsDir is where the host's nth object folder is mounted.
+func ObjectsDir(n int) string { return fmt.Sprintf("/sandbox/objects/%d", n) }
+
+// bind fails on a missing source, where the short syntax would mount a new, empty folder.
+func bind(source, target string, readOnly bool) types.ServiceVolumeConfig {
+	return types.ServiceVolumeConfig{Type: types.VolumeTypeBind, Source: source, Target: target, ReadOnly: readOnly}
+}
+
+// mountCode gives a service the sandbox's code wherever it binds the repository.
+func (g *generator) mountCode(service *types.ServiceConfig) error {
+	var volumes []types.ServiceVolumeConfig
+	hasRoot := false
+	for _, volume := range service.Volumes {
+		folder, inRepository := g.repositoryPath(volume.Source)
+		if volume.Type != types.VolumeTypeBind || !inRepository {
+			volumes = append(volumes, volume)
+			continue
+		}
+		mounts, err := g.codeMounts(service.Name, volume, folder)
+		if err != nil {
+			return err
+		}
+		volumes, hasRoot = append(volumes, mounts...), hasRoot || folder == "."
+	}
+	if hasRoot && g.Mode == config.Mount {
+		repository := g.ownVolume(gitVolume, PrivateGitDir)
+		repository.ReadOnly = service.Name != Workspace
+		volumes = append(volumes, repository)
+		for n, dir := range g.ObjectDirs {
+			volumes = append(volumes, bind(dir, ObjectsDir(n), true))
+		}
+	}
+	service.Volumes = volumes
+	return nil
+}
+
+func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig, folder string) ([]types.ServiceVolumeConfig, error) {
+	if g.Mode == config.Copy {
+		code := g.ownVolume(codeVolume, volume.Target)
+		code.ReadOnly = volume.ReadOnly
+		if folder != "." {
+			if !g.Subpaths {
+				return nil, fmt.Errorf("it binds %q, and copy mode needs Docker Engine 26 or later to mount part of the repository; upgrade the engine, bind the whole repository, or pass --mode mount", folder)
+			}
+			code.Volume.Subpath = folder
+		}
+		return []types.ServiceVolumeConfig{code}, nil
+	}
+	if folder != "." {
+		volume.Source = g.inWorktree(folder)
+		return []types.ServiceVolumeConfig{volume}, nil
+	}
+	mounts := []types.ServiceVolumeConfig{bind(g.Worktree, volume.Target, volume.ReadOnly), bind(g.GitLink, path.Join(volume.Target, ".git"), true)}
+	if slices.ContainsFunc(g.Ports, func(port Port) bool { return port.NREPL && port.Service == service }) {
+		mounts = append(mounts, bind(g.PortDecoy, path.Join(volume.Target, PortFile), false))
+	}
+	return mounts, nil
+}
+
+// UsesCode reports whether a service of a generated project mounts the sandbox's code.
+func UsesCode(service types.ServiceConfig, worktree string) bool {
+	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
+		return volume.Source == codeVolume || volume.Type == types.VolumeTypeBind && within(worktree, volume.Source)
+	})
+}

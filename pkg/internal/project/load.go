@@ -1,0 +1,171 @@
+// Package project turns a definition and a branch into a Compose project. Load
+// reads the files; Generate is a pure function of what Load returned.
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/types"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+)
+
+// Definition is what a sandbox is made from.
+type Definition struct {
+	Root      string // the main checkout
+	Config    config.Config
+	Templates string // from Unpack
+}
+
+// Identity is what sets one sandbox apart, and what Compose files can refer to.
+type Identity struct {
+	ID        string
+	Name      string
+	Branch    string
+	Worktree  string
+	NREPLPort int
+}
+
+// Model is a loaded definition.
+type Model struct {
+	Definition
+	Identity
+	Template string
+	project  *types.Project
+	options  map[string]serviceOptions
+	addons   []string          // their services
+	images   map[string]string // tags of the builds that all sandboxes share, by service
+}
+
+// extension is the key under which templates give us instructions.
+const extension = "x-sandbox"
+
+type serviceOptions struct {
+	Provides    map[string]string `mapstructure:"provides"`     // an add-on's addresses, for the other services
+	AfterAddons bool              `mapstructure:"after_addons"` // start once the add-ons are healthy
+	HostUser    bool              `mapstructure:"host_user"`    // run as the host's user
+}
+
+// Load reads the definition's files for one sandbox.
+func Load(ctx context.Context, definition Definition, identity Identity) (*Model, error) {
+	m := &Model{Definition: definition, Identity: identity, Template: cmp.Or(definition.Config.Template, Detect(definition.Root))}
+	dir, err := templateDir(m.Template, m.Root, m.Templates)
+	if err != nil {
+		return nil, err
+	}
+	files, err := m.templateFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: types.ToConfigFiles(files), Environment: m.variables()}
+	m.project, err = loader.LoadWithContext(ctx, details, func(options *loader.Options) {
+		options.SetProjectName(m.Name, true)
+		// The schema takes longer to compile than the rest of a quick start.
+		options.SkipValidation = within(m.Templates, dir)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("template %q: %w", m.Template, err)
+	}
+	if _, ok := m.project.Services[Workspace]; !ok {
+		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s", m.Template, Workspace, CodeDir)
+	}
+	if err := m.readOptions(); err != nil {
+		return nil, err
+	}
+	return m, m.nameSharedImages(dir)
+}
+
+// variables are what ${...} can refer to. As in Compose, the shell wins over the file.
+func (m *Model) variables() types.Mapping {
+	variables := types.NewMapping(os.Environ()).Merge(m.Config.Variables)
+	variables["WORKTREE_PATH"] = m.Worktree
+	variables["NREPL_HOST_PORT"] = strconv.Itoa(m.NREPLPort)
+	variables["FEATURE_NAME"] = m.Branch
+	return variables
+}
+
+// templateFiles returns the chosen add-ons, then the template, which may override them.
+func (m *Model) templateFiles(dir string) ([]string, error) {
+	template := filepath.Join(dir, templateFile)
+	content, err := os.ReadFile(template)
+	if err != nil {
+		return nil, err
+	}
+	var header struct {
+		Options struct{ Addons []string } `yaml:"x-sandbox"`
+	}
+	if err := yaml.Unmarshal(content, &header); err != nil {
+		return nil, fmt.Errorf("%s: %w", template, err)
+	}
+	m.addons = header.Options.Addons
+	if m.Config.Addons != nil {
+		m.addons = *m.Config.Addons
+	}
+	m.addons = slices.Compact(slices.Sorted(slices.Values(m.addons)))
+	var files []string
+	for _, addon := range m.addons {
+		if !slices.Contains(Addons(), addon) {
+			return nil, fmt.Errorf("%s: unknown add-on %q; the add-ons are %s", config.FileName, addon, strings.Join(Addons(), ", "))
+		}
+		files = append(files, filepath.Join(m.Templates, "addons", addon+".yaml"))
+	}
+	return append(files, template), nil
+}
+
+func (m *Model) readOptions() error {
+	m.options = map[string]serviceOptions{}
+	for name, service := range m.project.Services {
+		var options serviceOptions
+		if _, err := service.Extensions.Get(extension, &options); err != nil {
+			return fmt.Errorf("service %q: %s: %w", name, extension, err)
+		}
+		m.options[name] = options
+	}
+	return nil
+}
+
+// nameSharedImages tags each build of the template's own files by its content,
+// so that it is built once and not for each branch.
+func (m *Model) nameSharedImages(dir string) error {
+	m.images = map[string]string{}
+	for name, service := range m.project.Services {
+		build := service.Build
+		if build == nil || !within(m.Templates, build.Context) && (!within(dir, build.Context) || dir == m.Root) {
+			continue
+		}
+		content, err := digestTree(os.DirFS(build.Context))
+		if err != nil {
+			return fmt.Errorf("service %q: build context: %w", name, err)
+		}
+		parts := []string{content, build.Dockerfile, build.DockerfileInline, build.Target, service.Platform}
+		for _, arg := range slices.Sorted(maps.Keys(build.Args)) {
+			if value := build.Args[arg]; value != nil {
+				parts = append(parts, arg, *value)
+			}
+		}
+		m.images[name] = "docker-sandbox/" + Slug(name, 40) + ":" + Digest(parts...)[:12]
+	}
+	return nil
+}
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	_, ok := below(dir, path)
+	return ok
+}
+
+// below returns path relative to dir, with forward slashes, if it is within dir.
+func below(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}

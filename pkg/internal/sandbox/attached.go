@@ -1,0 +1,90 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// followInterval keeps a commit's way to the other side within two seconds.
+const followInterval = 750 * time.Millisecond
+
+// Visit runs a user's process in a service. In mount mode, commits are synced
+// before, during and after it. The process's own exit code wins over a failed sync.
+func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Process) error {
+	e, id, err := s.Running(ctx, service)
+	if err != nil {
+		return err
+	}
+	if s.Mode != config.Mount {
+		return e.Exec(ctx, id, process)
+	}
+	var syncer *gitsync.Syncer
+	if service == project.Workspace {
+		syncer, err = s.attachSyncer(ctx, e, id)
+	} else if syncer, err = s.liveSyncer(ctx); err != nil {
+		return e.Exec(ctx, id, process) // only the workspace can commit, and it is down
+	}
+	if err != nil {
+		return err
+	}
+	// The user may be here to repair whatever makes this fail.
+	before := s.report(syncer.Follow(ctx))
+	if before != nil && ctx.Err() == nil {
+		s.Console.Warn("%v", before)
+	}
+	runErr := s.Following(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
+	after := s.report(syncer.Out(context.WithoutCancel(ctx)))
+	if paused := (*gitsync.PausedError)(nil); errors.As(after, &paused) && before != nil && before.Error() == after.Error() {
+		return runErr
+	} else if after != nil && (runErr != nil || paused != nil) {
+		s.Console.Warn("%v", after)
+		return runErr
+	}
+	return errors.Join(runErr, after)
+}
+
+// Following keeps a mount-mode sandbox in step with the host while work runs.
+// With hold set, notices wait for the end, as work is drawing on the terminal.
+func (s *Sandbox) Following(ctx context.Context, hold bool, work func() error) error {
+	if s.Mode != config.Mount {
+		return work()
+	}
+	syncer, err := s.liveSyncer(ctx)
+	if err != nil {
+		return err
+	}
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	var held gitsync.Result
+	go func() {
+		defer close(stopped)
+		for last := ""; ; {
+			select {
+			case <-stop:
+				return
+			case <-time.After(followInterval):
+			}
+			result, err := syncer.Follow(context.WithoutCancel(ctx))
+			if hold {
+				held.Saved = append(held.Saved, result.Saved...)
+				continue
+			}
+			// Any other failure is reported by the sync at the end, if it lasts.
+			if err := s.report(result, err); !IsSyncStop(err) {
+				last = ""
+			} else if err.Error() != last {
+				last = err.Error()
+				s.Console.Warn("%s", last)
+			}
+		}
+	}()
+	err = work()
+	close(stop)
+	<-stopped
+	return s.report(held, err)
+}

@@ -1,0 +1,36 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+func (s *Sandbox) runDueHooks(ctx context.Context, hooks config.Hooks) error {
+	if err := s.runHook(ctx, "postSyncIn", hooks.PostSyncIn, &s.PostSyncInDue); err != nil {
+		return err
+	}
+	return s.runHook(ctx, "postCreate", hooks.PostCreate, &s.PostCreateDue)
+}
+
+// runHook runs a hook that is due. It stays due until it has succeeded.
+func (s *Sandbox) runHook(ctx context.Context, name, command string, due *bool) error {
+	if !*due {
+		return nil
+	}
+	if command != "" {
+		s.Console.Say("Running %s: %s", name, command)
+		err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", command}, Stdout: s.Console, Stderr: s.Console})
+		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+			return fmt.Errorf("hook %s failed with exit code %d; correct the cause and run this command again, which repeats the hook", name, exit.Code)
+		} else if err != nil {
+			return fmt.Errorf("hook %s: %w", name, err)
+		}
+	}
+	*due = false
+	return s.record()
+}

@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// allocator chooses a sandbox's host ports.
+type allocator struct {
+	branch   string
+	previous []project.Port
+	exact    int          // the nREPL's port from --port, or 0
+	recorded map[int]bool // for other sandboxes
+	inUse    func(project.Port) bool
+}
+
+// allocate keeps each port where it was, or else takes its first free choice.
+func (a allocator) allocate(wanted []project.Port) ([]project.Port, error) {
+	if a.exact != 0 && !slices.ContainsFunc(wanted, func(port project.Port) bool { return port.NREPL }) {
+		return nil, errors.New("--port sets the nREPL's port, but no service publishes ${NREPL_HOST_PORT}; leave the flag out")
+	}
+	ports := slices.Clone(wanted)
+	take := func(port *project.Port, published int) bool {
+		if port.Published = published; a.recorded[published] || a.inUse(*port) {
+			port.Published = 0
+			return false
+		}
+		a.recorded[published] = true
+		return true
+	}
+	for i := range ports {
+		port := &ports[i]
+		port.Published = 0
+		if port.NREPL && a.exact != 0 {
+			if !take(port, a.exact) {
+				return nil, fmt.Errorf("port %d is in use or belongs to another sandbox; pass another --port, or leave it out", a.exact)
+			}
+		} else if n := slices.IndexFunc(a.previous, port.Same); n >= 0 {
+			take(port, a.previous[n].Published)
+		}
+	}
+	for i := range ports {
+		port := &ports[i]
+		first, count := port.Range()
+		for n := 0; port.Published == 0 && !take(port, port.Choice(a.branch, n)); n++ {
+			if n == count {
+				return nil, fmt.Errorf("every port from %d to %d is taken; free some with `docker sandbox clean`", first, first+count-1)
+			}
+		}
+	}
+	return ports, nil
+}
+
+// allocatePorts records ports for the sandbox, and says which had to move.
+func (s *Sandbox) allocatePorts(ctx context.Context, wanted []project.Port, exact int, running []engine.Container) error {
+	owners := map[int]string{}
+	for _, c := range running {
+		for _, port := range c.Ports {
+			owners[port] = c.Project
+		}
+	}
+	a := allocator{branch: s.Branch, previous: s.Ports, exact: exact, recorded: map[int]bool{}, inUse: func(port project.Port) bool {
+		if owner, published := owners[port.Published]; published {
+			return owner != s.Project
+		}
+		return !s.Engine.Remote() && isBound(port)
+	}}
+	return s.updateClaim(ctx, func(own *claim, others []claim) (err error) {
+		for _, other := range others {
+			for _, port := range other.Ports {
+				a.recorded[port] = true
+			}
+		}
+		if s.Ports, err = a.allocate(wanted); err != nil {
+			return err
+		}
+		own.Ports, s.NREPLPort = nil, 0
+		for _, port := range s.Ports {
+			if own.Ports = append(own.Ports, port.Published); port.NREPL {
+				s.NREPLPort = port.Published
+			}
+			if n := slices.IndexFunc(a.previous, port.Same); n >= 0 && a.previous[n].Published != port.Published && port.Published != exact {
+				s.Console.Warn("port %d is taken now, so %s has moved to %d", a.previous[n].Published, port.Service, port.Published)
+			}
+		}
+		return nil
+	})
+}
+
+// isBound reports whether a program listens on a loopback port. It also tries to
+// connect, since macOS and Windows let us bind beside a wildcard listener.
+func isBound(port project.Port) bool {
+	address := net.JoinHostPort(project.Loopback, strconv.Itoa(port.Published))
+	succeeds := func(socket io.Closer, err error) bool { return err == nil && socket.Close() == nil }
+	if port.Protocol == "udp" {
+		return !succeeds(net.ListenPacket("udp4", address))
+	}
+	return !succeeds(net.Listen("tcp4", address)) || succeeds(net.DialTimeout("tcp4", address, 20*time.Millisecond))
+}

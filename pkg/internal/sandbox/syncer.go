@@ -1,0 +1,111 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// attachSyncer returns a syncer that works through the given container, and
+// that later calls reuse.
+func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container string) (*gitsync.Syncer, error) {
+	worktree, err := s.openWorktree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	layout := gitsync.Layout{GitDir: project.CodeDir + "/.git", WorkTree: project.CodeDir}
+	if s.Mode == config.Mount {
+		layout.GitDir, layout.Shared = project.PrivateGitDir, true
+		for n := range s.Repo.ObjectDirs() {
+			layout.Alternates = append(layout.Alternates, project.ObjectsDir(n))
+		}
+	}
+	s.Close()
+	s.syncer = &gitsync.Syncer{
+		Repo: s.Repo, Worktree: worktree, Branch: s.Branch, Base: s.Base, Archive: s.archive(), StateDir: s.Dir(),
+		Layout: layout, Executor: engine.Executor{Engine: e, Container: container},
+	}
+	return s.syncer, nil
+}
+
+// liveSyncer returns a syncer that works through the running workspace.
+func (s *Sandbox) liveSyncer(ctx context.Context) (*gitsync.Syncer, error) {
+	if s.syncer != nil {
+		return s.syncer, nil
+	}
+	e, workspace, err := s.Running(ctx, project.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	return s.attachSyncer(ctx, e, workspace)
+}
+
+// errNoData means that the sandbox has no private repository to read.
+var errNoData = errors.New("no data")
+
+// withSyncer calls use with a syncer even if the sandbox is stopped, or its
+// worktree is gone: a helper container then stands in for the workspace.
+func (s *Sandbox) withSyncer(ctx context.Context, use func(*gitsync.Syncer) error) error {
+	if s.syncer != nil {
+		return use(s.syncer)
+	}
+	e, containers, err := s.containers(ctx)
+	if err != nil {
+		return err
+	}
+	worktree, err := s.openWorktree(ctx)
+	if err != nil {
+		return err
+	}
+	workspace, running := findContainer(containers, project.Workspace)
+	if !running || worktree == nil && s.Mode == config.Mount {
+		if workspace.ID, err = s.startHelper(ctx, e, worktree != nil); err != nil {
+			return err
+		}
+		defer func() {
+			s.Close()
+			_ = e.Remove(ctx, workspace.ID)
+		}()
+	}
+	syncer, err := s.attachSyncer(ctx, e, workspace.ID)
+	if err != nil {
+		return err
+	}
+	return use(syncer)
+}
+
+func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, hasWorktree bool) (string, error) {
+	volumes, err := e.Volumes(ctx, s.Project)
+	if err != nil {
+		return "", err
+	}
+	helper := engine.Helper{Image: s.Image, User: s.User.String(), Mounts: slices.DeleteFunc(slices.Clone(s.Volumes), func(m engine.Mount) bool {
+		return m.Target == project.HomeDir
+	})}
+	if len(helper.Mounts) == 0 || !gitsync.HasBegun(s.Dir()) || slices.ContainsFunc(helper.Mounts, func(m engine.Mount) bool { return !slices.Contains(volumes, m.Source) }) {
+		return "", fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", s.Branch, errNoData, ui.Quote(s.Branch))
+	}
+	if present, err := e.HasImage(ctx, s.Image); err != nil {
+		return "", err
+	} else if !present {
+		return "", fmt.Errorf("the workspace's image %s is gone, so the sandbox's work cannot be read; get it back with `docker sandbox start -d %s`", s.Image, ui.Quote(s.Branch))
+	}
+	if s.Mode == config.Mount {
+		for n, dir := range s.Repo.ObjectDirs() {
+			helper.Mounts = append(helper.Mounts, engine.Mount{Source: dir, Target: project.ObjectsDir(n), Bind: true, ReadOnly: true})
+		}
+		code := engine.Mount{Target: project.CodeDir} // an empty volume
+		if hasWorktree {
+			code = engine.Mount{Source: s.Worktree(), Target: project.CodeDir, Bind: true, ReadOnly: true}
+		}
+		helper.Mounts = append(helper.Mounts, code)
+	}
+	return e.StartHelper(ctx, s.Project, helper)
+}

@@ -1,0 +1,144 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (s *Sandbox) defaultWorktree() string {
+	return filepath.Join(s.Repo.Root, git.WorktreesDir, filepath.FromSlash(s.Branch))
+}
+
+// ownsWorktree reports whether the worktree is ours to delete.
+func (s *Sandbox) ownsWorktree() bool { return s.Worktree() == s.defaultWorktree() }
+
+// openWorktree returns the sandbox's worktree, or nil if it is gone.
+func (s *Sandbox) openWorktree(ctx context.Context) (*git.Repo, error) {
+	worktree, err := s.Repo.At(ctx, s.Worktree())
+	if errors.Is(err, git.ErrNoWorktree) && s.Repository != "" && s.Repository != s.Repo.CommonDir {
+		if s.Repo.RepairWorktree(ctx, s.Worktree()) == nil {
+			worktree, err = s.Repo.At(ctx, s.Worktree())
+		}
+	}
+	if errors.Is(err, git.ErrNoWorktree) {
+		return nil, nil
+	}
+	return worktree, err
+}
+
+// locateWorktree points the sandbox at the worktree that it will use, and
+// reports whether that exists. It changes nothing on disk.
+func (s *Sandbox) locateWorktree(ctx context.Context, isNew bool) (exists bool, err error) {
+	if !isNew {
+		// It may be detached for a rebase, or on another branch; sync pauses then.
+		if worktree, err := s.openWorktree(ctx); worktree != nil || err != nil {
+			return true, err
+		}
+	}
+	unlock, err := s.lock(ctx, "") // git fails on a worktree that is half registered
+	if err != nil {
+		return false, err
+	}
+	worktrees, err := s.Repo.Worktrees(ctx)
+	if unlock(); err != nil {
+		return false, err
+	}
+	s.setWorktree(s.Repo.Root, s.defaultWorktree())
+	if n := slices.IndexFunc(worktrees, func(w git.Worktree) bool { return w.Branch == s.Branch }); n >= 0 {
+		s.setWorktree(s.Repo.Root, worktrees[n].Path)
+		if worktree, err := s.openWorktree(ctx); worktree != nil || err != nil {
+			return true, err
+		}
+		if !s.ownsWorktree() {
+			return false, fmt.Errorf("branch %q is checked out at %s, which is gone; run `git worktree repair` if it has moved, or else `git worktree prune`", s.Branch, s.Worktree())
+		}
+	}
+	return false, s.checkFolderIsFree()
+}
+
+func (s *Sandbox) checkFolderIsFree() error {
+	path := s.defaultWorktree()
+	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s exists and is not the worktree of branch %q; move it away, then start again", ui.Path(path), s.Branch)
+	}
+	for ; path != s.Repo.Root; path = filepath.Dir(path) {
+		info, err := os.Lstat(path)
+		if _, noRepository := os.Lstat(filepath.Join(path, ".git")); err == nil && (!info.IsDir() || noRepository == nil) {
+			return fmt.Errorf("the worktree of %q would lie inside %s, which is a link or another worktree; move that away, or choose another branch name", s.Branch, ui.Path(path))
+		}
+	}
+	return nil
+}
+
+// addWorktree carries out plan and registers the worktree, without its files.
+func (s *Sandbox) addWorktree(ctx context.Context, plan branchPlan) error {
+	unlock, err := s.lock(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := s.Repo.Exclude("/"+git.WorktreesDir+"/", project.PortFile); err != nil {
+		return err
+	}
+	if err := s.applyBranch(ctx, plan); err != nil {
+		return err
+	}
+	if err := s.Repo.ForgetWorktree(s.Worktree()); err != nil {
+		return err
+	}
+	return s.Repo.AddWorktree(ctx, s.Worktree(), s.Branch)
+}
+
+// checkOut fills a new worktree, or finishes doing so after a kill.
+func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
+	if worktree.CheckedOut() || !s.ownsWorktree() {
+		return nil
+	}
+	defer s.Console.Step("Checking out %s", s.Branch)()
+	if err := worktree.CheckOut(ctx); err != nil {
+		return err
+	}
+	if worktree.HasSubmodules() {
+		if err := worktree.InitSubmodules(ctx); err != nil {
+			s.Console.Warn("some submodules are empty; run `git submodule update --init` in the worktree (%v)", err)
+		}
+	}
+	return s.copyIncludes(ctx, worktree)
+}
+
+// writePortFile tells editors where the nREPL is, unless the file is tracked.
+func (s *Sandbox) writePortFile(ctx context.Context, worktree *git.Repo) error {
+	file, content := filepath.Join(worktree.Root, project.PortFile), fmt.Sprint(s.NREPLPort)
+	if s.NREPLPort == 0 {
+		return nil
+	}
+	// The sandbox may have left a link or a pipe under this name.
+	if info, err := os.Lstat(file); err == nil {
+		if info.Mode().IsRegular() && info.Size() == int64(len(content)) {
+			if present, _ := os.ReadFile(file); string(present) == content {
+				return nil
+			}
+		}
+		if tracked, err := worktree.Tracks(ctx, project.PortFile); err != nil || tracked {
+			s.Console.Warn("%s is tracked, so it is left as it is; the nREPL's port is %s", project.PortFile, content)
+			return err
+		}
+		if err := os.Remove(file); err != nil {
+			return err
+		}
+	}
+	if err := s.Repo.Exclude(project.PortFile); err != nil {
+		return err
+	}
+	return createFile(worktree.Root, project.PortFile, 0o644, strings.NewReader(content))
+}
