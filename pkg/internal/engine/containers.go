@@ -22,10 +22,10 @@ type Container struct {
 	Service string
 	OneOff  bool
 	Running bool
-	// Ready means running and not waiting on its health check, or finished with code 0.
-	Ready  bool
-	Status string // as `docker ps` shows it
-	Ports  []int  // published
+	Ready   bool   // running, and not waiting on its health check
+	Done    bool   // exited with code 0
+	Status  string // as `docker ps` shows it
+	Ports   []int  // published
 }
 
 func labelFilter(labels ...string) filters.Args {
@@ -62,7 +62,7 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 		containers[i] = Container{
 			ID: summary.ID, Project: summary.Labels[api.ProjectLabel], Service: summary.Labels[api.ServiceLabel],
 			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
-			Ready: running && !waiting || strings.HasPrefix(summary.Status, "Exited (0)"),
+			Ready: running && !waiting, Done: strings.HasPrefix(summary.Status, "Exited (0)"),
 		}
 		for _, port := range summary.Ports {
 			containers[i].Ports = append(containers[i].Ports, int(port.PublicPort))

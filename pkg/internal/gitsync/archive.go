@@ -133,16 +133,15 @@ func (r *round) pin(ctx context.Context, snapshots ...Snapshot) error {
 // pinCommits chains objects onto the pin. The sandbox may borrow any object that
 // was ever sent or received, so none may go in the host's `git gc`, however the
 // host rewrites its branches.
-func (r *round) pinCommits(ctx context.Context, commits, trees []git.ID) (err error) {
-	tree := r.Repo.EmptyTree()
-	if len(trees) > 0 {
-		var listing strings.Builder
-		for _, id := range withoutEmpty(trees) {
-			fmt.Fprintf(&listing, "040000 tree %s\t%s\n", id, id)
-		}
-		if tree, err = r.Repo.Store(ctx, "mktree").Input(listing.String()).ID(); err != nil {
-			return err
-		}
+func (r *round) pinCommits(ctx context.Context, commits, trees []git.ID) error {
+	var listing strings.Builder
+	for _, id := range withoutEmpty(trees) {
+		fmt.Fprintf(&listing, "040000 tree %s\t%s\n", id, id)
+	}
+	// Even the empty tree must be written, or `git fsck` reports it missing.
+	tree, err := r.Repo.Store(ctx, "mktree").Input(listing.String()).ID()
+	if err != nil {
+		return err
 	}
 	ref := r.Archive.pinRef()
 	pin, err := r.Repo.CommitTree(ctx, tree, "docker sandbox: pin", append([]git.ID{r.host.refs[ref]}, commits...)...)

@@ -75,39 +75,6 @@ func newerThan(ctx context.Context, repo *git.Repo, shared git.ID) resolver {
 	}
 }
 
-// mergeHeads returns the commit that both sides continue from. The sandbox's
-// new commits go on the host's tip, or the other way round if the sandbox
-// rewrote history. resolve always sees the host's entry as ours.
-func mergeHeads(ctx context.Context, repo *git.Repo, base, host, sandbox git.ID, resolve resolver) (git.ID, error) {
-	if sandbox == base || sandbox == host {
-		return host, nil
-	}
-	if host == base {
-		return sandbox, nil
-	}
-	var holds [4]bool
-	for i, pair := range [][2]git.ID{{base, sandbox}, {base, host}, {sandbox, host}, {host, sandbox}} {
-		var err error
-		if holds[i], err = repo.IsAncestor(ctx, pair[0], pair[1]); err != nil {
-			return "", err
-		}
-	}
-	sandboxGrew, hostGrew, hostHasSandbox, sandboxHasHost := holds[0], holds[1], holds[2], holds[3]
-	switch {
-	case hostHasSandbox && (sandboxGrew || !hostGrew):
-		return host, nil
-	case sandboxHasHost && (hostGrew || !sandboxGrew):
-		return sandbox, nil
-	case sandboxGrew:
-		return replay(ctx, repo, base, sandbox, host, resolve)
-	case hostGrew:
-		return replay(ctx, repo, base, host, sandbox, func(path string, ours, theirs git.Entry) (git.Entry, bool, error) {
-			return resolve(path, theirs, ours)
-		})
-	}
-	return "", &ConflictError{Rewritten: true}
-}
-
 // mergeWork merges the index and the files of two snapshots, for a branch at head.
 func mergeWork(ctx context.Context, repo *git.Repo, head, base, ours, theirs Snapshot) (merged Snapshot, err error) {
 	merged = Snapshot{Head: head.Head, Tree: head.Tree, Intent: ours.Intent}

@@ -73,7 +73,7 @@ func (r *round) merge(ctx context.Context, base, host, sandbox Snapshot) (Snapsh
 	if host == base {
 		return sandbox, nil
 	}
-	tip, err := mergeHeads(ctx, r.Repo, base.Head, host.Head, sandbox.Head, newerThan(ctx, r.Repo, base.Work))
+	tip, err := r.mergeHeads(ctx, base.Head, host.Head, sandbox.Head, newerThan(ctx, r.Repo, base.Work))
 	if err != nil {
 		return Snapshot{}, err
 	}

@@ -86,7 +86,9 @@ func (s *session) do(ctx context.Context, r request) (err error) {
 	if r.input != nil {
 		message = io.MultiReader(message, r.input)
 	}
+	sent := make(chan struct{})
 	go func() {
+		defer close(sent)
 		// A request that breaks off must end the session, or it would wait forever.
 		if _, err := io.Copy(s.requests, message); err != nil {
 			_ = s.requests.Close()
@@ -105,6 +107,7 @@ func (s *session) do(ctx context.Context, r request) (err error) {
 	if status, text, _ := strings.Cut(trailer.String(), "\n"); status != "0" {
 		return fmt.Errorf("sync step %q failed in the sandbox: %s", r.op, strings.TrimSpace(text))
 	}
+	<-sent
 	return nil
 }
 

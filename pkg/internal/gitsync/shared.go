@@ -47,7 +47,7 @@ func (r *round) exchange(ctx context.Context) error {
 	if r.obstacle() != "" {
 		return r.pause(ctx)
 	}
-	tip, err := mergeHeads(ctx, r.Repo, base.Head, host.Head, sandbox.Head, r.matchingDisk(ctx, host, sandbox))
+	tip, err := r.mergeHeads(ctx, base.Head, host.Head, sandbox.Head, r.matchingDisk(ctx, host, sandbox))
 	if err != nil {
 		return r.conflict(ctx, err, host, sandbox)
 	}

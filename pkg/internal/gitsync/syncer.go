@@ -59,6 +59,7 @@ func (s *Syncer) Close() {
 	defer s.mu.Unlock()
 	if s.session != nil {
 		s.session.cancel()
+		s.session = nil
 	}
 }
 

@@ -43,6 +43,7 @@ func Isolate(run func() int) int {
 type Dir struct {
 	T    T
 	Path string
+	Env  []string // more variables for git
 }
 
 // Init makes a repository at path with one commit on main.
@@ -67,7 +68,7 @@ func Empty(t T, path string) Dir {
 // Try runs git and returns all that it printed.
 func (d Dir) Try(args ...string) (string, error) {
 	cmd := exec.Command("git", args...)
-	cmd.Dir = d.Path
+	cmd.Dir, cmd.Env = d.Path, append(os.Environ(), d.Env...)
 	out, err := cmd.CombinedOutput()
 	return strings.TrimSuffix(string(out), "\n"), err
 }

@@ -50,7 +50,7 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 		containers = nil
 	}
-	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && l.allReady(containers) {
+	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
 		err = l.up(ctx, digest)
@@ -76,6 +76,7 @@ func (l *launch) prepareFiles(ctx context.Context) (digest string, err error) {
 	workspace := l.generated.Services[project.Workspace]
 	l.Repository, l.Image = l.Repo.CommonDir, api.GetImageNameOrDefault(workspace, l.Project)
 	l.Services, l.Volumes = l.generated.ServiceNames(), ownVolumes(l.generated, workspace)
+	l.Jobs = project.Jobs(l.generated)
 	if err := l.record(); err != nil {
 		return "", err
 	}

@@ -44,7 +44,7 @@ func (s State) info(root string, containers []engine.Container) Info {
 	state := "partial"
 	if !slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Running }) {
 		state = "stopped"
-	} else if _, up := findContainer(containers, project.Workspace); up && s.allReady(containers) {
+	} else if s.allReady(containers, s.Jobs) {
 		state = "running"
 	}
 	return Info{

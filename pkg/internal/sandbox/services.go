@@ -31,9 +31,12 @@ func findContainer(containers []engine.Container, service string) (engine.Contai
 	return engine.Container{}, false
 }
 
-func (s State) allReady(containers []engine.Container) bool {
+// allReady reports whether every service is ready or, if it is one of jobs, done.
+func (s State) allReady(containers []engine.Container, jobs []string) bool {
 	return !slices.ContainsFunc(s.Services, func(name string) bool {
-		return !slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Service == name && c.Ready && !c.OneOff })
+		return !slices.ContainsFunc(containers, func(c engine.Container) bool {
+			return c.Service == name && !c.OneOff && (c.Ready || c.Done && slices.Contains(jobs, name))
+		})
 	})
 }
 

@@ -29,6 +29,7 @@ type State struct {
 	Ports     []project.Port `json:"ports"`
 	NREPLPort int            `json:"nreplPort,omitempty"`
 	Services  []string       `json:"services,omitempty"`
+	Jobs      []string       `json:"jobs,omitempty"`  // services that may have finished
 	Image     string         `json:"image,omitempty"` // the workspace's
 	User      project.User   `json:"user"`
 	Volumes   []engine.Mount `json:"volumes,omitempty"` // the workspace's

@@ -73,8 +73,11 @@ func (c *Console) Warn(format string, args ...any) { c.Say("warning: "+format, a
 func (c *Console) Step(format string, args ...any) (done func()) {
 	current := &step{text: Printable(fmt.Sprintf(format, args...)), start: time.Now()}
 	c.mu.Lock()
+	defer c.mu.Unlock()
+	if slices.ContainsFunc(c.steps, func(s *step) bool { return s.text == current.text }) {
+		return func() {}
+	}
 	c.steps = append(c.steps, current)
-	c.mu.Unlock()
 
 	stop := make(chan struct{})
 	go func() {
