@@ -24,7 +24,7 @@ func TestStopKeepsDataAndCleanRemovesIt(t *testing.T) {
 	r.sql("data", "create table notes ()")
 	r.sh("data", `echo kept >"$HOME/file"; echo draft >draft.txt`)
 
-	r.must("stop", "--all")
+	r.must("stop", "data")
 	assert.Equal(t, r.inspect("data").State, "stopped")
 	assert.Assert(t, cmp.Len(r.resources("container", project), 0))
 	assert.Assert(t, cmp.Len(r.resources("network", project), 0))

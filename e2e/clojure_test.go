@@ -29,13 +29,14 @@ func TestTwoBranchesOfAClojureRepository(t *testing.T) {
 	assert.Equal(t, r.nreplPort(login), hashedPort(login))
 	assert.Equal(t, r.eval(login, "(go)"), `{:branch "feature/login", :connected [:aws :database]}`)
 	assert.Equal(t, r.eval(login, `(System/getenv "ENVIRON_NAME")`), `"sandbox"`)
-	assertContains(t, r.must("logs", login, "repl", "--no-follow"), "nREPL server started on port 7888")
 	assertContains(t, r.sh(login, "node --version; command -v java || echo no JDK"), "no JDK")
 	r.sh(login, `curl -fsS "$AWS_ENDPOINT_URL/_localstack/health"; bash -c ': </dev/tcp/$NREPL_HOST/$NREPL_PORT'`)
 	assert.Equal(t, r.worktree(login).git("status", "--porcelain"), "")
 	assert.Equal(t, r.git("status", "--porcelain"), "")
 
 	r.start(search)
+	// nREPL announces itself only after a name lookup, which is slow without a network.
+	r.background("logs", login, "repl").expect("nREPL server started on port 7888")
 	assert.Equal(t, r.nreplPort(search), hashedPort(search))
 	assert.Equal(t, r.eval(search, "(:branch (go))"), `"feature/search"`)
 	logs := r.must("logs", search, "repl", "--no-follow")

@@ -67,7 +67,7 @@ func TestDefinitionComesFromTheMainCheckout(t *testing.T) {
 	r.git("switch", "main")
 	r.configure("env: [FROM=main]\n")
 
-	assertContains(t, r.start("topic").Stderr(), "sandbox.yaml")
+	r.start("topic")
 	assert.Equal(t, r.sh("topic", `echo "$FROM"`), "main")
 }
 

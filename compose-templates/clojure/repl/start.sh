@@ -2,12 +2,11 @@
 # Sets up AWS, then becomes the project's nREPL on port 7888.
 set -euo pipefail
 
-# One folder per user: Maven's files are not writable by anyone but their owner.
 link_caches() {
-	local name cache=/cache/$UID
+	local name
 	for name in m2 gitlibs; do
-		mkdir -p "$cache/$name"
-		ln -sfn "$cache/$name" "$HOME/.$name"
+		mkdir -p "/cache/$name"
+		ln -sfn "/cache/$name" "$HOME/.$name"
 	done
 }
 
@@ -29,6 +28,7 @@ start_deps() {
 		echo '*' >.cpcache/.gitignore
 		if [[ -z $aliases ]] && has_dev_alias; then aliases=:dev; fi
 	fi
+	echo "Starting nREPL with the Clojure CLI${aliases:+ and $aliases}"
 	# The last alias's :main-opts win, so ours goes last.
 	exec clojure -Sdeps "{:aliases {:sandbox/nrepl {:extra-deps {$deps} :main-opts [\"/opt/sandbox/nrepl.clj\"]}}}" \
 		"-M$aliases:sandbox/nrepl" "${options[@]}"
@@ -43,6 +43,7 @@ start_lein() {
 		local profiles=${REPL_ALIASES//:/,+}
 		args=(with-profile "${profiles#,}" "${args[@]}")
 	fi
+	echo "Starting nREPL with Leiningen"
 	exec lein "${args[@]}" repl :headless :host 0.0.0.0 :port 7888
 }
 
