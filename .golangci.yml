@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [engine]
+
 linters:
   default: standard
   enable:

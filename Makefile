@@ -1,6 +1,8 @@
 MODULE := github.com/docker-sandbox/docker-sandbox
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X $(MODULE)/pkg/cli.version=$(VERSION)
+# With the tag "engine", the sync suite runs against a container.
+E2E_PACKAGES ?= ./e2e/... ./pkg/internal/gitsync
 PLATFORMS := darwin/arm64 windows/amd64
 
 GOLANGCI_LINT_VERSION := 2.12.2
@@ -22,13 +24,14 @@ demo: build
 test: unit e2e
 
 unit:
+	e2e/env/need.sh git-lfs:git-lfs ssh-keygen:openssh-client
 	go test $(TESTFLAGS) ./pkg/...
 
 # `go list` downloads the modules, which cannot be done from the throwaway engine's network namespace.
 e2e: build
-	go list -deps -test ./e2e/... >/dev/null
+	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
 	E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
-		e2e/env/with-engine.sh go test -count=1 -timeout 30m $(TESTFLAGS) ./e2e/...
+		e2e/env/with-engine.sh go test -count=1 -timeout 30m -tags engine $(TESTFLAGS) $(E2E_PACKAGES)
 
 lint:
 	shellcheck --external-sources $(SCRIPTS)

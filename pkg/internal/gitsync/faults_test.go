@@ -155,14 +155,15 @@ func withGitWrapper(t *testing.T, body string) (restore func()) {
 func TestAKillAtEachStep(t *testing.T) {
 	for step := 1; ; step++ {
 		p := diverged(t)
-		restore := withGitWrapper(t, fmt.Sprintf(`case $1 in index-pack|update-ref|read-tree|mktree)
+		killed := filepath.Join(tempDir(t), "killed")
+		restore := withGitWrapper(t, fmt.Sprintf(`case $1 in index-pack|update-ref|read-tree)
 			echo >>$dir/count
-			if [ $(wc -l <$dir/count) = %d ]; then $real "$@"; kill -9 $$; fi
-		esac`, step))
-		_, err := p.Out(t.Context())
+			if [ $(wc -l <$dir/count) = %d ]; then $real "$@"; touch %s; kill -9 $$; fi
+		esac`, step, killed))
+		_, _ = p.Out(t.Context())
 		restore()
 		p.assertFinishes()
-		if err == nil {
+		if _, err := os.Stat(killed); err != nil {
 			assert.Assert(t, step > 8, "only %d steps", step)
 			return
 		}

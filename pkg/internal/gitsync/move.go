@@ -75,6 +75,9 @@ func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error
 		return err
 	}
 	r.state.Pending = &move{Side: s.name(), From: from, To: to, Base: base}
+	if s == side(r.sandbox) {
+		r.state.Next = nil
+	}
 	if err := r.record(); err != nil {
 		return err
 	}
@@ -135,6 +138,24 @@ func (r *round) resume(ctx context.Context) error {
 		return err
 	}
 	return r.move(ctx, s, now, to, pending.Base)
+}
+
+// resumeNext makes the sandbox's move of a sync-out that was cut short after the
+// host's. If the sandbox has worked on since, the next sync-out merges that.
+func (r *round) resumeNext(ctx context.Context) error {
+	next := r.state.Next
+	if next == nil || r.state.Pending != nil {
+		return nil
+	}
+	now, err := r.sandbox.snapshot(ctx, true)
+	if err != nil {
+		return err
+	}
+	if now == next.From && now == r.state.Base && r.sandbox.obstacle() == "" {
+		return r.move(ctx, r.sandbox, now, next.To, next.To)
+	}
+	r.state.Next = nil
+	return r.record()
 }
 
 // removeIfAbandoned deletes a ref's lock that a killed git left. A live git

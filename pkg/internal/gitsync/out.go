@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
@@ -56,14 +57,21 @@ func (r *round) out(ctx context.Context) error {
 	if err != nil {
 		return r.conflict(ctx, err, host, sandbox)
 	}
-	if err := r.moveHost(ctx, host, merged, sandbox); err != nil || merged.Head == sandbox.Head {
-		return err
+	if merged.Head == sandbox.Head {
+		return r.moveHost(ctx, host, merged, sandbox)
 	}
 	// The sandbox continues from the merged commits, with its own uncommitted work.
 	next, err := mergeWork(ctx, r.Repo, merged, sandbox.committed(), merged.committed(), sandbox)
 	if conflict := (*ConflictError)(nil); errors.As(err, &conflict) {
 		next = merged
 	} else if err != nil {
+		return err
+	}
+	if err := r.pin(ctx, next); err != nil {
+		return err
+	}
+	r.state.Next = &move{From: sandbox, To: next}
+	if err := r.moveHost(ctx, host, merged, sandbox); err != nil {
 		return err
 	}
 	return r.move(ctx, r.sandbox, sandbox, next, next)
@@ -113,11 +121,13 @@ func (r *round) conflict(ctx context.Context, err error, host, sandbox Snapshot)
 	if !errors.As(err, &conflict) {
 		return err
 	}
-	if err := r.pin(ctx, sandbox); err != nil {
-		return err
-	}
 	if conflict.Saved, err = r.save(ctx, r.sandbox.name(), sandbox); err != nil {
 		return err
+	}
+	if slices.Contains(r.result.Saved, conflict.Saved) {
+		if err := r.pin(ctx, sandbox); err != nil {
+			return err
+		}
 	}
 	merged, err := r.Repo.IsAncestor(ctx, sandbox.Head, host.Head)
 	if err != nil {

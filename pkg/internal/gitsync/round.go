@@ -17,6 +17,7 @@ type state struct {
 	// look as if the sandbox had deleted them.
 	Base     Snapshot          `json:"base"`
 	Pending  *move             `json:"pending,omitempty"`
+	Next     *move             `json:"next,omitempty"`     // the sandbox's, once the host has made its own
 	Mirrored map[string]git.ID `json:"mirrored,omitempty"` // the host's refs as last sent
 	Kept     []git.ID          `json:"kept,omitempty"`     // other refs of the sandbox, saved already
 	Modules  map[string]git.ID `json:"modules,omitempty"`  // submodule trees as last sent
@@ -73,6 +74,9 @@ func (r *round) inspect(ctx context.Context) (err error) {
 // prepare does what every sync does before it compares the two sides.
 func (r *round) prepare(ctx context.Context) error {
 	if err := r.resume(ctx); err != nil {
+		return err
+	}
+	if err := r.resumeNext(ctx); err != nil {
 		return err
 	}
 	return r.mirror(ctx)

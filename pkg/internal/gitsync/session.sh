@@ -8,7 +8,8 @@
 # The host sends nothing more before it has the reply, so a program that reads
 # ahead cannot swallow the next request.
 #
-# shellcheck disable=SC2317,SC2329 # operations are called by name
+# Operations are called by name, and each runs in a subshell with its own variables.
+# shellcheck disable=SC2317,SC2329,SC2030,SC2031
 set -fu
 boundary=$1
 export GIT_DIR="$2" GIT_WORK_TREE="$3" GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1
