@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/docker/api/types/container"
+	"gotest.tools/v3/assert"
+)
+
+func TestJudge(t *testing.T) {
+	const completed = types.ServiceConditionCompletedSuccessfully
+	checked := func(status string) container.State {
+		return container.State{Running: true, Health: &container.Health{Status: status}}
+	}
+	crashing := container.State{Running: true, Restarting: true, ExitCode: 2}
+	for name, c := range map[string]struct {
+		state     container.State
+		restarts  int
+		condition string
+		met       bool
+		cause     string
+	}{
+		"running without a check": {state: container.State{Running: true}, condition: conditionReady, met: true},
+		"starting":                {state: checked(container.Starting), condition: conditionReady},
+		"healthy":                 {state: checked(container.Healthy), condition: types.ServiceConditionHealthy, met: true},
+		"unhealthy":               {state: checked(container.Unhealthy), condition: conditionReady, cause: "failed its health check"},
+		"crashed":                 {state: container.State{ExitCode: 7}, condition: conditionReady, cause: "exited with code 7"},
+		"out of memory":           {state: container.State{OOMKilled: true, ExitCode: 137}, condition: conditionReady, cause: "ran out of memory"},
+		"may restart":             {state: crashing, restarts: maxRestarts - 1, condition: conditionReady},
+		"restarts too often":      {state: crashing, restarts: maxRestarts, condition: conditionReady, cause: "exited with code 2"},
+		"quit before its check":   {state: container.State{Health: &container.Health{}}, condition: conditionReady, cause: "exited before it was healthy"},
+		"job under way":           {state: checked(container.Healthy), condition: completed},
+		"job done":                {condition: completed, met: true},
+		"job failed":              {state: container.State{ExitCode: 1}, condition: completed, cause: "exited with code 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			met, cause := judge(&c.state, c.restarts, c.condition)
+			assert.Equal(t, met, c.met)
+			assert.Equal(t, cause, c.cause)
+		})
+	}
+}

@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"net"
+	"slices"
+	"testing"
+
+	"gotest.tools/v3/assert"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+func TestAllocate(t *testing.T) {
+	const first = 17220 // of branch "a"
+	repl := project.Port{Service: "repl", Target: 7888, Protocol: "tcp", NREPL: true}
+	for name, c := range map[string]struct {
+		previous, exact int
+		recorded, inUse []int
+		want            int
+		refusal         string
+	}{
+		"first choice":        {want: first},
+		"past taken ports":    {recorded: []int{first}, inUse: []int{first + 1}, want: first + 2},
+		"stays where it was":  {previous: 17500, want: 17500},
+		"moves when taken":    {previous: 17500, inUse: []int{17500}, want: first},
+		"exact over previous": {previous: 17500, exact: 9000, want: 9000},
+		"exact in use":        {exact: 9000, inUse: []int{9000}, refusal: "port 9000 is in use"},
+		"exact is another's":  {exact: 9000, recorded: []int{9000}, refusal: "belongs to another sandbox"},
+		"wraps around":        {inUse: span(first, 17999), want: 17000},
+		"last one free":       {inUse: append(span(17000, first-2), span(first, 17999)...), want: first - 1},
+		"none free":           {inUse: span(17000, 17999), refusal: "every port from 17000 to 17999 is taken"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := allocator{branch: "a", exact: c.exact, recorded: map[int]bool{}, inUse: func(p project.Port) bool { return slices.Contains(c.inUse, p.Published) }}
+			for _, port := range c.recorded {
+				a.recorded[port] = true
+			}
+			if c.previous != 0 {
+				a.previous = []project.Port{repl}
+				a.previous[0].Published = c.previous
+			}
+			ports, err := a.allocate([]project.Port{repl})
+			if c.refusal != "" {
+				assert.ErrorContains(t, err, c.refusal)
+				return
+			}
+			assert.NilError(t, err)
+			assert.Equal(t, ports[0].Published, c.want)
+		})
+	}
+}
+
+func span(first, last int) (ports []int) {
+	for port := first; port <= last; port++ {
+		ports = append(ports, port)
+	}
+	return ports
+}
+
+func TestNewPortYieldsToAKeptOne(t *testing.T) {
+	added := project.Port{Service: "web", Target: 80, Protocol: "tcp"}
+	kept := project.Port{Service: "db", Target: 5432, Protocol: "tcp", Published: added.Choice("a", 0)}
+	a := allocator{branch: "a", previous: []project.Port{kept}, recorded: map[int]bool{}, inUse: func(project.Port) bool { return false }}
+	ports, err := a.allocate([]project.Port{added, kept})
+	assert.NilError(t, err)
+	added.Published = added.Choice("a", 1)
+	assert.DeepEqual(t, ports, []project.Port{added, kept})
+}
+
+func TestExactPortNeedsAnNREPL(t *testing.T) {
+	_, err := allocator{exact: 9000}.allocate(nil)
+	assert.ErrorContains(t, err, "no service publishes ${NREPL_HOST_PORT}")
+}
+
+func TestListenerCountsAsBound(t *testing.T) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.ParseIP(project.Loopback)})
+	assert.NilError(t, err)
+	defer listener.Close()
+	address, ok := listener.Addr().(*net.TCPAddr)
+	assert.Assert(t, ok)
+	assert.Assert(t, isBound(project.Port{Protocol: "tcp", Published: address.Port}))
+}
