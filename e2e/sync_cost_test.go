@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"gotest.tools/v3/assert"
+)
+
+func newMeasuredSandbox(t *testing.T, mode string) (user, *engineProxy) {
+	t.Helper()
+	u := newUser(t).install()
+	proxy := newEngineProxy(t, "unix", u.path("engine.sock"))
+	r := u.with("DOCKER_HOST=" + proxy.host).initRepo("app")
+	r.start("topic", "--mode", mode)
+	return r, proxy
+}
+
+// manyCommits makes 20 commits of 10 files each, which do not compress: 2 MB in all.
+const manyCommits = `for n in $(seq 20); do
+	head -c 100000 /dev/urandom | split -b 10000 - "$(git rev-parse --short HEAD)-"; git add .; git commit -qm "$n"
+done`
+
+func TestSyncCostFollowsTheChange(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"mount", "copy"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			r, proxy := newMeasuredSandbox(t, mode)
+			host, inside := r.worktree("topic"), r.unsyncedShell("topic")
+			sync := func(command string) int64 {
+				execs, bytes := proxy.measure(func() { r.must(command, "topic") })
+				t.Logf("%s: %d execs, %d bytes", command, execs, bytes)
+				assert.Check(t, execs == 1 || execs == 2, "%s made %d execs", command, execs)
+				assert.Equal(t, inside(describeCheckout), host.checkout())
+				return bytes
+			}
+			host.run("sh", "-ec", manyCommits)
+			sync("sync-in")
+			inside(manyCommits)
+			assert.Check(t, sync("sync-out") < 3e6, "the host's own objects came back")
+			assert.Check(t, sync("sync-out") < 1e5, "a sync with nothing new sent objects")
+			assert.Check(t, sync("sync-in") < 1e5, "a sync with nothing new sent objects")
+		})
+	}
+}
+
+func TestGigabyteFileIsStreamed(t *testing.T) {
+	t.Parallel()
+	const size, memoryLimit = 1 << 30, 150e6
+	r, proxy := newMeasuredSandbox(t, "copy")
+	host := r.worktree("topic")
+	sync := func(command string) {
+		var peak int64
+		_, bytes := proxy.measure(func() { peak = r.background(command, "topic").pluginPeakMemory() })
+		t.Logf("%s: %d MB crossed, and the plugin's memory peaked at %d MB", command, bytes/1e6, peak/1e6)
+		assert.Check(t, bytes >= size, "%s moved only %d bytes", command, bytes)
+		assert.Check(t, peak > 0 && peak < memoryLimit, "%s took %d bytes of memory", command, peak)
+	}
+	// Compressed, these zeros would fit in memory and prove nothing.
+	commitZeros := func(name string, size int) string {
+		return fmt.Sprintf("git config core.compression 0; truncate -s %d %s; git add .; git commit -qm Zeros", size, name)
+	}
+
+	host.run("sh", "-ec", commitZeros("in.bin", size))
+	sync("sync-in")
+	assert.Equal(t, r.sh("topic", "stat -c %s in.bin; rm in.bin"), strconv.Itoa(size))
+
+	r.sh("topic", commitZeros("out.bin", size+1))
+	sync("sync-out")
+	assert.Equal(t, host.run("stat", "-c", "%s", "out.bin"), strconv.Itoa(size+1))
+}
+
+// pluginPeakMemory waits for success, and returns the last high-water mark seen of docker's
+// child, in bytes. The process's rusage would count git's memory too.
+func (p *process) pluginPeakMemory() (peak int64) {
+	p.t.Helper()
+	ofPlugin := regexp.MustCompile(fmt.Sprintf(`(?s)^Name:\tdocker-sandbox\n.*\nPPid:\t%d\n.*\nVmHWM:\s+(\d+) kB`, p.cmd.Process.Pid))
+	for deadline := time.After(commandTimeout); ; {
+		select {
+		case <-p.exited:
+			assert.Equal(p.t, p.wait(), 0)
+			return peak
+		case <-deadline:
+			p.t.Fatalf("%s is still running", p.cmd)
+		case <-time.After(100 * time.Millisecond):
+		}
+		files, _ := filepath.Glob("/proc/[0-9]*/status")
+		for _, file := range files {
+			status, _ := os.ReadFile(file)
+			if match := ofPlugin.FindSubmatch(status); match != nil {
+				kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
+				peak = max(peak, kilobytes<<10)
+			}
+		}
+	}
+}
