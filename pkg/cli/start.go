@@ -76,7 +76,7 @@ func (a *app) printReady(s *sandbox.Sandbox) error {
 		for _, port := range s.Ports {
 			fmt.Fprintf(table, " -L %d:%s", port.Published, address(port))
 		}
-		fmt.Fprintf(table, " %s\n", s.Engine.Machine())
+		fmt.Fprintf(table, " %s\n", s.Engine.SSHArgs())
 	}
 	return table.Flush()
 }

@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -23,6 +25,9 @@ Ignored files stay. Work that was only in the sandbox is saved under refs/sandbo
 			result, err := s.SyncIn(ctx, uncommitted, true)
 			if err != nil {
 				return err
+			}
+			if !uncommitted && slices.ContainsFunc(result.Saved, func(saved gitsync.Saved) bool { return saved.Uncommitted }) {
+				s.Console.Say("Only commits were sent. --uncommitted sends the host's other work too.")
 			}
 			verb := "is up to date at"
 			if result.SandboxChanged {

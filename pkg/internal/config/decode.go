@@ -41,7 +41,7 @@ func decode[T any](content []byte, target *T) error {
 		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return fmt.Errorf("%s; correct the YAML", strings.TrimPrefix(err.Error(), "yaml: "))
+			return syntaxError(content, err)
 		}
 		if next.Content[0].Tag == "!!null" {
 			continue
@@ -55,6 +55,21 @@ func decode[T any](content []byte, target *T) error {
 		return nil
 	}
 	return DecodeNode(document.Content[0], target)
+}
+
+// syntaxError names the slips of pasted text, which the parser describes obscurely.
+func syntaxError(content []byte, err error) error {
+	for n, line := range strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && strings.TrimSpace(line) != "":
+			return fmt.Errorf("line %d: it is indented with a tab; use spaces", n+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("line %d: it is a Markdown fence; remove it", n+1)
+		case strings.Contains(line, ":\u00a0") || strings.HasPrefix(line, "\u00a0"):
+			return fmt.Errorf("line %d: it has a no-break space; use a plain one", n+1)
+		}
+	}
+	return fmt.Errorf("%s; correct the YAML", strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 // DecodeNode is DecodeFile for a part of a document.

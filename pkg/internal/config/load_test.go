@@ -50,7 +50,7 @@ func TestLoadRefuses(t *testing.T) {
 		"unknown mode":     {"workspace:\n  mode: bind", `line 2: unknown mode "bind"; use mount or copy`},
 		"bad variable":     {"env: [A B=1]", `line 1: "A B" is not a variable's name`},
 		"two documents":    {"base: a\n---\nbase: b", "line 2: a second document starts here"},
-		"tab":              {"workspace:\n\tmode: copy", "line 2: found character that cannot start any token"},
+		"tab":              {"workspace:\n\tmode: copy", "line 2: it is indented with a tab"},
 		"too large":        {strings.Repeat("#", MaxSize+1), "the file is larger than the limit of 256 KB"},
 		"too many values":  {"env: [" + strings.Repeat("A,", maxValues) + "]", "line 1: with its aliases expanded, the file is past the limit"},
 		"alias of itself":  {"env: &a [*a]", "line 1: with its aliases expanded, the file is past the limit"},

@@ -41,6 +41,14 @@ func (e Endpoint) Machine() string {
 	return address.Hostname()
 }
 
+// SSHArgs returns the arguments with which ssh reaches the engine's machine.
+func (e Endpoint) SSHArgs() string {
+	if address, err := url.Parse(e.Host); err == nil && address.Scheme == "ssh" && address.Port() != "" {
+		return "-p " + address.Port() + " " + e.Machine()
+	}
+	return e.Machine()
+}
+
 // Engine is a connection to one engine.
 type Engine struct {
 	cli     command.Cli

@@ -7,6 +7,7 @@ import (
 
 	clidocstool "github.com/docker/cli-docs-tool"
 	"github.com/docker/cli/cli/command"
+	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/cli"
 )
@@ -30,7 +31,8 @@ func generate() error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	root := cli.NewRootCommand(dockerCLI)
+	root := &cobra.Command{Use: "docker"}
+	root.AddCommand(cli.NewRootCommand(dockerCLI))
 	docs, err := clidocstool.New(clidocstool.Options{Root: root, SourceDir: dir, TargetDir: dir, Plugin: true})
 	if err != nil {
 		return err

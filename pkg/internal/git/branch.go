@@ -97,8 +97,18 @@ func (r *Repo) Merged(ctx context.Context, tip, base ID) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	line, err := r.Store(ctx, "cherry", string(base), string(squashed)).Line()
-	return strings.HasPrefix(line, "-"), err
+	lines, err := r.Store(ctx, "rev-list", "--cherry-mark", "--left-only", string(base)+"..."+string(squashed)).Lines()
+	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "=") })
+	if err != nil || at < 0 {
+		return false, err
+	}
+	// Patches count as equal when only white space differs, so compare once more.
+	then, err := r.Trees(ctx, ID(lines[at][1:]))
+	if err != nil {
+		return false, err
+	}
+	merged, conflicts, err = r.MergeTrees(ctx, trees[0], then[0], trees[2])
+	return len(conflicts) == 0 && merged == then[0], err
 }
 
 // SetUpstream makes branch follow the branch of the same name on remote.

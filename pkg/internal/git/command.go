@@ -54,7 +54,11 @@ func command(ctx context.Context, dir string, env []string, args ...string) *Cmd
 		}
 		return nil
 	}
-	cmd.WaitDelay = 3 * time.Second
+	// An ssh master or a credential cache may keep the pipes open after git has
+	// gone. Other commands' output must not be cut short, however slowly it is read.
+	if slices.Contains([]string{"fetch", "push", "ls-remote", "submodule", "lfs", "credential"}, args[0]) {
+		cmd.WaitDelay = 3 * time.Second
+	}
 	return &Cmd{cmd: cmd, ctx: ctx, name: args[0]}
 }
 
@@ -98,7 +102,6 @@ func (c *Cmd) Stream(w io.Writer) error {
 	var exit *exec.ExitError
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay) && c.ctx.Err() == nil:
-		// An ssh master may keep the pipes open after git has succeeded.
 		return nil
 	case c.ctx.Err() != nil:
 		return c.ctx.Err()

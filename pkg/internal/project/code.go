@@ -63,7 +63,7 @@ func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig,
 		code.ReadOnly = volume.ReadOnly
 		if folder != "." {
 			if !g.Subpaths {
-				return nil, fmt.Errorf("it binds %q, and copy mode needs Docker Engine 26 or later to mount part of the repository; upgrade the engine, bind the whole repository, or pass --mode mount", folder)
+				return nil, fmt.Errorf("it binds %q, and copy mode needs Docker Engine 26 or later to mount part of the repository; upgrade the engine, or bind the whole repository", folder)
 			}
 			code.Volume.Subpath = folder
 		}
