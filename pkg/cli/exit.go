@@ -10,6 +10,7 @@ import (
 
 	dockercli "github.com/docker/cli/cli"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
@@ -18,6 +19,7 @@ import (
 const (
 	exitFailed      = 1
 	exitConflict    = 3
+	exitIncomplete  = 4
 	exitUsage       = 125
 	exitInterrupted = 130
 )
@@ -25,6 +27,7 @@ const (
 // outcome is the one place that turns an error into an exit code and a message.
 func outcome(err error) (code int, message string) {
 	var status dockercli.StatusError
+	var incomplete *agent.IncompleteError
 	var child *engine.ExitError
 	switch {
 	case err == nil:
@@ -37,6 +40,8 @@ func outcome(err error) (code int, message string) {
 		return child.Code, ""
 	case sandbox.IsSyncStop(err):
 		return exitConflict, err.Error()
+	case errors.As(err, &incomplete):
+		return exitIncomplete, err.Error()
 	}
 	return exitFailed, err.Error()
 }

@@ -22,7 +22,7 @@ Ignored files stay. Work that was only in the sandbox is saved under refs/sandbo
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
 		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
-			result, err := s.SyncIn(ctx, uncommitted, true)
+			result, err := s.SyncIn(ctx, uncommitted)
 			if err != nil {
 				return err
 			}

@@ -18,6 +18,7 @@ type Config struct {
 	Workspace Workspace         `yaml:"workspace"`
 	Env       Env               `yaml:"env"`
 	Hooks     Hooks             `yaml:"hooks"`
+	Agent     Agent             `yaml:"agent"`
 }
 
 // Workspace describes the service in which shells, hooks and sync run.
@@ -30,6 +31,30 @@ type Workspace struct {
 type Hooks struct {
 	PostSyncIn string `yaml:"postSyncIn"`
 	PostCreate string `yaml:"postCreate"`
+}
+
+// Agent chooses the coding agent.
+type Agent struct {
+	Name    string  `yaml:"name"`
+	Version string  `yaml:"version"` // of its npm package
+	Model   string  `yaml:"model"`
+	Command Command `yaml:"command"` // any other program, in place of Name
+	Signal  string  `yaml:"signal"`
+}
+
+// Command is a program with its arguments. A single value is a shell command.
+type Command []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (c *Command) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*c = Command{"sh", "-c", node.Value + ` "$@"`, "sh"}
+		if strings.ContainsAny(node.Value, "\n;|&") {
+			(*c)[2] = node.Value // a script has no one place for more arguments
+		}
+		return nil
+	}
+	return node.Decode((*[]string)(c))
 }
 
 // Mode says how the code gets into a sandbox. The zero Mode is "not chosen".

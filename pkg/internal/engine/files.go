@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -83,12 +84,12 @@ func (e *Engine) ReadFile(ctx context.Context, containerID, path string, limit i
 
 // Welcome readies a container for a user whom its image may not know: it hands
 // over dirs, since new volumes are root's, and adds an account, without which
-// ssh and Node's os.userInfo fail.
-func (e *Engine) Welcome(ctx context.Context, containerID string, user project.User, dirs []string) error {
-	if user.UID == 0 {
+// ssh and Node's os.userInfo fail. Any other files go in with the same request.
+func (e *Engine) Welcome(ctx context.Context, containerID string, user project.User, dirs []string, files ...File) error {
+	if user.UID == 0 && len(files) == 0 {
 		return nil
 	}
-	var files []File
+	files = slices.Clone(files)
 	for _, dir := range dirs {
 		files = append(files, File{Path: dir, Mode: 0o755, User: user})
 	}

@@ -29,6 +29,30 @@ func (s *Syncer) In(ctx context.Context, uncommitted bool) (Result, error) {
 	})
 }
 
+// Meet leaves both sides with the same work, uncommitted work included, and
+// discards none of the sandbox's. It fails as Out does.
+func (s *Syncer) Meet(ctx context.Context) (Result, error) {
+	return s.run(ctx, func(r *round) error {
+		if err := r.syncOut(ctx); err != nil || r.Layout.Shared {
+			return err
+		}
+		host, sandbox, err := r.snapshots(ctx)
+		switch {
+		case err != nil:
+			return err
+		case r.obstacle() != "":
+			return &PausedError{Obstacle: r.obstacle(), Branch: r.Branch}
+		case sandbox != r.state.Base:
+			return nil // another agent has worked on meanwhile
+		case sandbox != host:
+			if err := r.move(ctx, r.sandbox, sandbox, host, host); err != nil {
+				return err
+			}
+		}
+		return r.sendModules(ctx)
+	})
+}
+
 // Start gives a new sandbox its code, and otherwise only refreshes its base branch.
 func (s *Syncer) Start(ctx context.Context) (Result, error) {
 	return s.run(ctx, func(r *round) error {

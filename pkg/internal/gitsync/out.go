@@ -12,21 +12,23 @@ import (
 // Out brings the sandbox's work to the host. It fails with a *ConflictError or
 // a *PausedError when the work could only be saved.
 func (s *Syncer) Out(ctx context.Context) (Result, error) {
-	return s.run(ctx, func(r *round) (err error) {
-		if err := r.prepare(ctx); err != nil {
-			return err
-		}
-		if err := r.keepOtherRefs(ctx); err != nil {
-			return err
-		}
-		if r.Layout.Shared {
-			return r.exchange(ctx)
-		}
-		if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
-			return err
-		}
-		return r.out(ctx)
-	})
+	return s.run(ctx, func(r *round) error { return r.syncOut(ctx) })
+}
+
+func (r *round) syncOut(ctx context.Context) (err error) {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	if err := r.keepOtherRefs(ctx); err != nil {
+		return err
+	}
+	if r.Layout.Shared {
+		return r.exchange(ctx)
+	}
+	if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
+		return err
+	}
+	return r.out(ctx)
 }
 
 func (r *round) out(ctx context.Context) error {

@@ -14,12 +14,17 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
-func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Model, error) {
+// Templates returns the folder of the built-in templates.
+func Templates() (string, error) {
 	cache, err := store.CacheDir()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	templates, err := project.Unpack(cache)
+	return project.Unpack(cache)
+}
+
+func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Model, error) {
+	templates, err := Templates()
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +72,7 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 		if s.Mode, _, err = s.chooseMode("", cfg); err != nil {
 			return nil, err
 		}
-		s.User = hostUser()
+		s.User = HostUser()
 	}
 	model, err := s.loadModel(ctx, cfg)
 	if err != nil {
@@ -116,9 +121,9 @@ func (s *Sandbox) writeProject(generated *types.Project, placement project.Place
 	return project.Digest(parts...), nil
 }
 
-// hostUser returns the user whose files the worktree holds. Windows has no
+// HostUser returns the user whose files the worktree holds. Windows has no
 // such ids, and Docker Desktop maps any user there.
-func hostUser() project.User {
+func HostUser() project.User {
 	if os.Getuid() < 0 {
 		return project.User{UID: 1000, GID: 1000}
 	}

@@ -17,6 +17,21 @@ func (s *Sandbox) runDueHooks(ctx context.Context, hooks config.Hooks) error {
 	return s.runHook(ctx, "postCreate", hooks.PostCreate, &s.PostCreateDue)
 }
 
+// PostSyncIn runs that hook if it is due, or if the sandbox's code has changed.
+func (s *Sandbox) PostSyncIn(ctx context.Context, changed bool) error {
+	cfg, err := s.Config()
+	if err != nil {
+		return err
+	}
+	if changed && cfg.Hooks.PostSyncIn != "" {
+		s.PostSyncInDue = true
+		if err := s.record(); err != nil {
+			return err
+		}
+	}
+	return s.runHook(ctx, "postSyncIn", cfg.Hooks.PostSyncIn, &s.PostSyncInDue)
+}
+
 // runHook runs a hook that is due. It stays due until it has succeeded.
 func (s *Sandbox) runHook(ctx context.Context, name, command string, due *bool) error {
 	if !*due {

@@ -50,7 +50,8 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 		containers = nil
 	}
-	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
+	current := digest == l.Applied || l.options.KeepRunning && l.Applied != ""
+	if workspace, running := findContainer(containers, project.Workspace); running && current && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
 		err = l.up(ctx, digest)
@@ -182,6 +183,7 @@ func (l *launch) deliverCode(ctx context.Context, workspace string) error {
 	done := l.Console.Step("Syncing the code")
 	result, err := syncer.Start(ctx)
 	done()
+	l.Arrived = result.SandboxChanged && !l.PostSyncInDue
 	if err := l.tolerate(l.report(result, err)); err != nil {
 		return err
 	}

@@ -26,7 +26,9 @@ type Manager struct {
 type Sandbox struct {
 	State
 	*Manager
-	syncer *gitsync.Syncer
+	// Arrived means that Start brought in new commits, for which no hook has run.
+	Arrived bool
+	syncer  *gitsync.Syncer
 }
 
 // NotFoundError means that a branch has no sandbox.
@@ -109,6 +111,9 @@ func (s *Sandbox) Connect(ctx context.Context) (*engine.Engine, error) {
 
 // Dir returns the folder of the sandbox's state.
 func (s *Sandbox) Dir() string { return stateDir(s.Repo.CommonDir, s.ID) }
+
+// LogDir returns the folder of the agents' logs.
+func (m *Manager) LogDir() string { return filepath.Join(m.Repo.CommonDir, "sandbox", "logs") }
 
 func (s *Sandbox) record() error { return store.Write(stateFile(s.Repo.CommonDir, s.ID), s.State) }
 

@@ -22,6 +22,9 @@ type StartOptions struct {
 	Port    uint16
 	Mode    config.Mode
 	Build   bool
+	// KeepRunning leaves a running sandbox as it is, even if its definition has
+	// changed, since someone else may be at work in it.
+	KeepRunning bool
 }
 
 // Start makes the sandbox of branch, or whatever of it is missing, and returns
@@ -65,7 +68,7 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	l.Mode, l.User = mode, hostUser()
+	l.Mode, l.User = mode, HostUser()
 	if l.model, err = l.loadModel(ctx, l.config); err != nil {
 		return err
 	}

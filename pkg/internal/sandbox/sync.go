@@ -4,38 +4,43 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
-// SyncIn makes the sandbox match the host, and runs postSyncIn if that brought
-// changes or alwaysHook is set.
-func (s *Sandbox) SyncIn(ctx context.Context, uncommitted, alwaysHook bool) (gitsync.Result, error) {
-	cfg, err := s.Config()
+// SyncIn makes the sandbox match the host, and runs postSyncIn.
+func (s *Sandbox) SyncIn(ctx context.Context, uncommitted bool) (gitsync.Result, error) {
+	result, err := s.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.In(ctx, uncommitted) })
 	if err != nil {
-		return gitsync.Result{}, err
+		return result, err
 	}
+	return result, s.PostSyncIn(ctx, true)
+}
+
+// Meet readies the sandbox for an agent: both sides get each other's work,
+// uncommitted work included, and none is discarded.
+func (s *Sandbox) Meet(ctx context.Context) (gitsync.Result, error) {
+	return s.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.Meet(ctx) })
+}
+
+func (s *Sandbox) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gitsync.Result, error)) (gitsync.Result, error) {
 	syncer, err := s.liveSyncer(ctx)
 	if err != nil {
 		return gitsync.Result{}, err
 	}
-	done := s.Console.Step("Syncing in")
-	result, err := syncer.In(ctx, uncommitted)
-	done()
-	if err := s.report(result, err); err != nil {
-		return result, err
-	}
-	if (result.SandboxChanged || alwaysHook) && cfg.Hooks.PostSyncIn != "" {
-		s.PostSyncInDue = true
-		if err := s.record(); err != nil {
-			return result, err
-		}
-	}
-	return result, s.runHook(ctx, "postSyncIn", cfg.Hooks.PostSyncIn, &s.PostSyncInDue)
+	defer s.Console.Step("Syncing in")()
+	result, err := sync(syncer)
+	return result, s.report(result, err)
+}
+
+// Peek returns all the work in the sandbox, and changes nothing.
+func (s *Sandbox) Peek(ctx context.Context) (work gitsync.Snapshot, err error) {
+	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
+		work, err = syncer.Peek(ctx)
+		return err
+	})
+	return work, err
 }
 
 // SyncOut brings the sandbox's work to the host, from a stopped sandbox too.
@@ -63,53 +68,6 @@ func (s *Sandbox) WritePatches(ctx context.Context, dir string) (files []string,
 		return err
 	})
 	return files, err
-}
-
-// Diff prints the sandbox's work since the merge base, uncommitted work included.
-func (s *Sandbox) Diff(ctx context.Context, out io.Writer, flags ...string) error {
-	var work gitsync.Snapshot
-	err := s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
-		work, err = syncer.Peek(ctx)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	fork, err := s.ForkPoint(ctx, work.Head)
-	if err != nil {
-		return err
-	}
-	return s.Repo.Store(ctx, slices.Concat([]string{"diff", "--no-ext-diff", "--no-textconv", "--submodule=short"}, flags,
-		[]string{string(fork), string(work.Work), "--"})...).Stream(out)
-}
-
-// baseTips returns the base branch as it is locally and on the remote. For the
-// sandbox of the base branch itself, only the remote's counts, if there is one.
-func (s *Sandbox) baseTips(ctx context.Context) ([]git.ID, error) {
-	local, remote := git.BranchRef(s.Base), git.RemoteRef(s.Repo.Remote(s.Base), s.Base)
-	refs, err := s.Repo.Refs(ctx, local, remote)
-	if s.Base == s.Branch && refs[remote] != "" {
-		delete(refs, local)
-	}
-	return slices.DeleteFunc([]git.ID{refs[local], refs[remote]}, func(id git.ID) bool { return id == "" }), err
-}
-
-// ForkPoint returns the commit at which head left the base branch, or the empty
-// tree if the two have nothing in common.
-func (s *Sandbox) ForkPoint(ctx context.Context, head git.ID) (git.ID, error) {
-	bases, err := s.baseTips(ctx)
-	if err != nil {
-		return "", err
-	}
-	if len(bases) == 0 {
-		return "", fmt.Errorf("the base branch %q does not exist; set `base` in sandbox.yaml, and start the sandbox again", s.Base)
-	}
-	if head != "" {
-		if fork, err := s.Repo.MergeBase(ctx, head, bases...); fork != "" || err != nil {
-			return fork, err
-		}
-	}
-	return s.Repo.EmptyTree(), nil
 }
 
 // report says where a sync saved work, and passes its error on.

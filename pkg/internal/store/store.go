@@ -95,6 +95,15 @@ func Lock(ctx context.Context, file string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
+// TryLock is Lock without the wait. unlock is nil if another process holds the lock.
+func TryLock(file string) (unlock func(), err error) {
+	lock := flock.New(file)
+	if locked, err := lock.TryLock(); !locked {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
 // HomeVariable names a folder to use in place of the user's configuration and
 // cache folders.
 const HomeVariable = "DOCKER_SANDBOX_HOME"

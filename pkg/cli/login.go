@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+)
+
+func (a *app) loginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "login [AGENT] [-- ARG...]",
+		Short: "Log an agent in, once for all sandboxes",
+		Long: `Log an agent in, once for all sandboxes.
+
+It runs the agent's own login, with any ARG, and keeps the credentials in a volume.`,
+		ValidArgsFunction: cobra.FixedCompletions(agent.Names(), cobra.ShellCompDirectiveNoFileComp),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := ""
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				name, args = args[0], args[1:]
+			}
+			return interruptible(cmd.Context(), func(ctx context.Context) error { return a.login(ctx, name, args) })
+		},
+	}
+}
+
+func (a *app) login(ctx context.Context, name string, args []string) error {
+	var cfg config.Config
+	m, err := a.manager(ctx)
+	if err == nil { // logging in needs no repository
+		if cfg, err = m.Config(); err != nil {
+			return err
+		}
+	}
+	chosen, err := agent.Choose(cfg.Agent, name, "")
+	if err != nil {
+		return err
+	}
+	e, err := m.Engines.Connect(ctx, m.Engines.Current())
+	if err != nil {
+		return err
+	}
+	return chosen.Login(ctx, e, cfg.Variables, a.process(args))
+}

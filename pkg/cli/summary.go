@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// printJSON writes value on one line.
+func printJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func (a *app) printSummary(summary agent.Summary, format string) error {
+	if format == "json" {
+		return printJSON(a.Out(), summary)
+	}
+	if summary.Rounds == 0 {
+		return nil
+	}
+	verdict := "Completed"
+	if !summary.Completed {
+		verdict = "Stopped (" + summary.Reason + ")"
+	}
+	fmt.Fprintf(a.Out(), "%s after %s, with %s on %s\n", verdict, ui.Count(summary.Rounds, "round"), ui.Count(len(summary.Commits), "commit"), summary.Branch)
+	for _, commit := range summary.Commits {
+		fmt.Fprintf(a.Out(), "  %s %s\n", commit.ID.Short(), ui.Printable(commit.Subject))
+	}
+	if summary.InputTokens+summary.OutputTokens > 0 {
+		fmt.Fprintf(a.Out(), "Tokens: %d in, %d out\n", summary.InputTokens, summary.OutputTokens)
+	}
+	if summary.Cost > 0 {
+		fmt.Fprintf(a.Out(), "Cost: $%.4f\n", summary.Cost)
+	}
+	_, err := fmt.Fprintln(a.Out(), "Log:", ui.Path(summary.Log))
+	return err
+}

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+var claude = &adapter{
+	name: "claude", npmPackage: "@anthropic-ai/claude-code", version: "2.1.358",
+	keys:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+	settings: []string{"ANTHROPIC_BASE_URL"},
+	// Without IS_SANDBOX, it refuses to skip permissions as root.
+	env:         []string{"IS_SANDBOX=1", "DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
+	reportsCost: true,
+	login:       []string{"auth", "login"},
+
+	args: func(run invocation) []string {
+		args := withModel([]string{"--dangerously-skip-permissions"}, "--model", run.model)
+		if run.budget > 0 {
+			args = append(args, fmt.Sprintf("--max-budget-usd=%f", run.budget))
+		}
+		if run.headless {
+			args = append(args, "-p", "--output-format", "stream-json", "--verbose")
+		}
+		return args
+	},
+
+	setup: func(briefing string) homeSetup {
+		// It asks whether to use a key, and remembers the answer by the key's end.
+		key := os.Getenv("ANTHROPIC_API_KEY")
+		return homeSetup{
+			Files: map[string]string{".claude/CLAUDE.md": briefing},
+			JSON: map[string]json.RawMessage{
+				".claude.json": fmt.Appendf(nil, `{"hasCompletedOnboarding": true, "projects": {"/workspace": {"hasTrustDialogAccepted": true}},
+					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, quoted(key[max(len(key)-20, 0):])),
+				".claude/settings.json": []byte(`{"skipDangerousModePermissionPrompt": true}`),
+			},
+			Credentials: []string{".claude/.credentials.json"},
+			AccountKeys: map[string][]string{".claude.json": {"oauthAccount", "primaryApiKey"}},
+		}
+	},
+
+	newParser: func() parser { return &claudeParser{} },
+}
+
+type claudeParser struct{ resetAt time.Time }
+
+type claudeLine struct {
+	Type, Subtype string
+	Message       struct {
+		Content []struct {
+			Type, Text, Name string
+			Input            json.RawMessage
+		}
+	}
+	Attempt     int
+	ErrorStatus int `json:"error_status"`
+	RateLimit   struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+
+	Result  string
+	Errors  []string
+	IsError bool    `json:"is_error"`
+	Turns   int     `json:"num_turns"`
+	Cost    float64 `json:"total_cost_usd"`
+	Usage   struct {
+		Input        int `json:"input_tokens"`
+		CacheWritten int `json:"cache_creation_input_tokens"`
+		CacheRead    int `json:"cache_read_input_tokens"`
+		Output       int `json:"output_tokens"`
+	}
+}
+
+func (p *claudeParser) parse(raw []byte) (events []event) {
+	switch line := decode[claudeLine](raw); {
+	case line.Type == "assistant":
+		for _, block := range line.Message.Content {
+			if block.Type == "tool_use" {
+				events = append(events, event{tool: describeTool(block.Name, block.Input)})
+			} else if block.Text != "" {
+				events = append(events, event{text: block.Text})
+			}
+		}
+	case line.Type == "rate_limit_event" && line.RateLimit.Status == "rejected":
+		p.resetAt = time.Unix(line.RateLimit.ResetsAt, 0)
+	case line.Subtype == "api_retry":
+		// It would retry for three minutes. The first 401 may only be an expired token.
+		if (line.ErrorStatus == 401 || line.ErrorStatus == 403) && line.Attempt > 1 {
+			return []event{{failure: &failure{kind: failureLogin, message: fmt.Sprint("HTTP ", line.ErrorStatus)}}}
+		}
+		return []event{{notice: fmt.Sprintf("The model's API failed (HTTP %d); retrying", line.ErrorStatus)}}
+	case line.Type == "result":
+		result := event{reply: &line.Result, turns: line.Turns, usage: Usage{
+			InputTokens: line.Usage.Input + line.Usage.CacheWritten + line.Usage.CacheRead, OutputTokens: line.Usage.Output, Cost: line.Cost,
+		}}
+		if line.Subtype == "error_max_budget_usd" {
+			result.failure = &failure{kind: failureBudget}
+		} else if line.IsError { // even with the subtype "success"
+			result.failure = classify(cmp.Or(line.Result, strings.Join(line.Errors, "; "), line.Subtype))
+			result.failure.resetAt = p.resetAt
+		}
+		return []event{result}
+	}
+	return events
+}

@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+)
+
+var codexKeys = []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
+
+var codex = &adapter{
+	name: "codex", npmPackage: "@openai/codex", version: "0.177.3",
+	keys:  codexKeys,
+	login: []string{"login", "--device-auth"},
+
+	args: func(run invocation) []string {
+		// Its daemon would copy 400 MB into HOME.
+		args := []string{"--no-daemon"}
+		if run.headless {
+			args = []string{"exec", "--json"}
+		}
+		args = append(args, "--dangerously-bypass-approvals-and-sandbox", "-c", "check_for_update_on_startup=false")
+		// The built-in provider ignores a base URL, and interactively the key variables too.
+		if key, url := firstSet(codexKeys...), os.Getenv("OPENAI_BASE_URL"); key != "" || url != "" {
+			auth := "requires_openai_auth=true"
+			if key != "" {
+				auth = "env_key=" + quoted(key)
+			}
+			args = append(args, "-c", `model_provider="sandbox"`, "-c", fmt.Sprintf(`model_providers.sandbox={name="OpenAI",wire_api="responses",base_url=%s,%s}`,
+				quoted(cmp.Or(url, "https://api.openai.com/v1")), auth))
+		}
+		if args = withModel(args, "--model", run.model); run.headless {
+			args = append(args, "-")
+		}
+		return args
+	},
+
+	setup: func(briefing string) homeSetup {
+		return homeSetup{
+			Files:       map[string]string{".codex/AGENTS.md": briefing},
+			Defaults:    map[string]string{".codex/config.toml": "[projects.\"/workspace\"]\ntrust_level = \"trusted\"\n"},
+			Credentials: []string{".codex/auth.json"},
+		}
+	},
+
+	newParser: func() parser { return codexParser{} },
+}
+
+type codexParser struct{}
+
+type codexLine struct {
+	Type, Message string
+	Error         struct{ Message string }
+	Item          struct {
+		Type, Text, Command string
+		Changes             []struct{ Path string }
+	}
+	Usage struct {
+		Input  int `json:"input_tokens"`
+		Output int `json:"output_tokens"`
+	}
+}
+
+func (codexParser) parse(raw []byte) (events []event) {
+	switch line := decode[codexLine](raw); line.Type + " " + line.Item.Type {
+	case "item.started command_execution":
+		return []event{{tool: "shell " + line.Item.Command, turns: 1}}
+	case "item.completed file_change":
+		for _, change := range line.Item.Changes {
+			events = append(events, event{tool: "edit " + change.Path})
+		}
+		return append(events, event{turns: 1})
+	case "item.completed agent_message":
+		return []event{{text: line.Item.Text, reply: &line.Item.Text}}
+	case "turn.completed ":
+		return []event{{turns: 1, usage: Usage{InputTokens: line.Usage.Input, OutputTokens: line.Usage.Output}}}
+	case "turn.failed ":
+		return []event{{failure: classify(line.Error.Message)}}
+	case "error ":
+		// These may be mere retries, but no retry mends a bad key.
+		if problem := classify(line.Message); problem.kind == failureLogin {
+			return []event{{failure: problem}}
+		}
+		return []event{{notice: line.Message}}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"encoding/json"
+	"regexp"
+	"time"
+)
+
+// Usage is what a model's work cost.
+type Usage struct {
+	InputTokens  int
+	OutputTokens int
+	Cost         float64 // USD; 0 if the agent does not report it
+}
+
+func (u *Usage) add(other Usage) {
+	u.InputTokens += other.InputTokens
+	u.OutputTokens += other.OutputTokens
+	u.Cost += other.Cost
+}
+
+type failureKind int
+
+const (
+	failureOther failureKind = iota
+	failureLogin
+	failureRateLimit
+	failureBudget
+)
+
+// failure is an error that the agent reported.
+type failure struct {
+	kind    failureKind
+	message string
+	resetAt time.Time // of a rate limit, if known
+}
+
+// event is one thing that an agent's stream tells. Most fields are empty.
+type event struct {
+	text    string  // for the live view
+	tool    string  // a tool call, in one line
+	notice  string  // a retry, or the like
+	reply   *string // the final message so far
+	turns   int
+	usage   Usage
+	failure *failure
+}
+
+// A parser turns the lines of an agent's stream into events. It accepts any
+// bytes, and ignores what it does not know. A nil line is the end of the stream.
+type parser interface {
+	parse(line []byte) []event
+}
+
+var (
+	loginProblem = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method`)
+	rateLimit    = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
+)
+
+// classify reads an error for which the agent gives no code.
+func classify(message string) *failure {
+	switch {
+	case loginProblem.MatchString(message):
+		return &failure{kind: failureLogin, message: message}
+	case rateLimit.MatchString(message):
+		return &failure{kind: failureRateLimit, message: message}
+	}
+	return &failure{message: message}
+}
+
+// describeTool picks the argument that says most about a tool call.
+func describeTool(name string, input json.RawMessage) string {
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(input, &arguments)
+	for _, key := range []string{"command", "file_path", "filePath", "path", "pattern", "url", "query", "description"} {
+		var value string
+		if json.Unmarshal(arguments[key], &value) == nil && value != "" {
+			return name + " " + value
+		}
+	}
+	return name
+}
+
+// decode fills in whatever fields of a line have the expected types.
+func decode[T any](line []byte) (value T) {
+	_ = json.Unmarshal(line, &value)
+	return value
+}

@@ -1,0 +1,79 @@
+package agent
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+var gemini = &adapter{
+	name: "gemini", npmPackage: "@google/gemini-cli", version: "0.72.0",
+	keys:     []string{"GEMINI_API_KEY"},
+	settings: []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT"},
+	env:      []string{"NO_BROWSER=true"},
+	login:    []string{"--skip-trust"}, // it has no command for that, and asks at start
+
+	args: func(run invocation) []string {
+		args := withModel([]string{"--yolo", "--skip-trust"}, "--model", run.model)
+		if run.headless {
+			args = append(args, "--output-format", "stream-json")
+		}
+		return args
+	},
+
+	setup: func(briefing string) homeSetup {
+		auth := "oauth-personal"
+		if firstSet("GEMINI_API_KEY") != "" {
+			auth = "gemini-api-key"
+		}
+		return homeSetup{
+			Files: map[string]string{".gemini/GEMINI.md": briefing},
+			JSON: map[string]json.RawMessage{".gemini/settings.json": []byte(`{
+				"security": {"auth": {"selectedType": ` + quoted(auth) + `}, "folderTrust": {"enabled": false}},
+				"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+				"privacy": {"usageStatisticsEnabled": false}}`)},
+			Credentials: []string{".gemini/oauth_creds.json", ".gemini/google_accounts.json"},
+		}
+	},
+
+	newParser: func() parser { return &geminiParser{} },
+}
+
+// geminiParser gathers the pieces of a message until something else comes.
+type geminiParser struct{ message strings.Builder }
+
+type geminiLine struct {
+	Type, Role, Content, Status, Message string
+	ToolName                             string `json:"tool_name"`
+	Parameters                           json.RawMessage
+	Error                                struct{ Message string }
+	Stats                                struct {
+		Input  int `json:"input_tokens"`
+		Output int `json:"output_tokens"`
+	}
+}
+
+func (p *geminiParser) parse(raw []byte) []event {
+	switch line := decode[geminiLine](raw); line.Type {
+	case "message":
+		if line.Role == "assistant" && p.message.Len() < maxLine { // it echoes the prompt as the user's
+			p.message.WriteString(line.Content)
+		}
+	case "tool_use":
+		return []event{{text: p.take()}, {tool: describeTool(line.ToolName, line.Parameters), turns: 1}}
+	case "error":
+		return []event{{notice: line.Message}}
+	case "result":
+		reply := p.take()
+		result := event{text: reply, reply: &reply, turns: 1, usage: Usage{InputTokens: line.Stats.Input, OutputTokens: line.Stats.Output}}
+		if line.Status != "success" {
+			result.failure = classify(line.Error.Message)
+		}
+		return []event{result}
+	}
+	return nil
+}
+
+func (p *geminiParser) take() string {
+	defer p.message.Reset()
+	return p.message.String()
+}

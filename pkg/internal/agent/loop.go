@@ -1,0 +1,168 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// Task is a prompt and the limits of the loop that works on it. A zero Timeout,
+// IdleTimeout or MaxCost is no limit.
+type Task struct {
+	Prompt      string
+	Iterations  int
+	Timeout     time.Duration
+	IdleTimeout time.Duration
+	MaxCost     float64
+	Verify      string
+	// MustCommit refuses completion while there is uncommitted work.
+	MustCommit bool
+}
+
+// IncompleteError is a run that reached a limit before the agent was done.
+type IncompleteError struct {
+	Reason string // the flag's name, or "no-change"
+	detail string
+}
+
+func (e *IncompleteError) Error() string { return "the run ended without completing: " + e.detail }
+
+func limitReached[T any](flag string, value T) error {
+	return &IncompleteError{Reason: flag, detail: fmt.Sprintf("it reached --%s %v; run it again to go on, or raise the limit", flag, value)}
+}
+
+// Check refuses a task whose limits the agent cannot keep.
+func (a Agent) Check(task Task) error {
+	if task.MaxCost > 0 && !a.reportsCost {
+		return fmt.Errorf("%s does not report its cost, so --max-cost could not be kept; use --timeout or --iterations", a.name)
+	}
+	return nil
+}
+
+type loop struct {
+	*Session
+	Task
+	signal   string
+	log      io.Writer
+	feedback string // why the last claim of completion did not count
+	summary  *Summary
+}
+
+// rounds returns nil once the task is complete.
+func (l *loop) rounds(ctx context.Context) error {
+	for unchanged := 0; l.summary.Rounds < l.Iterations; {
+		l.summary.Rounds++
+		l.Sandbox.Console.Say("Round %d of %d", l.summary.Rounds, l.Iterations)
+		before, after, err := l.round(ctx)
+		if err != nil {
+			return err
+		}
+		if l.feedback = ""; signals(l.summary.Reply, l.signal) {
+			if l.feedback, err = l.objection(ctx, after); err != nil || l.feedback == "" {
+				return err
+			}
+		}
+		if unchanged++; before != after {
+			unchanged = 0
+		}
+		switch {
+		case l.MaxCost > 0 && l.summary.Cost >= l.MaxCost:
+			return limitReached("max-cost", l.MaxCost)
+		case unchanged == 2:
+			return &IncompleteError{Reason: "no-change", detail: "two rounds in a row made no change; read the log, and make the prompt more specific"}
+		}
+	}
+	return limitReached("iterations", l.Iterations)
+}
+
+// round syncs in, runs the agent and, however that ends, syncs out.
+func (l *loop) round(ctx context.Context) (before, after gitsync.Snapshot, err error) {
+	met, err := l.Sandbox.Meet(ctx)
+	if err != nil {
+		return before, after, err
+	}
+	arrived := met.SandboxChanged || l.Sandbox.Arrived
+	if l.Sandbox.Arrived = false; l.summary.Rounds == 1 {
+		l.summary.start = met.Sandbox.Head
+	}
+	if err := l.Sandbox.PostSyncIn(ctx, arrived); err != nil {
+		return before, after, err
+	}
+	if before, err = l.Sandbox.Peek(ctx); err != nil {
+		return before, after, err
+	}
+	askErr := l.askPatiently(ctx)
+	if _, err := l.Sandbox.SyncOut(context.WithoutCancel(ctx)); err != nil || askErr != nil {
+		return before, after, errors.Join(askErr, err)
+	}
+	after, err = l.Sandbox.Peek(ctx)
+	return before, after, err
+}
+
+// maxRateLimitWaits bounds a run that has no --timeout, at about a day.
+const maxRateLimitWaits = 100
+
+// askPatiently waits out rate limits, which cost no round.
+func (l *loop) askPatiently(ctx context.Context) error {
+	for waits, pause := 0, 5*time.Second; ; waits, pause = waits+1, min(2*pause, 15*time.Minute) {
+		ask := Ask{Prompt: l.prompt(), Idle: l.IdleTimeout, Log: l.log}
+		if ask.Budget = max(l.MaxCost-l.summary.Cost, 0); l.MaxCost > 0 && ask.Budget == 0 {
+			return limitReached("max-cost", l.MaxCost)
+		}
+		outcome, err := l.Ask(ctx, ask)
+		l.summary.Reply = outcome.Reply
+		l.summary.add(outcome.Usage)
+		var problem *failure
+		switch {
+		case errors.Is(err, errIdle):
+			return limitReached("idle-timeout", l.IdleTimeout)
+		case errors.Is(err, errBudget):
+			return limitReached("max-cost", l.MaxCost)
+		case !errors.As(err, &problem) || problem.kind != failureRateLimit || waits == maxRateLimitWaits:
+			return err
+		}
+		if _, err := l.Sandbox.SyncOut(ctx); err != nil {
+			return err
+		}
+		wait := max(pause, time.Until(problem.resetAt))
+		l.Sandbox.Console.Say("%s hit a rate limit; trying again at %s", l.name, time.Now().Add(wait).Format(time.TimeOnly))
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// objection returns why the work is not complete after all, or "".
+func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, error) {
+	if l.MustCommit && work.Dirty() {
+		l.Sandbox.Console.Say("The agent left uncommitted work")
+		return "In the last round you reported the task as done, but left uncommitted work. Commit it, or remove it.", nil
+	}
+	if l.Verify == "" {
+		return "", nil
+	}
+	l.Sandbox.Console.Say("Verifying: %s", l.Verify)
+	output, hidden := &tail{limit: 8000}, hostSecrets(l.config.Env)
+	lines := &lineWriter{activity: func() {}, handle: func(line []byte) {
+		_, _ = fmt.Fprintf(io.MultiWriter(output, l.log), "%s\n", hidden.hide(line))
+	}}
+	err := l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: lines, Stderr: lines})
+	lines.flush()
+	if exit := (*engine.ExitError)(nil); !errors.As(err, &exit) {
+		return "", cmp.Or(context.Cause(ctx), err)
+	}
+	last := strings.Split(output.String(), "\n")
+	l.Sandbox.Console.Say("Verification failed with %v\n%s", err, ui.Indent(strings.Join(last[max(len(last)-15, 0):], "\n")))
+	return fmt.Sprintf("In the last round you reported the task as done, but that command failed with %v. The end of its output:\n\n%s", err, ui.Indent(output.String())), nil
+}

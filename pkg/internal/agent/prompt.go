@@ -1,0 +1,63 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// DefaultSignal is what an agent says when its task is complete.
+const DefaultSignal = "<promise>COMPLETE</promise>"
+
+// MaxPrompt is the largest prompt, in bytes.
+const MaxPrompt = 4 << 20
+
+// ReadPrompt reads a prompt, and refuses one that is empty or too large.
+func ReadPrompt(r io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(r, MaxPrompt+1))
+	prompt := strings.TrimPrefix(string(content), "\ufeff")
+	switch {
+	case err != nil:
+		return "", err
+	case len(content) > MaxPrompt:
+		return "", fmt.Errorf("the prompt is larger than the limit of %d MB; commit the material, and point the agent at it", MaxPrompt>>20)
+	case strings.TrimSpace(prompt) == "":
+		return "", errors.New("the prompt is empty; say what the agent should do")
+	case strings.ContainsRune(prompt, 0):
+		return "", errors.New("the prompt is not UTF-8 text; save it in that encoding")
+	}
+	return prompt, nil
+}
+
+// signals reports whether a final message ends with signal, or has it on a line of its own.
+func signals(reply, signal string) bool {
+	for line := range strings.Lines(reply) {
+		if strings.TrimSpace(line) == signal {
+			return true
+		}
+	}
+	return strings.HasSuffix(strings.TrimSpace(reply), signal)
+}
+
+// prompt returns the task with what the agent must know about this round. The
+// signal stays mid-sentence, so that an agent that echoes its prompt does not give it.
+func (l *loop) prompt() string {
+	var text strings.Builder
+	text.WriteString(strings.TrimRight(l.Prompt, "\n"))
+	fmt.Fprintf(&text, "\n\n---\nYou are working unattended, in round %d of at most %d. Nobody can answer questions. Commit your work as you go.\n", l.summary.Rounds, l.Iterations)
+	if l.summary.Rounds > 1 {
+		text.WriteString("You have no memory of the earlier rounds; `git log` and `git status` show what they did.\n")
+	}
+	fmt.Fprintf(&text, "When the whole task is done, and only then, end your final message with %s on a line of its own. Otherwise you get another round.\n", l.signal)
+	if l.Verify != "" {
+		fmt.Fprintf(&text, "The task counts as done only if this command then passes: %s\n", l.Verify)
+	}
+	if l.feedback != "" {
+		text.WriteString("\n" + l.feedback + "\n")
+	}
+	if l.command != nil {
+		text.WriteString("\n" + l.briefing)
+	}
+	return text.String()
+}

@@ -1,0 +1,105 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// Summary is how a run ended. Its fields are a promise to users' scripts.
+type Summary struct {
+	Branch    string
+	Agent     string
+	Completed bool
+	// Reason is complete, iterations, timeout, idle-timeout, max-cost, no-change,
+	// conflict, interrupted or failed.
+	Reason  string
+	Error   string `json:",omitempty"`
+	Rounds  int
+	Commits []git.Commit
+	Usage
+	Reply string // the agent's last message
+	Log   string // the file with its full stream
+
+	start git.ID
+}
+
+// Run works on a task in rounds until the agent completes it. The summary is
+// valid beside an error too, and a limit gives an *IncompleteError.
+func (s *Session) Run(ctx context.Context, task Task) (Summary, error) {
+	summary := Summary{Branch: s.Sandbox.Branch, Agent: s.name, Commits: []git.Commit{}}
+	if s.command != nil {
+		summary.Agent = "command"
+	}
+	err := s.run(ctx, task, &summary)
+	summary.Completed, summary.Reason = err == nil, reason(ctx, err)
+	if err != nil {
+		summary.Error = err.Error()
+	}
+	if summary.start != "" {
+		commits, logErr := s.Sandbox.CommitsSince(context.WithoutCancel(ctx), summary.start)
+		summary.Commits, err = append(summary.Commits, commits...), errors.Join(err, logErr)
+	}
+	return summary, err
+}
+
+func (s *Session) run(ctx context.Context, task Task, summary *Summary) error {
+	unlock, err := store.TryLock(filepath.Join(s.Sandbox.Dir(), "run.lock"))
+	if err != nil {
+		return err
+	} else if unlock == nil {
+		return fmt.Errorf("another run is at work on %q; wait for it, or open a second agent with `docker sandbox agent %s`", s.Sandbox.Branch, ui.Quote(s.Sandbox.Branch))
+	}
+	defer unlock()
+	log, err := s.CreateLog()
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	summary.Log = log.Name()
+
+	if task.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, limitReached("timeout", task.Timeout))
+		defer cancel()
+	}
+	l := &loop{Session: s, Task: task, signal: cmp.Or(strings.TrimSpace(s.config.Agent.Signal), DefaultSignal), log: log, summary: summary}
+	if err = l.rounds(ctx); errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// CreateLog opens a new file for the agent's stream. It outlives the sandbox.
+func (s *Session) CreateLog() (*os.File, error) {
+	dir := s.Sandbox.LogDir()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(dir, s.Sandbox.ID+"-"+time.Now().Format("20060102-150405")+"-*.log")
+}
+
+func reason(ctx context.Context, err error) string {
+	var incomplete *IncompleteError
+	switch {
+	case err == nil:
+		return "complete"
+	case ctx.Err() != nil:
+		return "interrupted"
+	case sandbox.IsSyncStop(err):
+		return "conflict"
+	case errors.As(err, &incomplete):
+		return incomplete.Reason
+	}
+	return "failed"
+}

@@ -1,0 +1,104 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+const briefingFile = "/sandbox/briefing.md"
+
+// Session is an agent that is ready to run in a running sandbox.
+type Session struct {
+	Agent
+	Sandbox *sandbox.Sandbox
+
+	config    config.Config
+	engine    *engine.Engine
+	workspace string
+	image     string
+	briefing  string
+}
+
+// Open readies the agent's image for s. With fresh, the agent is installed anew.
+func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Session, err error) {
+	session := &Session{Agent: a, Sandbox: s}
+	if session.config, err = s.Config(); err != nil {
+		return nil, err
+	}
+	if session.engine, session.workspace, err = s.Running(ctx, project.Workspace); err != nil {
+		return nil, err
+	}
+	environment, err := session.engine.Environment(ctx, session.workspace)
+	if err != nil {
+		return nil, err
+	}
+	session.briefing = briefing(s.State, environment)
+	_, notAlpine := session.engine.ReadFile(ctx, session.workspace, "/etc/alpine-release", 1)
+	session.image, err = a.image(ctx, session.engine, layerOptions{base: s.Image, musl: notAlpine == nil, variables: session.config.Variables, fresh: fresh})
+	return session, err
+}
+
+// Interact hands the user's streams to the agent, with process.Args after its own.
+// Work is synced both ways first, and out however the agent ends.
+func (s *Session) Interact(ctx context.Context, process engine.Process) error {
+	if _, err := s.Sandbox.Meet(ctx); err != nil {
+		return err
+	}
+	run, err := s.oneOff(ctx, invocation{}, process)
+	if err != nil {
+		return err
+	}
+	runErr := s.Sandbox.Following(ctx, process.Terminal, func() error { return s.engine.Run(ctx, run) })
+	if errors.Is(runErr, engine.ErrOutOfMemory) {
+		runErr = fmt.Errorf("%s was killed: %w", s.name, runErr)
+	}
+	_, syncErr := s.Sandbox.SyncOut(context.WithoutCancel(ctx))
+	if runErr != nil && syncErr != nil {
+		s.Sandbox.Console.Warn("%v", syncErr)
+		return runErr
+	}
+	return errors.Join(runErr, syncErr)
+}
+
+// oneOff returns the agent's container, connected to the streams of process.
+func (s *Session) oneOff(ctx context.Context, how invocation, process engine.Process) (engine.OneOff, error) {
+	args := process.Args
+	if how.model = s.model; s.command == nil {
+		args = append(s.args(how), args...)
+	}
+	run, err := s.container(ctx, s.engine, s.Sandbox.User, s.briefing, args)
+	if err != nil {
+		return run, err
+	}
+	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"SANDBOX_BRIEFING=" + briefingFile})
+	run.Process, run.Image, run.Beside = process, s.image, s.workspace
+	run.Files = append(run.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), project.User{}))
+	if repl, ok := nreplOf(s.Sandbox.State); ok {
+		tool, err := s.nodeTool("clj-nrepl-eval")
+		run.Files = append(run.Files, tool)
+		run.Env = append(run.Env, "NREPL_HOST="+repl.Service, fmt.Sprint("NREPL_PORT=", repl.Target))
+		return run, err
+	}
+	return run, nil
+}
+
+// nodeTool returns one of our commands for the agent's PATH.
+func (s *Session) nodeTool(name string) (engine.File, error) {
+	script, err := fs.ReadFile(templates.FS, "agent-tools/"+name+".js")
+	node := layerNode
+	if s.command != nil {
+		node = "/usr/bin/env node"
+	}
+	// An existing first line of this kind becomes a comment.
+	return engine.TextFile("/usr/local/bin/"+name, 0o755, fmt.Appendf(nil, "#!%s\n%s", node, bytes.Replace(script, []byte("#!"), []byte("//"), 1)), project.User{}), err
+}

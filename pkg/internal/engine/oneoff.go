@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/events"
+	"github.com/docker/docker/api/types/filters"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// ErrOutOfMemory means that the engine killed a container at its memory limit.
+var ErrOutOfMemory = errors.New("it ran out of memory")
+
+// OneOff is a container that runs one process and is then removed.
+type OneOff struct {
+	Process
+	Image string
+	// Beside is a running container whose mounts, environment, limits and network
+	// this one shares. Without it, the container is on the default network.
+	Beside string
+	Mounts []Mount
+	Files  []File
+	Owner  project.User
+	Dirs   []string // folders that must belong to Owner
+}
+
+// Run runs a one-off container to its end. A non-zero exit is an *ExitError.
+// Compose's own one-offs would take over the process's signals and streams.
+func (e *Engine) Run(ctx context.Context, o OneOff) error {
+	config, host, err := e.oneOffConfig(ctx, o)
+	if err != nil {
+		return err
+	}
+	// A cancelled request could leave a container whose id we never learn.
+	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = e.Remove(ctx, created.ID) }()
+	if err := e.Welcome(ctx, created.ID, o.Owner, o.Dirs, o.Files...); err != nil {
+		return err
+	}
+	connection, err := e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{
+		Stream: true, Stdin: config.OpenStdin, Stdout: true, Stderr: true, DetachKeys: noDetach,
+	})
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	exited, failed := e.api.ContainerWait(ctx, created.ID, container.WaitConditionRemoved)
+	outOfMemory := e.watchMemory(ctx, created.ID)
+	defer outOfMemory()
+	if err := e.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
+		return err
+	}
+	if err := e.relay(ctx, connection, o.Process, created.ID, false); err != nil {
+		return err
+	}
+	select {
+	case exit := <-exited:
+		if exit.StatusCode != 0 && outOfMemory() {
+			return ErrOutOfMemory
+		}
+		return exitError(int(exit.StatusCode))
+	case err := <-failed:
+		return err
+	}
+}
+
+func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config, *container.HostConfig, error) {
+	hasInput := o.Stdin != nil || o.Terminal
+	config := &container.Config{
+		Image: o.Image, Entrypoint: o.Args[:1], Cmd: o.Args[1:], User: o.Owner.String(), Env: o.Env,
+		Tty: o.Terminal, OpenStdin: hasInput, StdinOnce: hasInput, AttachStdin: hasInput, AttachStdout: true, AttachStderr: true,
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	}
+	// What an agent prints may hold secrets, so the engine keeps no log of it.
+	host := &container.HostConfig{Init: new(true), AutoRemove: true, LogConfig: container.LogConfig{Type: "none"}}
+	if size := e.consoleSize(o.Process); size != nil {
+		host.ConsoleSize = *size
+	}
+	if o.Beside != "" {
+		model, err := e.api.ContainerInspect(ctx, o.Beside)
+		if err != nil {
+			return nil, nil, fmt.Errorf("inspect the workspace: %w", err)
+		}
+		config.Env, config.WorkingDir = slices.Concat(model.Config.Env, o.Env), model.Config.WorkingDir
+		config.Labels = maps.Clone(model.Config.Labels)
+		config.Labels[api.OneoffLabel] = "True"
+		host.NetworkMode = container.NetworkMode("container:" + o.Beside)
+		host.Binds, host.Mounts, host.Tmpfs = model.HostConfig.Binds, model.HostConfig.Mounts, model.HostConfig.Tmpfs
+		host.Resources, host.CapDrop, host.CapAdd = model.HostConfig.Resources, model.HostConfig.CapDrop, model.HostConfig.CapAdd
+		host.SecurityOpt, host.ShmSize = model.HostConfig.SecurityOpt, model.HostConfig.ShmSize
+	}
+	for _, m := range o.Mounts {
+		host.Mounts = append(host.Mounts, m.api())
+	}
+	return config, host, nil
+}
+
+// watchMemory returns a function that stops watching, and reports whether the
+// container hit its memory limit. A removed container can no longer be asked.
+func (e *Engine) watchMemory(ctx context.Context, id string) func() bool {
+	ctx, stop := context.WithCancel(ctx)
+	filter := filters.NewArgs(filters.Arg("container", id), filters.Arg("event", string(events.ActionOOM)))
+	messages, _ := e.api.Events(ctx, events.ListOptions{Filters: filter})
+	return func() bool {
+		defer stop()
+		select {
+		case <-messages:
+			return true
+		default:
+			return false
+		}
+	}
+}
+
+// Environment returns a container's variables.
+func (e *Engine) Environment(ctx context.Context, id string) ([]string, error) {
+	inspected, err := e.api.ContainerInspect(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return inspected.Config.Env, nil
+}
