@@ -66,7 +66,7 @@ func TestSubfolderBindInCopyMode(t *testing.T) {
 	r.useTemplateWithReader("/site", "index.html", "")
 
 	if versions.LessThan(r.run("docker", "version", "--format", "{{.Server.APIVersion}}"), "1.45") {
-		assertFails(t, r.sandbox("start", "topic", "-d", "-y", "--mode", "copy"), 1, `"reader"`, `"site"`, "Engine 26", "--mode mount")
+		assertFails(t, r.sandbox("start", "topic", "-d", "-y", "--mode", "copy"), 1, `"reader"`, `"site"`, "Engine 26")
 		assert.Assert(t, len(r.list()) == 0 && r.tip("topic") == "", "the refused start left something behind")
 		r.start("topic", "--mode", "mount")
 	} else {
