@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -94,4 +95,19 @@ func TestRemoteEngineThroughAContext(t *testing.T) {
 	r, host := newRemoteRepo(t)
 	r.run("docker", "context", "create", "far", "--docker", "host="+host)
 	assertWorksRemotely(r.elsewhere(), r.with("DOCKER_HOST=", "DOCKER_CONTEXT=far"), "through-context", host)
+}
+
+func TestAPortHeldOnTheRemoteMachineIsAvoided(t *testing.T) {
+	t.Parallel()
+	r, host := newRemoteRepo(t)
+	remote := r.with("DOCKER_HOST=" + host)
+	remote.start("held")
+	taken := remote.inspect("held").Ports[0].Published
+	remote.must("stop", "held")
+	listener, err := net.Listen("tcp", loopback(taken))
+	assert.NilError(t, err)
+	defer listener.Close()
+
+	assertContains(t, remote.start("held").Stderr(), fmt.Sprint("port ", taken, " is taken"))
+	assert.Assert(t, remote.inspect("held").Ports[0].Published != taken)
 }

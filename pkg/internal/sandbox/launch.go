@@ -30,6 +30,7 @@ type launch struct {
 	model     *project.Model
 	placed    project.Placement
 	generated *types.Project
+	busyPorts []int // as the engine has reported
 }
 
 // apply can be cut short at any point and run again. The state is recorded
@@ -50,8 +51,7 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 		containers = nil
 	}
-	current := digest == l.Applied || l.options.KeepRunning && l.Applied != ""
-	if workspace, running := findContainer(containers, project.Workspace); running && current && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
+	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
 		err = l.up(ctx, digest)

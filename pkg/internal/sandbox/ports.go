@@ -61,8 +61,16 @@ func (a allocator) allocate(wanted []project.Port) ([]project.Port, error) {
 }
 
 // allocatePorts records ports for the sandbox, and says which had to move.
-func (s *Sandbox) allocatePorts(ctx context.Context, wanted []project.Port, exact int, running []engine.Container) error {
+func (l *launch) allocatePorts(ctx context.Context) error {
+	running, err := l.engine.RunningContainers(ctx)
+	if err != nil {
+		return err
+	}
+	s, wanted, exact := l.Sandbox, l.model.WantedPorts(), int(l.options.Port)
 	owners := map[int]string{}
+	for _, port := range l.busyPorts {
+		owners[port] = ""
+	}
 	for _, c := range running {
 		for _, port := range c.Ports {
 			owners[port] = c.Project
@@ -94,6 +102,22 @@ func (s *Sandbox) allocatePorts(ctx context.Context, wanted []project.Port, exac
 		}
 		return nil
 	})
+}
+
+// applyAvoidingBusyPorts tries again when a port turns out to be taken, as on a
+// remote engine's machine, whose ports cannot be probed from here.
+func (l *launch) applyAvoidingBusyPorts(ctx context.Context) error {
+	for {
+		err := l.apply(ctx)
+		port, busy := engine.BusyPort(err)
+		if !busy || slices.Contains(l.busyPorts, port) || len(l.busyPorts) == 5 {
+			return err
+		}
+		l.busyPorts, l.branch = append(l.busyPorts, port), nil
+		if err := l.allocatePorts(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 // isBound reports whether a program listens on a loopback port. It also tries to

@@ -48,10 +48,35 @@ func (m *Manager) Start(ctx context.Context, branch string, options StartOptions
 		return nil, err
 	}
 	l := &launch{Sandbox: s, options: options, config: cfg, isNew: !found}
+	if found && options.KeepRunning && !options.Build && cmp.Or(options.Mode, s.Mode) == s.Mode {
+		if running, err := l.rejoin(ctx); running || err != nil {
+			return s, err
+		}
+	}
 	if err := l.plan(ctx); err != nil {
 		return nil, err
 	}
-	return s, l.apply(ctx)
+	return s, l.applyAvoidingBusyPorts(ctx)
+}
+
+// rejoin reports whether the sandbox is up and, if so, only refreshes its code.
+func (l *launch) rejoin(ctx context.Context) (running bool, err error) {
+	e, containers, err := l.containers(ctx)
+	if err != nil {
+		return false, err
+	}
+	workspace, running := findContainer(containers, project.Workspace)
+	if !running || l.Applied == "" || !l.allReady(containers, l.Jobs) {
+		return false, nil
+	}
+	if l.worktree, err = l.openWorktree(ctx); l.worktree == nil {
+		return false, err
+	}
+	l.engine = e
+	if err := l.deliverCode(ctx, workspace.ID); err != nil {
+		return true, err
+	}
+	return true, l.runDueHooks(ctx, l.config.Hooks)
 }
 
 // plan checks all that can be checked and asks every question. It makes
@@ -91,11 +116,7 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	if l.isNew && gitsync.IsPartial(l.Repo) {
 		l.Console.Warn("this is a partial clone, so old versions of files may be missing in the sandbox")
 	}
-	running, err := l.engine.RunningContainers(ctx)
-	if err != nil {
-		return err
-	}
-	return l.allocatePorts(ctx, l.model.WantedPorts(), int(l.options.Port), running)
+	return l.allocatePorts(ctx)
 }
 
 func (l *launch) chooseBase(ctx context.Context) (err error) {
