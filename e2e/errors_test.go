@@ -89,5 +89,5 @@ func TestBadUsage(t *testing.T) {
 	assertFails(t, r.sandbox("start"), 125, "start")
 	assertFails(t, r.sandbox("start", "topic", "--wrong"), 125, "--wrong")
 	assertFails(t, r.sandbox("start", "topic", "--use", "both"), 125, "--use")
-	assertFails(t, r.sandbox("strat"), 125, "strat")
+	assertFails(t, r.sandbox("starx"), 125, "starx")
 }

@@ -76,7 +76,7 @@ func TestSharedConflictIsResolvedBySyncIn(t *testing.T) {
 	own := p.box.Commit("a", "sandbox")
 	p.host.Commit("a", "host")
 	p.host.Write("a", "neither")
-	stopped[*ConflictError](p)
+	assert.DeepEqual(t, stopped[*ConflictError](p).Paths, []string{"a"})
 	p.in()
 	p.assertSame()
 	p.assertSaved(own)
