@@ -27,6 +27,8 @@ type adapter struct {
 	args      func(invocation) []string
 	setup     func(briefing string) homeSetup
 	newParser func() parser
+	// translate, if set, rewrites a host variable's value for this agent.
+	translate func(name, value string) string
 }
 
 // invocation is what one run of an agent asks of its adapter.
@@ -95,6 +97,9 @@ func (a Agent) environment() []string {
 	env := slices.Clone(a.env)
 	for _, name := range slices.Concat(a.keys, a.settings) {
 		if value := os.Getenv(name); value != "" {
+			if a.translate != nil {
+				value = a.translate(name, value)
+			}
 			env = append(env, name+"="+value)
 		}
 	}

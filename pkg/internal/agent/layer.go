@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,11 +80,26 @@ func (a Agent) container(ctx context.Context, e *engine.Engine, user project.Use
 	if err != nil {
 		return run, err
 	}
-	volume := project.SharedName(fmt.Sprintf("login-%s-%d", a.name, user.UID))
+	volume, err := a.loginVolume(user)
+	if err != nil {
+		return run, err
+	}
 	run.Args = append([]string{layerNode, "/opt/agent/launch.js", setupFile, "/opt/agent/bin/" + a.name}, args...)
 	run.Files = []engine.File{engine.TextFile(setupFile, 0o600, setup, user)}
 	run.Mounts, run.Dirs = []engine.Mount{{Source: volume, Target: loginDir}}, []string{loginDir}
 	return run, e.EnsureSharedVolume(ctx, volume)
+}
+
+var loginName = regexp.MustCompile(`^[A-Za-z0-9-]{0,60}$`)
+
+// loginVolume names the volume with user's credentials. A variable selects another set of them.
+func (a Agent) loginVolume(user project.User) (string, error) {
+	const variable = "DOCKER_SANDBOX_LOGIN"
+	name := os.Getenv(variable)
+	if !loginName.MatchString(name) {
+		return "", fmt.Errorf("%s is %q; use at most 60 letters, digits and hyphens", variable, name)
+	}
+	return project.SharedName(strings.TrimSuffix(fmt.Sprintf("login-%s-%d-%s", a.name, user.UID, name), "-")), nil
 }
 
 // Login runs the agent's own login, or the agent with args, outside any sandbox.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 var opencode = &adapter{
@@ -27,6 +28,14 @@ var opencode = &adapter{
 			Files:       map[string]string{".config/opencode/AGENTS.md": briefing},
 			Credentials: []string{".local/share/opencode/auth.json"},
 		}
+	},
+
+	// Claude Code adds the API's version to this address, and opencode does not.
+	translate: func(name, value string) string {
+		if name != "ANTHROPIC_BASE_URL" {
+			return value
+		}
+		return strings.TrimSuffix(strings.TrimRight(value, "/"), "/v1") + "/v1"
 	},
 
 	newParser: func() parser { return opencodeParser{} },
@@ -69,6 +78,10 @@ func (opencodeParser) parse(raw []byte) []event {
 		message := cmp.Or(line.Error.Data.Message, line.Error.Name)
 		if status := line.Error.Data.StatusCode; status != 0 {
 			message = fmt.Sprintf("%s (HTTP %d)", message, status)
+		}
+		// This is all that it says about a provider without a key.
+		if strings.HasPrefix(message, "Unexpected server error") {
+			message += " Check the model's name, and set its provider's key or run `docker sandbox login opencode`."
 		}
 		return []event{{failure: classify(message)}}
 	}

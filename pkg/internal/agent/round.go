@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -121,7 +122,11 @@ func (r *reading) log(line []byte) []byte {
 
 func (r *reading) onOutput(line []byte) { r.apply(r.parser.parse(r.log(line))) }
 
-func (r *reading) onError(line []byte) { _, _ = fmt.Fprintf(&r.stderr, "%s\n", r.log(line)) }
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+func (r *reading) onError(line []byte) {
+	_, _ = fmt.Fprintf(&r.stderr, "%s\n", colourCode.ReplaceAll(r.log(line), nil))
+}
 
 func (r *reading) apply(events []event) {
 	for _, e := range events {

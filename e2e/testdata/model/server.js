@@ -1,0 +1,47 @@
+// A scripted model API. POST /script adds steps, and GET /requests lists the requests that took one.
+// Every other request is answered as Anthropic's, OpenAI's or Google's API would.
+'use strict';
+const http = require('node:http');
+const { text } = require('node:stream/consumers');
+const dialects = require('./dialects.js');
+
+const steps = [];
+const requests = [];
+
+function sendJSON(response, status, value, headers) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers });
+  response.end(JSON.stringify(value));
+}
+
+function nextStep() {
+  const step = steps[0] ?? { Status: 400, Text: 'the script has no more steps' };
+  if (!step.Forever) steps.shift();
+  return step;
+}
+
+http.createServer(async (request, response) => {
+  const body = await text(request);
+  const path = request.url.split('?')[0];
+  if (path === '/script') return sendJSON(response, 200, steps.push(...JSON.parse(body)));
+  if (path === '/requests') return sendJSON(response, 200, requests);
+  const dialect = dialects.find((candidate) => candidate.path.test(path));
+  if (!dialect || request.method !== 'POST') return sendJSON(response, 404, {});
+
+  // Agents also ask for titles and the like. Only the conversation itself offers the shell.
+  const question = JSON.parse(body);
+  const tool = dialect.shellTool(question);
+  const step = tool ? nextStep() : undefined;
+  if (step) {
+    const key = request.headers['x-api-key'] ?? request.headers['x-goog-api-key'] ?? request.headers.authorization ?? '';
+    requests.push({ Key: key.replace(/^Bearer /, ''), Model: question.model ?? path.match(/models\/([^:]*)/)[1], Body: body });
+  }
+  if (step?.Stall) return;
+  if (step?.Status) return sendJSON(response, step.Status, dialect.error(step), { 'retry-after': '1', ...step.Headers });
+  if (path.endsWith(':generateContent')) return sendJSON(response, 200, dialect.events({ Text: '{}' })[0]);
+
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  for (const event of dialect.events(step ?? { Text: 'A title' }, tool, `call_${requests.length}`, question.model)) {
+    response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+  }
+  response.end();
+}).listen(8080);

@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// read follows a stream that arrives in pieces of a size, and returns the live view too.
+func read(a *adapter, stream string, size int) (*reading, string) {
+	var view strings.Builder
+	r := &reading{console: ui.New(ui.Options{Err: &view}), parser: a.newParser(), stop: func(error) {}}
+	lines := &lineWriter{handle: r.onOutput, activity: func() {}}
+	for piece := range slices.Chunk([]byte(stream), size) {
+		_, _ = lines.Write(piece)
+	}
+	lines.flush()
+	r.apply(r.parser.parse(nil))
+	return r, view.String()
+}
+
+// captured returns what a real CLI printed in the end-to-end tests.
+func captured(t *testing.T, name string) string {
+	t.Helper()
+	stream, err := os.ReadFile("testdata/" + name + ".jsonl")
+	assert.NilError(t, err)
+	return string(stream)
+}
+
+func TestParsersOnACompleteRun(t *testing.T) {
+	for _, a := range adapters {
+		t.Run(a.name, func(t *testing.T) {
+			stream := captured(t, a.name)
+			r, view := read(a, stream, 100)
+			assert.Check(t, r.failure == nil, "%v", r.failure)
+			assert.Equal(t, r.outcome.Reply, "All done.\n"+DefaultSignal)
+			usage := r.outcome.Usage
+			assert.DeepEqual(t, []int{r.outcome.Turns, usage.InputTokens, usage.OutputTokens}, []int{3, 3000, 300})
+			assert.Equal(t, fmt.Sprintf("%.4f", usage.Cost), map[bool]string{true: "0.0135", false: "0.0000"}[a.reportsCost])
+			assert.Check(t, cmp.Contains(view, "git commit -qm 'Add the work'"))
+			assert.Equal(t, strings.Count(view, "All done."), 1)
+
+			// The signal is in a tool's command and output, and in Gemini's echo of the prompt.
+			r, _ = read(a, strings.ReplaceAll(stream, `All done.\n`+DefaultSignal, "Not yet."), 100)
+			assert.Equal(t, r.outcome.Reply, "Not yet.")
+		})
+	}
+}
+
+func TestParsersOnFailures(t *testing.T) {
+	for name, want := range map[string]failureKind{
+		"claude-bad-key":    failureLogin,
+		"claude-no-login":   failureLogin,
+		"claude-rate-limit": failureRateLimit,
+		"claude-budget":     failureBudget,
+		"codex-bad-key":     failureLogin,
+		"gemini-bad-key":    failureLogin,
+		"opencode-bad-key":  failureLogin,
+		"opencode-no-login": failureOther,
+	} {
+		t.Run(name, func(t *testing.T) {
+			agent, _, _ := strings.Cut(name, "-")
+			r, _ := read(adapters[slices.Index(Names(), agent)], captured(t, name), 100)
+			assert.Assert(t, r.failure != nil)
+			assert.Equal(t, r.failure.kind, want)
+		})
+	}
+}
+
+func TestAnAgentsOwnRetryIsNoFailure(t *testing.T) {
+	for _, a := range []*adapter{claude, codex} {
+		r, view := read(a, captured(t, a.name+"-retry"), 100)
+		assert.Check(t, r.failure == nil, "%s: %v", a.name, r.failure)
+		assert.Check(t, cmp.Contains(view, "429"))
+	}
+}
+
+func TestLongLines(t *testing.T) {
+	stream := captured(t, "codex")
+	long := strings.Repeat("x", 10<<20)
+	r, view := read(codex, strings.Replace(stream, "All done.", long, 1), 32<<10)
+	assert.Check(t, r.outcome.Reply == long+"\n"+DefaultSignal, "the reply was cut")
+	assert.Check(t, len(view) < 10_000)
+
+	r, _ = read(codex, strings.Repeat("x", maxLine+1)+"\n"+stream, 32<<10)
+	assert.Equal(t, r.outcome.Reply, "All done.\n"+DefaultSignal)
+}
