@@ -23,9 +23,13 @@ demo: build
 
 test: unit e2e
 
+# The fuzzer is built by hand, since `go test -fuzz` spends minutes instrumenting every dependency.
 unit:
 	e2e/env/need.sh git-lfs:git-lfs ssh-keygen:openssh-client
 	go test $(TESTFLAGS) ./pkg/...
+	go test -c -gcflags=-d=libfuzzer -o bin/agent.test ./pkg/internal/agent
+	cd pkg/internal/agent && ../../../bin/agent.test -test.run FuzzParsers -test.fuzz FuzzParsers \
+		-test.fuzztime 25000x -test.fuzzminimizetime 10x -test.fuzzcachedir '$(CURDIR)/bin/fuzz'
 
 # `go list` downloads the modules, which cannot be done from the throwaway engine's network namespace.
 e2e: build
