@@ -19,6 +19,7 @@ type Config struct {
 	Env       Env               `yaml:"env"`
 	Hooks     Hooks             `yaml:"hooks"`
 	Agent     Agent             `yaml:"agent"`
+	Forge     Forge             `yaml:"forge"`
 }
 
 // Workspace describes the service in which shells, hooks and sync run.
@@ -40,6 +41,14 @@ type Agent struct {
 	Model   string  `yaml:"model"`
 	Command Command `yaml:"command"` // any other program, in place of Name
 	Signal  string  `yaml:"signal"`
+}
+
+// Forge says where issues and pull requests are. Unset keys are detected from the remote.
+type Forge struct {
+	Type string `yaml:"type"` // github or gitea
+	URL  string `yaml:"url"`
+	Repo string `yaml:"repo"` // owner/name
+	Bots List   `yaml:"bots"` // whose reviews the agent may read
 }
 
 // Command is a program with its arguments. A single value is a shell command.

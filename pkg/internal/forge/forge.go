@@ -1,0 +1,98 @@
+// Package forge puts GitHub and Gitea behind one interface. It has no way to
+// close an issue: the forge does that, when a pull request merges.
+package forge
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrUnknown means that a remote is on no forge that we know.
+var ErrUnknown = errors.New("no known forge")
+
+// Forge is one repository on a forge. Lists are complete, whatever the paging,
+// and calls wait out rate limits. It is safe for concurrent use.
+type Forge interface {
+	// Issue fails for a number that is a pull request's.
+	Issue(ctx context.Context, number int) (Issue, error)
+	// OpenIssues lists them oldest first, without pull requests. label may be
+	// empty; one that the repository lacks matches nothing.
+	OpenIssues(ctx context.Context, label string) ([]Issue, error)
+	// Comments lists the conversation of an issue or a pull request, oldest first.
+	Comments(ctx context.Context, number int) ([]Comment, error)
+	AddComment(ctx context.Context, number int, body string) error
+	// CanPush reports whether login is a collaborator: one who may write to the repository.
+	CanPush(ctx context.Context, login string) (bool, error)
+
+	// Pulls lists the open and merged pull requests from a branch of this repository, newest first.
+	Pulls(ctx context.Context, branch string) ([]Pull, error)
+	// PullsClosing lists the open and merged pull requests that say they close an issue.
+	PullsClosing(ctx context.Context, issue int) ([]Pull, error)
+	// CreatePull uses the Branch, Base, Title, Body and Draft of pull.
+	CreatePull(ctx context.Context, pull Pull) (Pull, error)
+	// UpdatePull sets the Title and Body of the pull request with pull's Number. A draft stays one.
+	UpdatePull(ctx context.Context, pull Pull) error
+	// Reviews lists the unresolved inline comments and the texts of the reviews
+	// that are submitted, not dismissed and no approvals.
+	Reviews(ctx context.Context, pull int) ([]Comment, error)
+
+	// Checks lists the latest result of each check and status of a commit.
+	Checks(ctx context.Context, commit string) ([]Check, error)
+	// CheckLog returns at most MaxLog bytes from the end of a check's log, or else
+	// its description. It contacts only the forge, and addresses that the forge's API redirects to.
+	CheckLog(ctx context.Context, check Check) (string, error)
+}
+
+// MaxLog is the most of a check's log that is kept, in bytes.
+const MaxLog = 16 << 10
+
+// Issue is an issue.
+type Issue struct {
+	Number int
+	Title  string
+	Body   string
+	Author string
+	URL    string
+	Open   bool
+}
+
+// Comment is a comment, or the text of a review.
+type Comment struct {
+	ID     string // unique among all comments and reviews, and without spaces
+	Author string
+	Body   string
+	Path   string // for an inline comment
+	Line   int
+}
+
+// Pull is a pull request.
+type Pull struct {
+	Number int
+	Branch string // empty if it comes from a fork
+	Base   string
+	Head   string // its commit
+	Title  string // without a draft's prefix
+	Body   string
+	URL    string
+	Draft  bool
+	Merged bool
+}
+
+// CheckState is how a check stands. Skipped and neutral ones have passed.
+type CheckState string
+
+// The states of a check.
+const (
+	Pending CheckState = "pending"
+	Passed  CheckState = "passed"
+	Failed  CheckState = "failed"
+)
+
+// Check is a check run or a commit status.
+type Check struct {
+	Name        string
+	State       CheckState
+	Description string
+	URL         string
+	Job         int64 // the id of its log, or 0
+}
