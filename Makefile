@@ -8,6 +8,7 @@ PLATFORMS := darwin/arm64 windows/amd64
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= $(shell if golangci-lint version --short 2>/dev/null | grep -qxF $(GOLANGCI_LINT_VERSION); \
 	then echo golangci-lint; else e2e/env/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION); fi)
+GITEA = E2E_GITEA="$$(e2e/env/tool.sh gitea 1.25.5)"
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
 .PHONY: build install demo test unit e2e lint cross docs
@@ -26,7 +27,7 @@ test: unit e2e
 # The fuzzer is built by hand, since `go test -fuzz` spends minutes instrumenting every dependency.
 unit:
 	e2e/env/need.sh git-lfs:git-lfs ssh-keygen:openssh-client
-	go test $(TESTFLAGS) ./pkg/...
+	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" go test $(TESTFLAGS) ./pkg/...
 	go test -c -gcflags=-d=libfuzzer -o bin/agent.test ./pkg/internal/agent
 	cd pkg/internal/agent && ../../../bin/agent.test -test.run FuzzParsers -test.fuzz FuzzParsers \
 		-test.fuzztime 25000x -test.fuzzminimizetime 10x -test.fuzzcachedir '$(CURDIR)/bin/fuzz'
@@ -34,7 +35,7 @@ unit:
 # `go list` downloads the modules, which cannot be done from the throwaway engine's network namespace.
 e2e: build
 	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
-	E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
+	$(GITEA) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 		e2e/env/with-engine.sh go test -count=1 -timeout 30m -tags engine $(TESTFLAGS) $(E2E_PACKAGES)
 
 lint:
