@@ -28,7 +28,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 		a.startCommand(), a.stopCommand(), a.cleanCommand(),
 		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(),
-		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(),
+		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
 		a.installCommand(), a.versionCommand(),
 	)

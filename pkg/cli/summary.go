@@ -16,9 +16,17 @@ func printJSON[T any](out io.Writer, value T) error {
 	return encoder.Encode(value)
 }
 
-func (a *app) printSummary(summary agent.Summary, format string) error {
+type runResult struct {
+	agent.Summary
+	URL string `json:",omitempty"` // of the pull request
+}
+
+func (a *app) printSummary(summary runResult, format string) error {
 	if format == "json" {
 		return printJSON(a.Out(), summary)
+	}
+	if summary.URL != "" {
+		defer fmt.Fprintln(a.Out(), summary.URL)
 	}
 	if summary.Rounds == 0 {
 		return nil

@@ -36,6 +36,9 @@ type IncompleteError struct {
 
 func (e *IncompleteError) Error() string { return "the run ended without completing: " + e.detail }
 
+// Incomplete returns the error for a limit that another workflow has reached.
+func Incomplete(reason, detail string) error { return &IncompleteError{Reason: reason, detail: detail} }
+
 func limitReached[T any](flag string, value T) error {
 	return &IncompleteError{Reason: flag, detail: fmt.Sprintf("it reached --%s %v; run it again to go on, or raise the limit", flag, value)}
 }

@@ -37,15 +37,12 @@ type Summary struct {
 // Run works on a task in rounds until the agent completes it. The summary is
 // valid beside an error too, and a limit gives an *IncompleteError.
 func (s *Session) Run(ctx context.Context, task Task) (Summary, error) {
-	summary := Summary{Branch: s.Sandbox.Branch, Agent: s.name, Commits: []git.Commit{}}
+	summary := Summary{Branch: s.Sandbox.Branch, Agent: s.name}
 	if s.command != nil {
 		summary.Agent = "command"
 	}
 	err := s.run(ctx, task, &summary)
-	summary.Completed, summary.Reason = err == nil, reason(ctx, err)
-	if err != nil {
-		summary.Error = err.Error()
-	}
+	summary = summary.Ended(ctx, err)
 	if summary.start != "" {
 		commits, logErr := s.Sandbox.CommitsSince(context.WithoutCancel(ctx), summary.start)
 		summary.Commits, err = append(summary.Commits, commits...), errors.Join(err, logErr)
@@ -102,4 +99,24 @@ func reason(ctx context.Context, err error) string {
 		return incomplete.Reason
 	}
 	return "failed"
+}
+
+// Then returns the summary of two runs, one after the other.
+func (s Summary) Then(next Summary) Summary {
+	next.Rounds += s.Rounds
+	next.Commits = append(append([]git.Commit{}, s.Commits...), next.Commits...)
+	next.add(s.Usage)
+	return next
+}
+
+// Ended returns the summary with the ending that err stands for.
+func (s Summary) Ended(ctx context.Context, err error) Summary {
+	s.Completed, s.Reason, s.Error = err == nil, reason(ctx, err), ""
+	if s.Commits == nil {
+		s.Commits = []git.Commit{}
+	}
+	if err != nil {
+		s.Error = err.Error()
+	}
+	return s
 }

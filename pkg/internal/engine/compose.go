@@ -37,6 +37,14 @@ func (e *Engine) compose(out *streams.Out) api.Compose {
 
 func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io.Discard)) }
 
+// progress is where pulls and builds show how far they are.
+func (e *Engine) progress() *streams.Out {
+	if e.quiet {
+		return streams.NewOut(e.console)
+	}
+	return e.cli.Err()
+}
+
 // warningFormat prints Compose's warnings like ours, less those that our users cannot act on.
 type warningFormat struct{}
 

@@ -54,6 +54,7 @@ type Engine struct {
 	cli     command.Cli
 	api     client.APIClient
 	console *ui.Console
+	quiet   bool
 }
 
 // Pool connects to each engine once, when it is first needed.
@@ -61,6 +62,7 @@ type Pool struct {
 	CLI     command.Cli
 	Console *ui.Console
 
+	parent  *Pool
 	mu      sync.Mutex
 	engines map[string]func() (*Engine, error)
 }
@@ -70,8 +72,20 @@ func (p *Pool) Current() Endpoint {
 	return Endpoint{Context: p.CLI.CurrentContext(), Host: p.CLI.DockerEndpoint().Host}
 }
 
+// Quiet returns a pool with the same connections that prints only to console.
+func (p *Pool) Quiet(console *ui.Console) *Pool {
+	return &Pool{CLI: p.CLI, Console: console, parent: p}
+}
+
 // Connect returns the engine at endpoint, once it has answered.
 func (p *Pool) Connect(ctx context.Context, endpoint Endpoint) (*Engine, error) {
+	if p.parent != nil {
+		e, err := p.parent.Connect(ctx, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		return &Engine{cli: e.cli, api: e.api, console: p.Console, quiet: true}, nil
+	}
 	p.mu.Lock()
 	if p.engines == nil {
 		p.engines = map[string]func() (*Engine, error){}

@@ -42,7 +42,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild boo
 	}
 
 	if len(pulls) > 0 {
-		if err := e.compose(e.cli.Err()).Pull(ctx, isolated(p, pulls), api.PullOptions{}); err != nil {
+		if err := e.compose(e.progress()).Pull(ctx, isolated(p, pulls), api.PullOptions{}); err != nil {
 			return fmt.Errorf("pull the images of %s: %w; check their names and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
 		}
 	}
@@ -111,8 +111,12 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 	// Our own output holds on to the real file.
 	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
 	os.Stdout = os.Stderr
+	progress := "auto"
+	if e.quiet {
+		progress = "quiet"
+	}
 	e.console.Say("Building %s", strings.Join(services, ", "))
-	if err := e.compose(e.cli.Err()).Build(ctx, p, api.BuildOptions{Services: services, Progress: "auto"}); err != nil {
+	if err := e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress}); err != nil {
 		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -17,10 +18,13 @@ type Status struct {
 	Nested   []string // untracked folders that hold a repository of their own
 }
 
-// Clean reports whether the worktree holds nothing but its HEAD.
-func (s Status) Clean() bool {
-	return len(s.Staged)+len(s.Unstaged)+len(s.Deleted)+len(s.Unmerged)+len(s.Nested) == 0
+// Paths lists all that differs from HEAD.
+func (s Status) Paths() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Staged, s.Unstaged, s.Deleted, s.Unmerged, s.Nested))))
 }
+
+// Clean reports whether the worktree holds nothing but its HEAD.
+func (s Status) Clean() bool { return len(s.Paths()) == 0 }
 
 // Status reads the worktree without taking a lock or entering a nested
 // repository, whose own configuration could start programs.

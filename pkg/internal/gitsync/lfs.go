@@ -17,28 +17,13 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
-func usesLFS(repo *git.Repo) bool {
-	return repo.Config["filter.lfs.clean"] != "" || repo.Config["filter.lfs.process"] != ""
-}
-
 func lfsObject(oid string) string { return path.Join("objects", oid[:2], oid[2:4], oid) }
-
-func (s *Syncer) lfsDir() string {
-	storage := s.Repo.Config["lfs.storage"]
-	switch {
-	case filepath.IsAbs(storage):
-		return storage
-	case storage == "":
-		storage = "lfs"
-	}
-	return filepath.Join(s.Repo.CommonDir, storage)
-}
 
 var lfsPointer = regexp.MustCompile(`(?m)^oid sha256:([0-9a-f]{64})$`)
 
 // sendLFS gives the sandbox the host's LFS objects for the files of tree.
 func (s *sandboxSide) sendLFS(ctx context.Context, tree git.ID) error {
-	if _, err := os.Stat(filepath.Join(s.lfsDir(), "objects")); err != nil {
+	if _, err := os.Stat(filepath.Join(s.Repo.LFSDir(), "objects")); err != nil {
 		return nil //nolint:nilerr // a repository without LFS objects has none to send
 	}
 	records, err := s.Repo.Store(ctx, "ls-tree", "-r", "-z", "--format=%(objectsize) %(objectname)", string(tree)).Records()
@@ -68,7 +53,7 @@ func (s *sandboxSide) sendLFS(ctx context.Context, tree git.ID) error {
 }
 
 func (s *sandboxSide) sendLFSObject(ctx context.Context, oid string) error {
-	file, err := os.Open(filepath.Join(s.lfsDir(), lfsObject(oid)))
+	file, err := os.Open(filepath.Join(s.Repo.LFSDir(), lfsObject(oid)))
 	if err != nil {
 		return err
 	}
@@ -86,7 +71,7 @@ func (s *sandboxSide) fetchLFS(ctx context.Context) error {
 		if len(oid) != 64 || !git.ID(oid).Valid() {
 			continue
 		}
-		target := filepath.Join(s.lfsDir(), lfsObject(oid))
+		target := filepath.Join(s.Repo.LFSDir(), lfsObject(oid))
 		if _, err := os.Stat(target); err == nil {
 			continue
 		}
@@ -101,7 +86,7 @@ func (s *sandboxSide) fetchLFSObject(ctx context.Context, oid, target string) er
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(s.lfsDir(), "incoming-")
+	file, err := os.CreateTemp(s.Repo.LFSDir(), "incoming-")
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (r *round) privateConfig(host *git.Repo) string {
 	}
 	settings["user.name"] = cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), settings["user.name"], "Docker Sandbox")
 	settings["user.email"] = cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), settings["user.email"], "sandbox@localhost")
-	if usesLFS(host) {
+	if host.UsesLFS() {
 		for _, direction := range []string{"clean", "smudge"} {
 			settings["filter.lfs."+direction] = fmt.Sprintf("sh '%s/lfs-filter.sh' %s", r.Layout.GitDir, direction)
 		}

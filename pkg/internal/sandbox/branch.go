@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Side is the local or the remote version of a branch. The zero Side is "ask".
@@ -133,11 +132,9 @@ func (s *Sandbox) applyBranch(ctx context.Context, plan branchPlan) error {
 		return nil
 	}
 	if plan.ahead > 0 {
-		saved, _, err := s.archive().Save(ctx, "host", plan.local)
-		if err != nil {
+		if err := s.SaveCommit(ctx, "host", plan.local); err != nil {
 			return err
 		}
-		s.Console.Say("Saved the local branch's %s at %s", ui.Count(plan.ahead, "commit"), saved.Ref)
 	}
 	if err := s.Repo.Store(ctx, "update-ref", "--create-reflog", "-m", "docker sandbox: start", git.BranchRef(s.Branch), string(plan.target), string(plan.local)).Run(); err != nil || !plan.track {
 		return err

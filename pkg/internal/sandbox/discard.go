@@ -75,11 +75,9 @@ func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo) error {
 		} else if unique == 0 {
 			continue
 		}
-		saved, _, err := s.archive().Save(ctx, "host", id)
-		if err != nil {
+		if err := s.SaveCommit(ctx, "host", id); err != nil {
 			return err
 		}
-		s.Console.Say("Saved %s at %s", saved.Describe(), saved.Ref)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Diff prints the sandbox's work since the merge base, uncommitted work included.
@@ -69,4 +70,42 @@ func (s *Sandbox) CommitsSince(ctx context.Context, since git.ID) ([]git.Commit,
 		}
 	}
 	return s.Repo.Log(ctx, args...)
+}
+
+// SaveCommit keeps a commit under refs/sandbox/, and says where.
+func (s *Sandbox) SaveCommit(ctx context.Context, label string, id git.ID) error {
+	saved, _, err := s.archive().Save(ctx, label, id)
+	if err == nil {
+		s.Console.Say("Saved %s at %s", saved.Describe(), saved.Ref)
+	}
+	return err
+}
+
+// CommittedTip returns the branch's commit, if its worktree holds no other work.
+func (s *Sandbox) CommittedTip(ctx context.Context) (git.ID, error) {
+	worktree, err := s.openWorktree(ctx)
+	if err != nil {
+		return "", err
+	}
+	if worktree != nil {
+		if status, err := worktree.Status(ctx); err != nil {
+			return "", err
+		} else if !status.Clean() {
+			return "", fmt.Errorf("%s has uncommitted work in %s; commit it, or remove it", ui.Path(worktree.Root), ui.List(status.Paths()))
+		}
+	}
+	return s.Repo.Resolve(ctx, git.BranchRef(s.Branch))
+}
+
+// Track makes the branch follow its namesake on remote, unless it follows another.
+func (s *Sandbox) Track(ctx context.Context, remote string) error {
+	if s.Repo.Config["branch."+s.Branch+".remote"] != "" {
+		return nil
+	}
+	unlock, err := s.lock(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return s.Repo.SetUpstream(ctx, s.Branch, remote)
 }

@@ -4,6 +4,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -70,6 +71,18 @@ func (m *Manager) find(branch string) (_ *Sandbox, found bool, _ error) {
 		ID: id, Branch: branch, Project: project.Name(m.Repo.Root, id), Folder: git.WorktreesDir + "/" + branch, Engine: m.Engines.Current(),
 		IncludesDue: true, PostSyncInDue: true, PostCreateDue: true,
 	}}, false, nil
+}
+
+// Quiet returns a manager for work in the background, which writes only to log.
+func (m *Manager) Quiet(log io.Writer) *Manager {
+	console := ui.New(ui.Options{Err: log})
+	return &Manager{Repo: m.Repo, Engines: m.Engines.Quiet(console), Console: console}
+}
+
+// HasTraces reports whether branch has a sandbox, even a half-removed one.
+func (m *Manager) HasTraces(branch string) bool {
+	_, found, _ := m.find(branch)
+	return found
 }
 
 // States returns the repository's sandboxes, without asking any engine.

@@ -65,8 +65,7 @@ func checkFilesAreSpare(ctx context.Context, worktree *git.Repo) (head git.ID, e
 			return "", err
 		}
 		if head = status.Head; !status.Clean() {
-			paths := slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Staged, status.Unstaged, status.Deleted, status.Unmerged, status.Nested))))
-			return "", fmt.Errorf("%s has uncommitted work in %s; commit and push it, or pass --force", ui.Path(repo.Root), ui.List(paths))
+			return "", fmt.Errorf("%s has uncommitted work in %s; commit and push it, or pass --force", ui.Path(repo.Root), ui.List(status.Paths()))
 		}
 		if repo == worktree {
 			break

@@ -27,10 +27,12 @@ type Console struct {
 	options Options
 	in      *bufio.Reader
 
-	mu      sync.Mutex
-	steps   []*step
-	drawn   bool
-	midLine bool
+	mu         sync.Mutex
+	steps      []*step
+	drawn      bool
+	midLine    bool
+	board      []string
+	boardLines int // on the terminal now
 }
 
 type step struct {
@@ -55,6 +57,7 @@ func (c *Console) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
+	defer c.drawBoard()
 	if len(p) > 0 {
 		c.midLine = p[len(p)-1] != '\n'
 	}
@@ -100,13 +103,14 @@ func (c *Console) Step(format string, args ...any) (done func()) {
 		defer c.mu.Unlock()
 		c.steps = slices.DeleteFunc(c.steps, func(s *step) bool { return s == current })
 		c.erase()
+		c.drawBoard()
 	})
 }
 
 func (c *Console) draw() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.steps) == 0 || c.midLine {
+	if len(c.steps) == 0 || c.midLine || c.board != nil {
 		return
 	}
 	texts := make([]string, len(c.steps))
@@ -121,6 +125,10 @@ func (c *Console) draw() {
 }
 
 func (c *Console) erase() {
+	if c.boardLines > 0 {
+		fmt.Fprintf(c.options.Err, "\x1b[%dA\r\x1b[J", c.boardLines)
+		c.boardLines = 0
+	}
 	if c.drawn {
 		fmt.Fprint(c.options.Err, "\r\x1b[K")
 		c.drawn = false

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+func (a *app) publishCommand() *cobra.Command {
+	var options publish.Options
+	var choice agent.Options
+	task := agent.Task{MustCommit: true}
+	cmd := &cobra.Command{
+		Use:   "publish [OPTIONS] BRANCH",
+		Short: "Push a sandbox's branch, and open or update its pull request",
+		Long: `Push a sandbox's branch, and open or update its pull request.
+
+With --wait, the agent mends failed checks and review comments, and the exit code is 0 only when all is green.`,
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(sandboxes, nil),
+		PreRunE:           func(cmd *cobra.Command, _ []string) error { return checkLimits(cmd, task, options) },
+		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
+			upstream, err := openUpstream(ctx, s.Manager, options)
+			if err != nil {
+				return err
+			}
+			chosen, err := choice.Choose(s.Manager, task)
+			if err != nil {
+				return err
+			}
+			worker := &publish.Worker{Manager: s.Manager, Branch: s.Branch, Agent: chosen, Task: task}
+			defer worker.Close()
+			pull, err := upstream.Ship(ctx, s, worker, options)
+			if pull.URL != "" {
+				fmt.Fprintln(a.Out(), pull.URL)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().IntSliceVar(&options.Issues, "issue", nil, "Issue that the pull request closes when it merges")
+	addPublishFlags(cmd, &options)
+	addTaskFlags(cmd, &choice, &task)
+	return cmd
+}
+
+func addPublishFlags(cmd *cobra.Command, options *publish.Options) {
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Draft, "draft", false, "Open the pull request as a draft")
+	flags.BoolVar(&options.Wait, "wait", false, "Have the agent mend failed checks and review comments until all is green")
+	flags.IntVar(&options.Limits.Fixes, "fixes", 3, "With --wait, hand problems to the agent at most this often")
+	flags.DurationVar(&options.Limits.Timeout, "wait-timeout", time.Hour, "With --wait, how long one commit's checks may take")
+	flags.DurationVar(&options.Limits.Grace, "check-grace", time.Minute, "With --wait, how long checks may take to appear")
+}
+
+func openUpstream(ctx context.Context, m *sandbox.Manager, options publish.Options) (*publish.Upstream, error) {
+	upstream, err := publish.Open(ctx, m)
+	if err == nil && options.Wait {
+		err = upstream.NeedForge("--wait")
+	}
+	return upstream, err
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// runIssues gives each selected issue a branch and a pull request.
+func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runOptions) error {
+	console := worker.Manager.Console
+	upstream, err := openUpstream(ctx, worker.Manager, options.publish)
+	if err != nil {
+		return err
+	}
+	issues, err := upstream.Select(ctx, console, options.selection)
+	if err != nil {
+		return err
+	}
+	if len(issues) == 0 {
+		console.Say("No open issue has the label %q.", options.selection.Label)
+		return nil
+	}
+	header := []string{"ISSUE", "STATE", "TITLE", "PULL REQUEST"}
+	board := console.Board(header...)
+	outcomes, err := publish.Batch{
+		Upstream: upstream, Template: worker, Options: options.publish, Parallel: options.parallel,
+		OnChange: func(n int, outcome publish.Outcome) { board.Set(n, issueRow(outcome)...) },
+	}.Run(ctx, issues)
+	if board.Close(); err != nil {
+		return err
+	}
+
+	rows := [][]string{header}
+	for _, outcome := range outcomes {
+		if rows = append(rows, issueRow(outcome)); options.format == "json" {
+			err = errors.Join(err, printJSON(a.Out(), outcome))
+		}
+		if outcome.Err != nil && ctx.Err() == nil {
+			err = errors.Join(err, issueFailure(outcome))
+		}
+	}
+	if options.format != "json" {
+		fmt.Fprint(a.Out(), ui.Table(rows))
+	}
+	return err
+}
+
+func issueRow(outcome publish.Outcome) []string {
+	return []string{fmt.Sprint("#", outcome.Issue), outcome.State, fmt.Sprintf("%.50s", outcome.Title), outcome.URL}
+}
+
+func issueFailure(outcome publish.Outcome) error {
+	if outcome.Log == "" {
+		return fmt.Errorf("issue #%d: %w", outcome.Issue, outcome.Err)
+	}
+	return fmt.Errorf("issue #%d: %w\n  Its log is %s. Look around with `docker sandbox shell %s`; the same command tries again",
+		outcome.Issue, outcome.Err, ui.Path(outcome.Log), outcome.Branch)
+}

@@ -1,0 +1,68 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// WaitLimits bound the drive to green.
+type WaitLimits struct {
+	Fixes   int           // rounds of handing problems to the agent
+	Timeout time.Duration // for the checks of one commit
+	Grace   time.Duration // for the first check to appear
+}
+
+// awaitChecks returns the checks of commit once none is pending. Those of the
+// commit before it are expected again, and hold the wait up if they are late.
+func (d *drive) awaitChecks(ctx context.Context, commit string, earlier []forge.Check) ([]forge.Check, error) {
+	start, settled := time.Now(), -1
+	defer d.sandbox.Console.Step("Waiting for checks")()
+	for {
+		checks, err := d.forge.Checks(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		waited := time.Since(start)
+		waiting := awaited(checks, earlier, waited < d.Limits.Grace)
+		// One check often starts as another ends, so the result must hold for two polls.
+		if len(waiting) == 0 && settled == len(checks) {
+			return checks, nil
+		}
+		if settled = -1; len(waiting) == 0 {
+			settled = len(checks)
+		} else if waited > d.Limits.Timeout {
+			return nil, agent.Incomplete("wait-timeout", fmt.Sprintf("still waiting for %s after %s; run this again, or raise --wait-timeout", ui.List(waiting), d.Limits.Timeout))
+		}
+		select {
+		case <-time.After(min(time.Second+waited/10, 20*time.Second)):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// awaited names the checks that have not finished. One that failed before must
+// report again, however long that takes, or its silence would pass for green.
+func awaited(checks, earlier []forge.Check, inGrace bool) (names []string) {
+	for _, check := range checks {
+		if check.State == forge.Pending {
+			names = append(names, check.Name)
+		}
+	}
+	for _, before := range earlier {
+		started := slices.ContainsFunc(checks, func(check forge.Check) bool { return check.Name == before.Name })
+		if !started && (inGrace || before.State == forge.Failed) {
+			names = append(names, before.Name)
+		}
+	}
+	if len(checks)+len(names) == 0 && inGrace {
+		return []string{"the first check"}
+	}
+	return names
+}

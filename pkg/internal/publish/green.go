@@ -1,0 +1,144 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// drive takes one pull request to green.
+type drive struct {
+	*Upstream
+	Options
+	sandbox *sandbox.Sandbox
+	worker  *Worker
+	// answered are the comments handled so far. An app's token writes as no
+	// collaborator, so its own markers would not count.
+	answered []string
+}
+
+// Ship publishes the worker's branch and, with Wait, hands failed checks and
+// unanswered review comments to its agent until there are none.
+func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker, options Options) (forge.Pull, error) {
+	pull, err := u.Publish(ctx, s, options)
+	if err != nil || !options.Wait || pull.Merged {
+		return pull, err
+	}
+	s.Console.Say("Pull request: %s", pull.URL)
+	d := &drive{Upstream: u, Options: options, sandbox: s, worker: worker}
+	var checks []forge.Check
+	for fixes := 0; ; fixes++ {
+		worker.report("waiting for checks")
+		if checks, err = d.awaitChecks(ctx, pull.Head, checks); err != nil {
+			return pull, err
+		}
+		failed := slices.DeleteFunc(slices.Clone(checks), func(check forge.Check) bool { return check.State != forge.Failed })
+		comments, err := d.unanswered(ctx, pull.Number)
+		switch {
+		case err != nil:
+			return pull, err
+		case len(failed)+len(comments) == 0 && len(checks) == 0:
+			s.Console.Say("No check started within %s, so the repository seems to have none.", options.Limits.Grace)
+			return pull, nil
+		case len(failed)+len(comments) == 0:
+			s.Console.Say("Green: %s passed.", ui.Count(len(checks), "check"))
+			return pull, nil
+		case fixes == options.Limits.Fixes:
+			return pull, agent.Incomplete("fixes", fmt.Sprintf("%s after --fixes %d; see %s", problems(failed, comments), fixes, pull.URL))
+		}
+		if pull, err = d.fix(ctx, pull, failed, comments); err != nil {
+			return pull, err
+		}
+	}
+}
+
+func problems(failed []forge.Check, comments []forge.Comment) string {
+	var parts []string
+	for _, check := range failed {
+		parts = append(parts, fmt.Sprintf("check %q fails", check.Name))
+	}
+	if len(comments) > 0 {
+		parts = append(parts, ui.Count(len(comments), "review comment")+" to answer")
+	}
+	return ui.List(parts)
+}
+
+func (d *drive) fix(ctx context.Context, pull forge.Pull, failed []forge.Check, comments []forge.Comment) (forge.Pull, error) {
+	d.sandbox.Console.Say("Handing to the agent: %s", problems(failed, comments))
+	d.worker.report("fixing")
+	logs := make([]string, len(failed))
+	for i, check := range failed {
+		var err error
+		if logs[i], err = d.forge.CheckLog(ctx, check); err != nil {
+			logs[i] = check.Description
+			d.sandbox.Console.Warn("cannot read the log of %q: %v", check.Name, err)
+		}
+	}
+	if _, err := d.worker.Work(ctx, fixPrompt(failed, logs, comments)); err != nil {
+		return pull, err
+	}
+	fixed, err := d.Publish(ctx, d.sandbox, d.Options)
+	if err != nil {
+		return pull, err
+	}
+	for _, comment := range comments {
+		d.answered = append(d.answered, comment.ID)
+	}
+	if len(comments) > 0 {
+		if err := d.forge.AddComment(ctx, pull.Number, answer(comments, pull.Head, fixed.Head)); err != nil {
+			return fixed, err
+		}
+	}
+	if fixed.Head == pull.Head && len(failed) > 0 {
+		return fixed, agent.Incomplete("no-change", fmt.Sprintf("%s, and the agent changed nothing; see %s", problems(failed, nil), pull.URL))
+	}
+	return fixed, nil
+}
+
+// The forge itself remembers which comments are answered, so this survives a crash or a clean.
+var answeredMarker = regexp.MustCompile(`<!-- docker-sandbox answered: (.*?) -->`)
+
+// answer holds none of the agent's words, which could carry anything out of the sandbox.
+func answer(comments []forge.Comment, before, after string) string {
+	ids := make([]string, len(comments))
+	for i, comment := range comments {
+		ids[i] = comment.ID
+	}
+	result := "made no change"
+	if before != after {
+		result = "pushed " + git.ID(after).Short()
+	}
+	return fmt.Sprintf("A coding agent read %s and %s.\n\n<!-- docker-sandbox answered: %s -->", ui.Count(len(comments), "review comment"), result, strings.Join(ids, " "))
+}
+
+func (d *drive) unanswered(ctx context.Context, pull int) ([]forge.Comment, error) {
+	conversation, err := d.forge.Comments(ctx, pull)
+	if err != nil {
+		return nil, err
+	}
+	reviews, err := d.forge.Reviews(ctx, pull)
+	if err != nil {
+		return nil, err
+	}
+	comments, err := d.trusted(ctx, slices.Concat(reviews, conversation))
+	answered := slices.Clone(d.answered)
+	for _, comment := range comments {
+		if match := answeredMarker.FindStringSubmatch(comment.Body); match != nil {
+			answered = append(answered, strings.Fields(match[1])...)
+			if strings.HasPrefix(comment.Body, "A coding agent") { // and not a reply that quotes it
+				answered = append(answered, comment.ID)
+			}
+		}
+	}
+	return slices.DeleteFunc(comments, func(comment forge.Comment) bool {
+		return slices.Contains(answered, comment.ID) || strings.TrimSpace(comment.Body) == ""
+	}), err
+}

@@ -1,0 +1,72 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+// Worker is an agent on one branch that may be given several prompts. The task's
+// --timeout and --max-cost hold for all of them together.
+type Worker struct {
+	Manager *sandbox.Manager
+	Branch  string
+	Agent   agent.Agent
+	Start   sandbox.StartOptions
+	Task    agent.Task
+	// Summary adds up all the work so far.
+	Summary agent.Summary
+
+	session  *agent.Session
+	spent    time.Duration
+	onReport func(state string)
+}
+
+// Sandbox starts the branch's sandbox and readies the agent, if that is not done.
+func (w *Worker) Sandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
+	if w.session == nil {
+		if w.session, err = w.Agent.Start(ctx, w.Manager, w.Branch, w.Start); err != nil {
+			w.session = nil
+			return nil, err
+		}
+	}
+	return w.session.Sandbox, nil
+}
+
+// Work runs the loop on a prompt.
+func (w *Worker) Work(ctx context.Context, prompt string) (agent.Summary, error) {
+	if _, err := w.Sandbox(ctx); err != nil {
+		return agent.Summary{}, err
+	}
+	task := w.Task
+	task.Prompt = prompt
+	if task.MaxCost > 0 {
+		if task.MaxCost -= w.Summary.Cost; task.MaxCost <= 0 {
+			return agent.Summary{}, agent.Incomplete("max-cost", fmt.Sprintf("it reached --max-cost %v; run it again to go on", w.Task.MaxCost))
+		}
+	}
+	if task.Timeout > 0 {
+		task.Timeout = max(task.Timeout-w.spent.Truncate(time.Second), time.Second)
+	}
+	start := time.Now()
+	summary, err := w.session.Run(ctx, task)
+	w.spent += time.Since(start)
+	w.Summary = w.Summary.Then(summary)
+	return summary, err
+}
+
+// Close ends the worker's connections.
+func (w *Worker) Close() {
+	if w.session != nil {
+		w.session.Close()
+	}
+}
+
+func (w *Worker) report(state string) {
+	if w.onReport != nil {
+		w.onReport(state)
+	}
+}
