@@ -98,6 +98,24 @@ func testOneIssueFails(t *testing.T, h hosted) {
 	assert.Check(t, cmp.Len(h.list(), 0))
 }
 
+func testIssuesInterrupted(t *testing.T, h hosted) {
+	h.issue(h.owner, "First", "")
+	h.issue(h.owner, strings.Repeat("Long ", 20), "")
+	term := h.terminal("run", "--issue", "1,2", "--wait")
+	term.expect("Long…")
+	term.expect("waiting for checks")
+	assertContains(t, term.expect("\n"), h.onlyPull().URL)
+	term.send(ctrlC)
+	assert.Equal(t, term.wait(), 130)
+	term.expect("#2      interrupted")
+
+	h.setStatus(h.tip("issue-1"), "success", "")
+	outcome := h.runIssues(0, "green", "--issue", "1", "--wait")[0]
+	assert.Equal(t, outcome.Rounds, 0)
+	assert.Equal(t, outcome.URL, h.onlyPull().URL)
+	assert.Check(t, cmp.Len(h.list(), 0))
+}
+
 func testIssuesOnOneBranch(t *testing.T, h hosted) {
 	h.issue(h.owner, "From the owner", `agent: { env; git config --list; cat ~/.git-credentials || true; } >surroundings.txt`)
 	h.issue(h.stranger, "Unwanted issue", "")

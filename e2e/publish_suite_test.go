@@ -22,7 +22,8 @@ func TestForge(t *testing.T) {
 		"Parallel":    testIssuesInParallel,
 		"OneFails":    testOneIssueFails,
 		"OneBranch":   testIssuesOnOneBranch,
-		"Interrupted": testIssueSurvivesKills,
+		"Interrupted": testIssuesInterrupted,
+		"Killed":      testIssueSurvivesKills,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -50,7 +52,7 @@ func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runO
 }
 
 func issueRow(outcome publish.Outcome) []string {
-	return []string{fmt.Sprint("#", outcome.Issue), outcome.State, fmt.Sprintf("%.50s", outcome.Title), outcome.URL}
+	return []string{fmt.Sprint("#", outcome.Issue), outcome.State, runewidth.Truncate(outcome.Title, 40, "…"), outcome.URL}
 }
 
 func issueFailure(outcome publish.Outcome) error {

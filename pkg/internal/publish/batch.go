@@ -20,7 +20,7 @@ import (
 type Outcome struct {
 	Issue int
 	Title string
-	// State ends as published, green, skipped or failed.
+	// State ends as published, green, skipped, failed or interrupted.
 	State string
 	URL   string // of the pull request
 	agent.Summary
@@ -65,7 +65,9 @@ func (b Batch) Run(ctx context.Context, issues []forge.Issue) ([]Outcome, error)
 				b.OnChange(n, *outcome)
 			}
 			outcome.Err = b.runIssue(ctx, issue, outcome, report)
-			if outcome.Summary = outcome.Ended(ctx, outcome.Err); outcome.Err != nil {
+			if outcome.Summary = outcome.Ended(ctx, outcome.Err); outcome.Err != nil && ctx.Err() != nil {
+				report("interrupted")
+			} else if outcome.Err != nil {
 				report("failed")
 			}
 			return nil
@@ -134,6 +136,7 @@ func (b Batch) ship(ctx context.Context, worker *Worker, issue forge.Issue, reso
 	worker.report("publishing")
 	options := b.Options
 	options.Issues = []int{issue.Number}
+	worker.onPull = func(pull forge.Pull) { outcome.URL = pull.URL }
 	pull, err := b.Ship(ctx, s, worker, options)
 	outcome.URL = cmp.Or(pull.URL, outcome.URL)
 	return err

@@ -33,6 +33,9 @@ func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker,
 		return pull, err
 	}
 	s.Console.Say("Pull request: %s", pull.URL)
+	if worker.onPull != nil {
+		worker.onPull(pull)
+	}
 	d := &drive{Upstream: u, Options: options, sandbox: s, worker: worker}
 	var checks []forge.Check
 	for fixes := 0; ; fixes++ {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -23,6 +24,7 @@ type Worker struct {
 	session  *agent.Session
 	spent    time.Duration
 	onReport func(state string)
+	onPull   func(forge.Pull) // told before the wait for checks
 }
 
 // Sandbox starts the branch's sandbox and readies the agent, if that is not done.
