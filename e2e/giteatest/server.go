@@ -92,7 +92,7 @@ func Start(t testing.TB) *Server {
 		return poll.Success()
 	}, poll.WithTimeout(2*time.Minute))
 
-	output, err := command("admin", "user", "create", "--admin", "--username", "root", "--password", password,
+	output, err := command("admin", "user", "create", "--admin", "--username", "root", "--password", Password,
 		"--email", "root@example.com", "--must-change-password=false").CombinedOutput()
 	assert.NilError(t, err, string(output))
 	server.admin = server.login(t, "root")

@@ -11,7 +11,8 @@ import (
 	"gotest.tools/v3/assert"
 )
 
-const password = "dummy-password"
+// Password is that of every account.
+const Password = "dummy-password"
 
 // Object is the body of a request.
 type Object map[string]any
@@ -27,7 +28,7 @@ type User struct {
 func (s *Server) User(t testing.TB, name string) User {
 	t.Helper()
 	s.admin.Call(t, "POST", "/admin/users", Object{
-		"username": name, "email": name + "@example.com", "password": password, "must_change_password": false,
+		"username": name, "email": name + "@example.com", "password": Password, "must_change_password": false,
 	}, nil)
 	return s.login(t, name)
 }
@@ -35,7 +36,7 @@ func (s *Server) User(t testing.TB, name string) User {
 func (s *Server) login(t testing.TB, name string) User {
 	t.Helper()
 	var token struct{ SHA1 string }
-	user := User{Name: name, Token: password, server: s}
+	user := User{Name: name, Token: Password, server: s}
 	user.Call(t, "POST", "/users/"+name+"/tokens", Object{"name": "test", "scopes": []string{"all"}}, &token)
 	user.Token = token.SHA1
 	return user

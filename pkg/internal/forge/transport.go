@@ -30,7 +30,10 @@ type transport struct {
 }
 
 func newTransport(place location, login credential, notify func(string)) *transport {
-	next := &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: replyTimeout, IdleConnTimeout: time.Minute}
+	next := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSHandshakeTimeout: replyTimeout, ResponseHeaderTimeout: replyTimeout, IdleConnTimeout: time.Minute,
+	}
 	return &transport{next: next, api: place.api(), kind: place.kind, login: login, notify: notify, sleep: sleep}
 }
 

@@ -1,0 +1,132 @@
+package forge
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/fs"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
+)
+
+func TestMain(m *testing.M) {
+	for _, name := range strings.Fields("GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN GITEA_TOKEN GH_HOST GH_CONFIG_DIR GITHUB_SERVER_URL") {
+		_ = os.Unsetenv(name)
+	}
+	os.Exit(gittest.Isolate(m.Run))
+}
+
+// checkout makes a repository with a remote, and pairs of git settings.
+func checkout(t *testing.T, remote string, settings ...string) *git.Repo {
+	t.Helper()
+	dir := gittest.Empty(t, t.TempDir())
+	dir.Git("remote", "add", "origin", remote)
+	for pair := range slices.Chunk(settings, 2) {
+		dir.Git("config", pair[0], pair[1])
+	}
+	return must(git.Open(t.Context(), dir.Path))(t)
+}
+
+func TestDetect(t *testing.T) {
+	t.Setenv("GH_CONFIG_DIR", fs.NewDir(t, "gh", fs.WithFile("hosts.yml", "listed.example: {user: me}")).Path())
+	t.Setenv("GH_HOST", "named.example")
+	for _, c := range []struct{ remote, kind, url, repo, want string }{
+		{remote: "https://me:dummy@GitHub.com/o/r.git/", want: "github https://api.github.com/ o/r"},
+		{remote: "git@github.com:o/.github.git", want: "github https://api.github.com/ o/.github"},
+		{remote: "ssh://git@ssh.github.com:443/o/r", want: "github https://api.github.com/ o/r"},
+		{remote: "git@corp.ghe.com:o/r", want: "github https://api.corp.ghe.com/ o/r"},
+		{remote: "github.example:o/r", want: "github https://github.example/api/v3/ o/r"},
+		{remote: "git@listed.example:o/r", want: "github https://listed.example/api/v3/ o/r"},
+		{remote: "git@named.example:/o/r", want: "github https://named.example/api/v3/ o/r"},
+		{remote: "git@codeberg.org:o/r.git", want: "gitea https://codeberg.org/api/v1/ o/r"},
+		{remote: "https://gitea.com/o/r", want: "gitea https://gitea.com/api/v1/ o/r"},
+		{remote: "ssh://git@forgejo.example:2222/o/r", want: "gitea https://forgejo.example/api/v1/ o/r"},
+		{remote: "http://gitea.example:3000/sub/o/r", want: "gitea http://gitea.example:3000/sub/api/v1/ o/r"},
+		{remote: "git@git.example:o/r", kind: "gitea", want: "gitea https://git.example/api/v1/ o/r"},
+		{remote: "git@github.com:o/r", repo: "up/stream", want: "github https://api.github.com/ up/stream"},
+		{remote: "git@work:o/r", url: "https://github.com/", want: "github https://api.github.com/ o/r"},
+		{remote: "git@git.example:o/r", want: "no known forge"},
+		{remote: "git@github.com-work:o/r", want: "no known forge"},
+		{remote: "/srv/github.com/o/r", want: "no known forge"},
+		{remote: `C:\o\r`, want: "no known forge"},
+		{remote: "", want: "no known forge"},
+		{remote: "/srv/r", kind: "gitea", want: "set forge.url"},
+		{remote: "git@git.example:o/r", kind: "gitlab", want: "set it to github or gitea"},
+		{remote: "git@github.com:o/r", kind: "gitea", want: "github.com is no gitea server"},
+		{remote: "git@codeberg.org:o/r", kind: "github", want: "codeberg.org is no github server"},
+		{remote: "git@github.com:o/r", repo: "o/..", want: "set forge.repo"},
+		{remote: "git@github.com:o/r", url: "https://me:dummy@git.example", want: "without a login"},
+	} {
+		place, err := detect(c.remote, config.Forge{Type: c.kind, URL: c.url, Repo: c.repo})
+		if err != nil {
+			assert.Check(t, cmp.ErrorContains(err, c.want), c.remote)
+		} else {
+			assert.Check(t, cmp.Equal(place.kind+" "+place.api().String()+" "+place.fullName(), c.want), c.remote)
+		}
+	}
+}
+
+func TestOpenAndRewrittenAddresses(t *testing.T) {
+	t.Setenv("GH_TOKEN", "dummy")
+	for _, repo := range []*git.Repo{
+		checkout(t, "gh:o/r", "url.https://github.com/.insteadOf", "gh:"),
+		checkout(t, "https://github.com/o/r", "url.https://mirror.example/.insteadOf", "https://github.com/"),
+	} {
+		assert.Equal(t, must(Open(t.Context(), repo, "origin", config.Forge{}, nil))(t).(*githubForge).String(), "https://github.com/o/r")
+		_, err := Open(t.Context(), repo, "missing", config.Forge{}, nil)
+		assert.ErrorIs(t, err, ErrUnknown)
+	}
+}
+
+func TestTokenPrecedence(t *testing.T) {
+	const all = "GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITEA_TOKEN hosts gh helper"
+	for _, c := range []struct{ host, present, want string }{
+		{"github.com", all, "GH_TOKEN"},
+		{"github.com", "GITHUB_TOKEN GH_ENTERPRISE_TOKEN hosts", "GITHUB_TOKEN"},
+		{"github.com", "GITEA_TOKEN hosts gh helper", "hosts"},
+		{"github.com", "gh helper", "gh"},
+		{"github.com", "helper", "helper"},
+		{"github.com", "GITEA_TOKEN GH_ENTERPRISE_TOKEN", "set GH_TOKEN"},
+		{"github.example", all, "GH_ENTERPRISE_TOKEN"},
+		{"github.example", "GH_TOKEN GH_HOST", "GH_TOKEN"},
+		{"github.example", "GH_TOKEN GITHUB_TOKEN", "set GH_ENTERPRISE_TOKEN"},
+		{"gitea.example", all, "GITEA_TOKEN"},
+		{"gitea.example", "GH_TOKEN hosts gh helper", "helper"},
+		{"gitea.example", "GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN hosts gh", "set GITEA_TOKEN"},
+	} {
+		t.Run(c.host+" "+c.present, func(t *testing.T) {
+			dir, gh, helper := t.TempDir(), "exit 1", ""
+			t.Setenv("GH_CONFIG_DIR", dir)
+			t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+			for source := range strings.FieldsSeq(c.present) {
+				switch source {
+				case "hosts":
+					assert.NilError(t, os.WriteFile(filepath.Join(dir, "hosts.yml"), []byte(c.host+": {oauth_token: hosts}"), 0o600))
+				case "gh":
+					gh = "echo gh"
+				case "helper":
+					helper = "!echo username=me; echo password=helper; :"
+				case "GH_HOST":
+					t.Setenv(source, c.host)
+				default:
+					t.Setenv(source, source)
+				}
+			}
+			assert.NilError(t, os.WriteFile(filepath.Join(dir, "gh"), []byte("#!/bin/sh\n"+gh), 0o700))
+			remote := "https://" + c.host + "/o/r"
+			login, err := findToken(t.Context(), checkout(t, remote, "credential.helper", helper), must(detect(remote, config.Forge{}))(t))
+			if strings.HasPrefix(c.want, "set ") {
+				assert.ErrorContains(t, err, "no token for https://"+c.host+"; "+c.want)
+			} else {
+				assert.Equal(t, must(login, err)(t).secret, c.want)
+			}
+		})
+	}
+}

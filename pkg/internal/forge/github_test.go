@@ -1,0 +1,154 @@
+package forge
+
+import (
+	"crypto/sha1"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+)
+
+func TestGitHub(t *testing.T) {
+	g := startGitHub(t)
+	contract(t, g)
+	t.Run("workflows", func(t *testing.T) { testWorkflows(t, g) })
+}
+
+func TestTheDescriptionRefusesWrongTraffic(t *testing.T) {
+	api := loadDescription(t)
+	request := func(method, query string) *http.Request {
+		r := httptest.NewRequest(method, "/?"+query, nil)
+		r.Pattern = method + " /api/v3/repos/{owner}/{repo}/pulls"
+		return r
+	}
+	assert.ErrorContains(t, api.checkRequest(request("GET", "state=merged"), nil), "must be one of")
+	assert.ErrorContains(t, api.checkRequest(request("GET", "branch=x"), nil), "unknown parameters")
+	assert.ErrorContains(t, api.checkRequest(request("POST", ""), object{"head": "x"}), "missing property 'base'")
+	_, err := api.reply(request("POST", ""), http.StatusCreated, object{"number": "one"})
+	assert.ErrorContains(t, err, "want integer")
+	_, err = api.reply(request("POST", ""), http.StatusCreated, object{"branch": "x"})
+	assert.ErrorContains(t, err, `no field "branch"`)
+}
+
+func testWorkflows(t *testing.T, g *githubFake) {
+	f, commit := openAs(t, g, "writer"), g.branch(t, "actions")
+	result := func(item object, conclusion string) object {
+		item["head_sha"], item["status"] = commit, "queued"
+		if conclusion != "" {
+			item["status"], item["conclusion"] = "completed", conclusion
+		}
+		return item
+	}
+	ids := map[string]int{"ci": 1, "queued": 2, "staged": 3, "invalid-file": 4}
+	for i, w := range []struct{ name, conclusion, jobs string }{
+		{"ci", "cancelled", "old:cancelled"},
+		{"ci", "failure", "test:failure docs:skipped lint:neutral"},
+		{"queued", "", ""},
+		{"staged", "", "first:success"},
+		{"invalid-file", "startup_failure", ""},
+	} {
+		g.workflows = append(g.workflows, result(object{"id": i + 1, "check_suite_id": i + 1, "workflow_id": ids[w.name], "name": w.name}, w.conclusion))
+		for job := range strings.FieldsSeq(w.jobs) {
+			name, conclusion, _ := strings.Cut(job, ":")
+			g.add("commits/"+commit+"/check-runs", result(object{"name": name, "check_suite": object{"id": i + 1}, "app": object{"slug": "github-actions"}}, conclusion))
+		}
+	}
+	checks := must(f.Checks(t.Context(), commit))(t)
+	assert.DeepEqual(t, each(checks, func(c Check) string { return c.Name + ":" + string(c.State) }),
+		strings.Fields("test:failed docs:passed lint:passed first:passed invalid-file:failed staged:pending queued:pending"))
+
+	log := strings.Repeat("é", 10*MaxLog) + "the end"
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Check(t, r.Header.Get("Authorization") == "")
+		_, _ = io.WriteString(w, log)
+	}))
+	defer storage.Close()
+	g.logs[fmt.Sprint(checks[0].Job)] = storage.URL
+	assert.Equal(t, must(f.CheckLog(t.Context(), checks[0]))(t), log[len(log)-MaxLog+1:]) // without half a letter
+}
+
+func (g *githubFake) settings() config.Forge {
+	return config.Forge{Type: kindGitHub, URL: g.url, Repo: "owner/app"}
+}
+
+func (*githubFake) token(user string) (string, string) { return "GH_ENTERPRISE_TOKEN", "dummy-" + user }
+
+func (g *githubFake) add(list string, item object) object {
+	g.lastID++
+	item["id"], g.lists[list] = g.lastID, append(g.lists[list], item)
+	return item
+}
+
+func (g *githubFake) issue(_ *testing.T, author, title, label string) int {
+	number := len(g.issues) + 1
+	issue := object{
+		"number": number, "title": title, "body": "Body", "state": "open", "user": object{"login": author},
+		"html_url": fmt.Sprint(g.url, "/owner/app/issues/", number), "repository_url": g.url + "/api/v3/repos/owner/app",
+	}
+	if label != "" {
+		issue["labels"] = []object{{"name": label}}
+	}
+	g.issues = append(g.issues, issue)
+	return number
+}
+
+func (*githubFake) branch(_ *testing.T, name string) string {
+	return fmt.Sprintf("%x", sha1.Sum([]byte(name)))
+}
+
+func (g *githubFake) addPull(owner string, repo int, request object) object {
+	number, branch := g.issue(nil, owner, request["title"].(string), ""), request["head"].(string)
+	maps.Copy(g.issues[number-1], object{"body": request["body"], "pull_request": object{}})
+	g.pulls[number] = object{
+		"number": number, "state": "open", "title": request["title"], "body": request["body"], "draft": request["draft"],
+		"html_url": fmt.Sprint(g.url, "/owner/app/pull/", number), "base": object{"ref": request["base"], "repo": object{"id": 1}},
+		"head": object{"label": owner + ":" + branch, "ref": branch, "sha": g.branch(nil, branch), "repo": object{"id": repo}},
+	}
+	return g.pulls[number]
+}
+
+func (g *githubFake) forkPull(_ *testing.T, branch, body string) int {
+	return g.addPull("stranger", 2, object{"head": branch, "base": "main", "title": "Fork", "body": body})["number"].(int)
+}
+
+func (g *githubFake) close(_ *testing.T, number int) {
+	g.issues[number-1]["state"] = "closed"
+	if pull := g.pulls[number]; pull != nil {
+		pull["state"] = "closed"
+	}
+}
+
+func (g *githubFake) merge(t *testing.T, pull int) {
+	g.close(t, pull)
+	g.pulls[pull]["merged_at"] = someTime
+}
+
+func (g *githubFake) review(_ *testing.T, pull int, r review) {
+	if r.dismissed {
+		r.state = "DISMISSED"
+	}
+	owner := object{"login": "owner"}
+	made := g.add(fmt.Sprintf("pulls/%d/reviews", pull), object{"state": r.state, "body": r.body, "user": owner})
+	if r.inline != "" {
+		g.add(fmt.Sprintf("pulls/%d/comments", pull), object{"pull_request_review_id": made["id"], "body": r.inline, "path": r.path, "line": 1, "user": owner})
+		g.resolved[g.lastID] = r.resolved
+	}
+}
+
+func (g *githubFake) status(_ *testing.T, commit, name, state string) {
+	list, status := "commits/"+commit+"/status", object{"context": name, "state": state, "description": name + " is " + state}
+	for _, earlier := range g.lists[list] {
+		if earlier["context"] == name {
+			maps.Copy(earlier, status)
+			return
+		}
+	}
+	g.add(list, status)
+}
