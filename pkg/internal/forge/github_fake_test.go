@@ -116,5 +116,5 @@ func (g *githubFake) threads(w http.ResponseWriter, r *http.Request) {
 	index, _ := strconv.Atoi(query.Variables.After)
 	id := comments[index]["id"].(int)
 	_, _ = fmt.Fprintf(w, `{"data": {"repository": {"pullRequest": {"reviewThreads": {"pageInfo": {"hasNextPage": %t, "endCursor": "%d"},
-		"nodes": [{"isResolved": %t, "comments": {"nodes": [{"fullDatabaseId": "%d"}]}}]}}}}}`, index+1 < len(comments), index+1, g.resolved[id], id)
+		"nodes": [{"isResolved": %t, "comments": {"nodes": [{"id": "node%d"}]}}]}}}}}`, index+1 < len(comments), index+1, g.resolved[id], id)
 }

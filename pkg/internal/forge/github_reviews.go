@@ -33,9 +33,13 @@ func (g *githubForge) Reviews(ctx context.Context, pull int) (comments []Comment
 	if err != nil {
 		return nil, g.fail(step, err)
 	}
+	nodes := map[int64]string{}
+	for _, comment := range inline {
+		nodes[comment.GetID()] = comment.GetNodeID()
+	}
 	for _, comment := range inline {
 		thread := cmp.Or(comment.GetInReplyTo(), comment.GetID())
-		if !resolved[fmt.Sprint(thread)] && !unsubmitted[comment.GetPullRequestReviewID()] {
+		if !resolved[nodes[thread]] && !unsubmitted[comment.GetPullRequestReviewID()] {
 			comments = append(comments, Comment{
 				ID: commentID("inline", comment.GetID()), Author: comment.GetUser().GetLogin(), Body: comment.GetBody(),
 				Path: comment.GetPath(), Line: cmp.Or(comment.GetLine(), comment.GetOriginalLine()),
@@ -49,7 +53,7 @@ const threadsQuery = `query($owner: String!, $name: String!, $number: Int!, $aft
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
-      nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+      nodes { isResolved comments(first: 1) { nodes { id } } }
     }
   } }
 }`
@@ -72,7 +76,7 @@ type threadsPage struct {
 	Nodes []struct {
 		IsResolved bool
 		Comments   struct {
-			Nodes []struct{ FullDatabaseID string }
+			Nodes []struct{ ID string }
 		}
 	}
 }
@@ -86,7 +90,7 @@ type threadsReply struct {
 	}
 }
 
-// resolvedThreads returns the id of the first comment of each resolved thread, which REST cannot tell.
+// resolvedThreads returns the node id of the first comment of each resolved thread, which REST cannot tell.
 func (g *githubForge) resolvedThreads(ctx context.Context, pull int) (map[string]bool, error) {
 	endpoint := strings.TrimSuffix(g.api().String(), "v3/") + "graphql"
 	query := threadsRequest{Query: threadsQuery}
@@ -107,7 +111,7 @@ func (g *githubForge) resolvedThreads(ctx context.Context, pull int) (map[string
 		page := reply.Data.Repository.PullRequest.ReviewThreads
 		for _, thread := range page.Nodes {
 			for _, first := range thread.Comments.Nodes {
-				resolved[first.FullDatabaseID] = thread.IsResolved
+				resolved[first.ID] = thread.IsResolved
 			}
 		}
 		if !page.PageInfo.HasNextPage {

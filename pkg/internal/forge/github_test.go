@@ -82,7 +82,8 @@ func (*githubFake) token(user string) (string, string) { return "GH_ENTERPRISE_T
 
 func (g *githubFake) add(list string, item object) object {
 	g.lastID++
-	item["id"], g.lists[list] = g.lastID, append(g.lists[list], item)
+	item["id"], item["node_id"] = g.lastID, fmt.Sprint("node", g.lastID)
+	g.lists[list] = append(g.lists[list], item)
 	return item
 }
 
