@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"text/tabwriter"
 
 	"github.com/mattn/go-runewidth"
 )
@@ -69,15 +68,20 @@ func (c *Console) drawBoard() {
 
 // Table aligns rows in columns. Each cell is made printable and kept to one line.
 func Table(rows [][]string) string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	clean := func(cell string) string { return Printable(strings.Join(strings.Fields(cell), " ")) }
+	widths := map[int]int{}
 	for _, row := range rows {
-		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Printable(strings.Join(strings.Fields(cell), " "))
+			widths[i] = max(widths[i], runewidth.StringWidth(clean(cell)))
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	_ = table.Flush()
+	var text strings.Builder
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			line += runewidth.FillRight(clean(cell), widths[i]+3)
+		}
+		text.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
 	return text.String()
 }
