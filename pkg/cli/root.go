@@ -30,6 +30,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 		a.execCommand(), a.shellCommand(),
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
+		a.checkCommand(), a.scenarioCommand(),
 		a.installCommand(), a.versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })

@@ -43,6 +43,15 @@ var (
 	errBudget = errors.New("over budget")
 )
 
+// IsNotLoggedIn reports whether err is an agent's lack of a working login or key.
+func IsNotLoggedIn(err error) bool {
+	problem, ok := errors.AsType[*failure](err)
+	return ok && problem.kind == failureLogin
+}
+
+// IsOverBudget reports whether err is an agent stopped at Ask's Budget.
+func IsOverBudget(err error) bool { return errors.Is(err, errBudget) }
+
 func (f *failure) Error() string { return f.message }
 
 // Ask runs the agent once, shows what it does, and syncs nothing.

@@ -20,6 +20,7 @@ type Config struct {
 	Hooks     Hooks             `yaml:"hooks"`
 	Agent     Agent             `yaml:"agent"`
 	Forge     Forge             `yaml:"forge"`
+	Check     Check             `yaml:"check"`
 }
 
 // Workspace describes the service in which shells, hooks and sync run.
@@ -49,6 +50,31 @@ type Forge struct {
 	URL  string `yaml:"url"`
 	Repo string `yaml:"repo"` // owner/name
 	Bots List   `yaml:"bots"` // whose reviews the agent may read
+}
+
+// Check says how scenarios pair with changes.
+type Check struct {
+	Layout Layout `yaml:"layout"`
+	Watch  List   `yaml:"watch"`
+
+	// For the skills layout.
+	Prefix     string `yaml:"prefix"`     // the plugin's name
+	Variable   string `yaml:"variable"`   // keeps manage-sandbox.sh from asking
+	ClosestE2E string `yaml:"closestE2E"` // the hint for changes in src/
+}
+
+// Layout is how a repository keeps its scenarios. The zero Layout is the native one.
+type Layout string
+
+// SkillsLayout is that of a repository with claude/skills/ and scripts/sandbox/.
+const SkillsLayout Layout = "skills"
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *Layout) UnmarshalYAML(node *yaml.Node) error {
+	if *l = Layout(node.Value); *l != "native" && *l != SkillsLayout {
+		return atLine(node, fmt.Errorf("unknown layout %q; use native or skills", node.Value))
+	}
+	return nil
 }
 
 // Command is a program with its arguments. A single value is a shell command.

@@ -23,7 +23,7 @@ const (
 // DecodeFile reads a YAML file into target. An error starts with name, and gives
 // the line; an unknown key comes with the nearest known one.
 func DecodeFile[T any](path, name string, target *T) error {
-	content, err := readSmallFile(path)
+	content, err := ReadFile(path)
 	if err == nil {
 		err = decode(content, target)
 	}

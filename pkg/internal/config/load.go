@@ -37,7 +37,7 @@ func Load(root string) (Config, error) {
 
 func loadSandcastle(root string) (Config, error) {
 	const name = ".sandcastle.json"
-	content, err := readSmallFile(filepath.Join(root, name))
+	content, err := ReadFile(filepath.Join(root, name))
 	content = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff")))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
 		return Config{}, nil
@@ -54,7 +54,11 @@ func loadSandcastle(root string) (Config, error) {
 	return Config{Hooks: Hooks{PostSyncIn: file.PostSyncIn}}, nil
 }
 
-func readSmallFile(path string) ([]byte, error) {
+// ReadFile reads a regular file of at most MaxSize bytes.
+func ReadFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -53,6 +53,17 @@ func (r *Repo) At(ctx context.Context, path string) (*Repo, error) {
 	return &Repo{Root: path, GitDir: gitDir, CommonDir: r.CommonDir, Config: r.Config, env: r.env}, nil
 }
 
+// Containing returns the worktree that holds dir.
+func (r *Repo) Containing(ctx context.Context, dir string) (*Repo, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if worktree, err := r.At(ctx, dir); !errors.Is(err, ErrNoWorktree) {
+			return worktree, err
+		}
+	}
+	return r, err
+}
+
 func (r *Repo) adminDir(path string) string {
 	parent := filepath.Join(r.CommonDir, "worktrees")
 	entries, _ := os.ReadDir(parent)

@@ -19,7 +19,8 @@ import (
 type hostSide struct {
 	*Syncer
 	position
-	index []byte // the index file at the last snapshot
+	scratchSuffix string
+	index         []byte // the index file at the last snapshot
 }
 
 func (*hostSide) name() string { return "host" }
@@ -56,7 +57,9 @@ func (h *hostSide) obstacle() string {
 }
 
 func (h *hostSide) indexFile() string { return filepath.Join(h.Worktree.GitDir, "index") }
-func (h *hostSide) scratch() string   { return filepath.Join(h.Worktree.GitDir, "sandbox-index") }
+func (h *hostSide) scratch() string {
+	return filepath.Join(h.Worktree.GitDir, "sandbox-index"+h.scratchSuffix)
+}
 
 func (h *hostSide) staging(ctx context.Context, args ...string) *git.Cmd {
 	return h.Worktree.Git(ctx, args...).Index(h.scratch())
@@ -120,17 +123,6 @@ func (h *hostSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
 	}
 	s.Work, err = h.staging(ctx, "write-tree").ID()
 	return s, err
-}
-
-// Capture returns one commit that holds everything in a worktree.
-func Capture(ctx context.Context, worktree *git.Repo) (git.ID, error) {
-	host := &hostSide{Syncer: &Syncer{Repo: worktree, Worktree: worktree}}
-	defer host.discardScratch()
-	snapshot, err := host.snapshot(ctx, true)
-	if err != nil {
-		return "", err
-	}
-	return snapshot.commit(ctx, worktree)
 }
 
 func (h *hostSide) check(ctx context.Context, from, to Snapshot) error {

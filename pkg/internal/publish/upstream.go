@@ -32,11 +32,9 @@ func Open(ctx context.Context, m *sandbox.Manager) (*Upstream, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &Upstream{base: cfg.Base, bots: cfg.Forge.Bots, canPush: map[string]bool{}}
-	if u.base == "" {
-		if u.base, err = m.Repo.DefaultBase(ctx, m.Repo.Remote("")); err != nil {
-			return nil, err
-		}
+	u := &Upstream{bots: cfg.Forge.Bots, canPush: map[string]bool{}}
+	if u.base, err = m.BaseBranch(ctx); err != nil {
+		return nil, err
 	}
 	if u.remote = m.Repo.Remote(u.base); u.remote == "" {
 		return nil, errors.New("the repository has no remote to publish to; add one with `git remote add`")

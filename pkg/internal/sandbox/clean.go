@@ -36,6 +36,8 @@ func (m *Manager) Clean(ctx context.Context, branch string, options CleanOptions
 		return s.cleanLeftWorktree(ctx, options)
 	}
 
+	options.Worktree, options.Images = options.Worktree || s.Temporary, options.Images || s.Temporary
+
 	e, err := s.Connect(ctx)
 	if err != nil {
 		if !options.Force || ctx.Err() != nil || s.Engine.Host == s.Engines.Current().Host {
@@ -45,7 +47,7 @@ func (m *Manager) Clean(ctx context.Context, branch string, options CleanOptions
 	} else if err := s.secureWork(ctx, options); err != nil {
 		return err
 	}
-	if options.Worktree && !options.Force {
+	if options.Worktree && !options.Force && !s.Temporary {
 		if err := s.checkWorktreeIsSpare(ctx); err != nil {
 			return err
 		}
@@ -75,11 +77,8 @@ func (s *Sandbox) cleanLeftWorktree(ctx context.Context, options CleanOptions) e
 	if _, noTrash := os.Lstat(s.trash()); worktree == nil && noTrash != nil {
 		return &NotFoundError{Branch: s.Branch}
 	}
-	cfg, err := s.Config()
-	if s.Base = cfg.Base; err != nil || s.Base == "" {
-		if s.Base, err = s.Repo.DefaultBase(ctx, s.Repo.Remote("")); err != nil {
-			return err
-		}
+	if s.Base, err = s.BaseBranch(ctx); err != nil {
+		return err
 	}
 	if !options.Force {
 		if err := s.checkWorktreeIsSpare(ctx); err != nil {

@@ -34,6 +34,10 @@ func (s *Sandbox) removeWorktree(ctx context.Context, force bool) error {
 	if err := s.saveWorktree(ctx, worktree); err != nil && !force {
 		return err
 	}
+	return s.deleteWorktree(ctx, worktree)
+}
+
+func (s *Sandbox) deleteWorktree(ctx context.Context, worktree *git.Repo) error {
 	if err := s.emptyTrash(ctx); err != nil {
 		return err
 	}
@@ -49,7 +53,12 @@ func (s *Sandbox) removeWorktree(ctx context.Context, force bool) error {
 	if err := s.emptyTrash(ctx); err != nil {
 		return err
 	}
-	for dir := filepath.Dir(s.Worktree()); dir != filepath.Dir(s.trash()) && os.Remove(dir) == nil; {
+	unlock, err := s.lock(ctx, "") // another start may be about to use these folders
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for dir := filepath.Dir(s.Worktree()); dir != s.Repo.Root && os.Remove(dir) == nil; {
 		dir = filepath.Dir(dir)
 	}
 	return nil
@@ -67,7 +76,7 @@ func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo) error {
 		candidates = slices.Compact(append(candidates, everything))
 	}
 	for _, id := range candidates {
-		if id == "" {
+		if id == "" || s.Temporary && id == s.Origin { // a copy of the user's own checkout
 			continue
 		}
 		if unique, err := s.uniqueCommits(ctx, id); err != nil {

@@ -53,6 +53,20 @@ func (s *Sandbox) ForkPoint(ctx context.Context, head git.ID) (git.ID, error) {
 	return s.Repo.EmptyTree(), nil
 }
 
+// BaseBranch returns the branch that new ones start from.
+func (m *Manager) BaseBranch(ctx context.Context) (string, error) {
+	cfg, err := m.Config()
+	if err != nil || cfg.Base != "" {
+		return cfg.Base, err
+	}
+	return m.Repo.DefaultBase(ctx, m.Repo.Remote(""))
+}
+
+// ForkFrom is ForkPoint for a branch that has no sandbox.
+func (m *Manager) ForkFrom(ctx context.Context, base string, head git.ID) (git.ID, error) {
+	return (&Sandbox{Manager: m, State: State{Base: base}}).ForkPoint(ctx, head)
+}
+
 // CommitsSince returns the commits of the host's branch that neither the base
 // nor since has, oldest first. since may be empty.
 func (s *Sandbox) CommitsSince(ctx context.Context, since git.ID) ([]git.Commit, error) {

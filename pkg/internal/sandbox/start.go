@@ -25,6 +25,8 @@ type StartOptions struct {
 	// KeepRunning leaves a running sandbox as it is, even if its definition has
 	// changed, since someone else may be at work in it.
 	KeepRunning bool
+	// Temporary makes a new branch at From, whatever the remote has, that goes with the sandbox.
+	Temporary bool
 }
 
 // Start makes the sandbox of branch, or whatever of it is missing, and returns
@@ -47,6 +49,7 @@ func (m *Manager) Start(ctx context.Context, branch string, options StartOptions
 	if err != nil {
 		return nil, err
 	}
+	s.Temporary = s.Temporary || options.Temporary
 	l := &launch{Sandbox: s, options: options, config: cfg, isNew: !found}
 	if found && options.KeepRunning && !options.Build && cmp.Or(options.Mode, s.Mode) == s.Mode {
 		if running, err := l.rejoin(ctx); running || err != nil {
@@ -110,6 +113,9 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	} else if l.options.Use == Remote {
 		l.Console.Warn("branch %q has a worktree already, so --use is ignored", l.Branch)
 	}
+	if l.Origin == "" && l.branch != nil {
+		l.Origin = l.branch.target
+	}
 	if reason != "" {
 		l.Console.Say("Using copy mode, because %s.", reason)
 	}
@@ -148,6 +154,9 @@ func (l *launch) planWorktree(ctx context.Context) (*branchPlan, error) {
 	} else if !l.isNew && tip != "" && l.options.Use != Remote {
 		l.Console.Say("The worktree %s is gone; making it again.", ui.Path(l.Worktree()))
 		return &branchPlan{branchFacts: branchFacts{local: tip}, target: tip}, nil
+	}
+	if l.options.Temporary {
+		return &branchPlan{target: git.ID(l.options.From)}, nil
 	}
 	plan, err := l.planBranch(ctx, l.options)
 	return &plan, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -35,6 +36,11 @@ type State struct {
 	Volumes   []engine.Mount `json:"volumes,omitempty"` // the workspace's
 	// Applied is a digest of the project that was last brought up in full.
 	Applied string `json:"applied,omitempty"`
+
+	// Temporary means that the branch and worktree go with the sandbox.
+	Temporary bool `json:"temporary,omitempty"`
+	// Origin is the commit at which the sandbox began.
+	Origin git.ID `json:"origin,omitempty"`
 
 	IncludesDue   bool `json:"includesDue,omitempty"`
 	PostSyncInDue bool `json:"postSyncInDue,omitempty"`

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+type checkOptions struct {
+	scenario.CheckOptions
+	answers []string
+	noRun   bool
+	failOn  []string
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var options checkOptions
+	shared := newScenarioOptions()
+	cmd := &cobra.Command{
+		Use:               "check [OPTIONS]",
+		Short:             "Pair this branch's changes with scenarios, and verify the first",
+		Args:              between(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE:           func(cmd *cobra.Command, _ []string) error { return options.parse(cmd) },
+		RunE: a.withRunner(shared, func(ctx context.Context, runner *scenario.Runner, _ []string) error {
+			options.Arm = shared.arm
+			return a.check(ctx, runner, options, shared.format)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&options.answers, "answer", nil, "Pair an item: ITEM=PATH, or ITEM=none")
+	flags.BoolVar(&options.noRun, "no-run", false, "Only print the report")
+	flags.BoolVar(&options.RunScripts, "run-scripts", false, "In the skills layout, run the repository's scripts on this machine without asking")
+	flags.StringSliceVar(&options.failOn, "fail-on", nil, "Exit with 1 on any of: stale, unmapped, fail")
+	shared.addFormat(cmd).addArm(cmd).addRunFlags(cmd)
+	return cmd
+}
+
+func (o *checkOptions) parse(cmd *cobra.Command) error {
+	for _, word := range o.failOn {
+		if !slices.Contains([]string{"stale", "unmapped", "fail"}, word) {
+			return usage(cmd, "--fail-on takes stale, unmapped and fail, not %q", word)
+		}
+	}
+	o.Answers = map[string]string{}
+	for _, answer := range o.answers {
+		at := strings.LastIndex(answer, "=")
+		if at < 1 || at == len(answer)-1 {
+			return usage(cmd, "--answer takes ITEM=PATH or ITEM=none, not %q", answer)
+		}
+		o.Answers[answer[:at]] = answer[at+1:]
+	}
+	return nil
+}
+
+func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkOptions, format string) error {
+	layout, err := runner.Layout()
+	if err != nil {
+		return err
+	}
+	report, err := runner.Check(ctx, layout, options.CheckOptions)
+	if err != nil {
+		return err
+	}
+	if format != "json" {
+		report.Copied = report.Interactive != "" && ui.Copy(ctx, report.Interactive)
+		fmt.Fprintln(a.Out(), report)
+	}
+	if !options.noRun {
+		report.Verdict, err = runner.Act(ctx, layout, report, options.CheckOptions)
+	}
+	if format == "json" {
+		err = errors.Join(err, printJSON(a.Out(), report))
+	} else if report.Verdict != nil {
+		fmt.Fprintf(a.Out(), "\n%s\n", report.Verdict)
+	}
+	for _, word := range options.failOn {
+		if report.Has(scenario.Status(strings.ToUpper(word))) || word == "fail" && report.Verdict != nil && report.Verdict.State == scenario.Fail {
+			err = errors.Join(err, fmt.Errorf("the check failed on %q; see the report", word))
+		}
+	}
+	return err
+}

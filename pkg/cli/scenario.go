@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) scenarioCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "scenario",
+		Short: "List, provision, run and score scenarios",
+		Args:  subcommandOnly,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.scenarioListCommand(), a.scenarioCoverageCommand(), a.scenarioProvisionCommand(), a.scenarioRunCommand(), a.scenarioVerifyCommand())
+	return cmd
+}
+
+// scenarioOptions are the flags that check and the scenario commands share.
+type scenarioOptions struct {
+	format  string
+	arm     string
+	strict  bool
+	agent   agent.Options
+	timeout time.Duration
+}
+
+func newScenarioOptions() *scenarioOptions { return &scenarioOptions{format: "text"} }
+
+func (o *scenarioOptions) addFormat(cmd *cobra.Command) *scenarioOptions {
+	choiceFlag(cmd, &o.format, "format", "text or json", "text", "json")
+	return o
+}
+
+func (o *scenarioOptions) addArm(cmd *cobra.Command) *scenarioOptions {
+	cmd.Flags().StringVar(&o.arm, "arm", "", "Arm of a scenario that has several")
+	return o
+}
+
+func (o *scenarioOptions) addRunFlags(cmd *cobra.Command) {
+	addAgentFlag(cmd, &o.agent)
+	addModelFlag(cmd, &o.agent)
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 15*time.Minute, "Fail an arm that takes longer")
+}
+
+func (a *app) withRunner(o *scenarioOptions, run func(context.Context, *scenario.Runner, []string) error) func(*cobra.Command, []string) error {
+	return a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
+		runner, err := scenario.NewRunner(ctx, m, o.agent, o.timeout)
+		if err != nil {
+			return err
+		}
+		return run(ctx, runner, args)
+	})
+}
+
+func findScenario(runner *scenario.Runner, target string) (scenario.Scenario, error) {
+	if err := runner.NeedNative(); err != nil {
+		return scenario.Scenario{}, err
+	}
+	return scenario.Find(runner.Checkout.Root, target)
+}
+
+func scenarios(cmd *cobra.Command, repo *git.Repo, _ []string) (targets []string) {
+	dir, _ := os.Getwd()
+	checkout, _ := repo.Containing(cmd.Context(), dir)
+	if checkout == nil {
+		return nil
+	}
+	all, _ := scenario.LoadAll(checkout.Root)
+	for _, s := range all {
+		targets = append(targets, s.Target)
+	}
+	return targets
+}
+
+func (a *app) scenarioProvisionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "provision TARGET",
+		Short:             "Set up a scenario's sandbox, and leave it running to explore",
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(scenarios, nil),
+		RunE: a.withRunner(newScenarioOptions(), func(ctx context.Context, runner *scenario.Runner, args []string) error {
+			found, err := findScenario(runner, args[0])
+			if err != nil {
+				return err
+			}
+			s, err := runner.Provision(ctx, found)
+			if s == nil {
+				return err
+			}
+			defer s.Close()
+			if err != nil {
+				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, ui.Quote(s.Branch))
+			}
+			defer s.Console.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", ui.Quote(s.Branch))
+			return a.printReady(s)
+		}),
+	}
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+)
+
+const strictHelp = "Fail when nothing was asserted"
+
+func (a *app) scenarioRunCommand() *cobra.Command {
+	options := newScenarioOptions()
+	var all bool
+	var maxCost float64
+	cmd := &cobra.Command{
+		Use:               "run [OPTIONS] (TARGET | --all)",
+		Short:             "Run one arm in a throwaway sandbox made from this checkout, and score it",
+		Args:              between(0, 1),
+		ValidArgsFunction: complete(scenarios, nil),
+		PreRunE: func(cmd *cobra.Command, args []string) error {
+			if all == (len(args) == 1) || all && options.arm != "" || !all && maxCost != 0 || maxCost < 0 {
+				return usage(cmd, "pass either a scenario, with any --arm, or --all, with any --max-cost")
+			}
+			return nil
+		},
+		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, args []string) error {
+			if !all {
+				return a.scoreArm(runner, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
+					return runner.Run(ctx, s, arm, 0)
+				})
+			}
+			if err := runner.NeedNative(); err != nil {
+				return err
+			}
+			var failures error
+			err := runner.Sweep(ctx, maxCost, func(verdict scenario.Verdict) {
+				// A sweep goes past a gate, unless it is strict.
+				if err := a.printVerdict(verdict, options); verdict.State != scenario.Skipped || options.strict {
+					failures = errors.Join(failures, err)
+				}
+			})
+			return errors.Join(err, failures)
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "Run every arm of every scenario")
+	cmd.Flags().Float64Var(&maxCost, "max-cost", 0, "With --all, skip the agent's arms after this many US dollars")
+	cmd.Flags().BoolVar(&options.strict, "strict", false, strictHelp)
+	options.addFormat(cmd).addArm(cmd).addRunFlags(cmd)
+	return cmd
+}
+
+func (a *app) scenarioVerifyCommand() *cobra.Command {
+	options := newScenarioOptions()
+	cmd := &cobra.Command{
+		Use:               "verify [OPTIONS] TARGET",
+		Short:             "Score a provisioned scenario as it stands",
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(scenarios, nil),
+		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, args []string) error {
+			return a.scoreArm(runner, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
+				return runner.Verify(ctx, s, arm)
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&options.strict, "strict", false, strictHelp)
+	options.addFormat(cmd).addArm(cmd)
+	return cmd
+}
+
+func (a *app) scoreArm(runner *scenario.Runner, options *scenarioOptions, target string, score func(scenario.Scenario, scenario.Arm) (scenario.Verdict, error)) error {
+	found, err := findScenario(runner, target)
+	if err != nil {
+		return err
+	}
+	arm, err := found.Arm(options.arm)
+	if err != nil {
+		return err
+	}
+	verdict, err := score(found, arm)
+	if err != nil {
+		return err
+	}
+	return a.printVerdict(verdict, options)
+}
+
+// printVerdict returns an error for a verdict that must not exit with 0.
+func (a *app) printVerdict(verdict scenario.Verdict, options *scenarioOptions) (err error) {
+	if options.format == "json" {
+		err = printJSON(a.Out(), verdict)
+	} else {
+		_, err = fmt.Fprintln(a.Out(), verdict)
+	}
+	switch {
+	case verdict.State == scenario.Fail:
+		return fmt.Errorf("scenario %s failed", verdict.Target)
+	case verdict.State == scenario.Skipped:
+		return fmt.Errorf("scenario %s was not run, because of the gate %s", verdict.Target, verdict.Gate)
+	case verdict.State == scenario.Unchecked && options.strict:
+		return fmt.Errorf("scenario %s asserted nothing; give it an `expect`", verdict.Target)
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package scenario
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+)
+
+//go:embed evidence.sh
+var evidenceScript string
+
+// maxEvidence is the most that is read of a file, a list of files or a command's output.
+const maxEvidence = 16 << 20
+
+// capped keeps the first maxEvidence bytes written to it.
+type capped struct {
+	text strings.Builder
+	full bool
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	room := min(len(p), maxEvidence-c.text.Len())
+	c.full = c.full || room < len(p)
+	c.text.Write(p[:room])
+	return len(p), nil
+}
+
+func look(ctx context.Context, s *sandbox.Sandbox, args ...string) (string, error) {
+	var output capped
+	err := s.Exec(ctx, project.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Console})
+	if err == nil && output.full {
+		err = fmt.Errorf("it is past the limit of %d MB; assert on something smaller", maxEvidence>>20)
+	}
+	return output.text.String(), err
+}
+
+// gather reads from the workspace what expect needs. Files are read there, and
+// not from a snapshot, so that ignored ones such as build output count too.
+func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gitsync.Snapshot) (Evidence, error) {
+	evidence := Evidence{Contents: map[string]string{}}
+	if expect == nil {
+		return evidence, nil
+	}
+	var starts []string
+	for _, glob := range slices.Concat(expect.Paths, expect.Absent) {
+		if folder, rest := doublestar.SplitPattern(glob); strings.ContainsAny(rest, `*?[{\`) {
+			glob = folder
+		}
+		starts = append(starts, glob)
+	}
+	if len(starts) > 0 {
+		listing, err := look(ctx, s, append([]string{"list"}, starts...)...)
+		if err != nil {
+			return evidence, fmt.Errorf("list the sandbox's files: %s", err.Error())
+		}
+		for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
+			evidence.Files = append(evidence.Files, path.Clean(name))
+		}
+		evidence.Files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(evidence.Files))), func(name string) bool { return name == "." })
+	}
+	for _, content := range expect.Content {
+		text, err := look(ctx, s, "read", content.Path, fmt.Sprint(maxEvidence+1))
+		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+			continue
+		} else if err != nil {
+			return evidence, fmt.Errorf("read %s: %w", content.Path, err)
+		}
+		evidence.Contents[content.Path] = text
+	}
+	if expect.WriteScope == nil && expect.Commits == nil {
+		return evidence, nil
+	}
+	now, err := s.Peek(ctx)
+	if err != nil {
+		return evidence, err
+	}
+	changes, err := s.Repo.Changes(ctx, baseline.Work, now.Work)
+	if err != nil {
+		return evidence, err
+	}
+	for _, change := range changes {
+		evidence.Changed = append(evidence.Changed, change.Path)
+	}
+	if now.Head != "" && baseline.Head != "" {
+		evidence.Commits, err = s.Repo.Count(ctx, string(now.Head), "^"+string(baseline.Head))
+	}
+	return evidence, err
+}
