@@ -79,7 +79,9 @@ func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkO
 	if format == "json" {
 		err = errors.Join(err, printJSON(a.Out(), report))
 	} else if report.Verdict != nil {
-		fmt.Fprintf(a.Out(), "\n%s\n", report.Verdict)
+		verdict := *report.Verdict
+		verdict.Arm = "" // the report has named it
+		fmt.Fprintf(a.Out(), "\n%s\n", ui.Printable(verdict.String()))
 	}
 	for _, word := range options.failOn {
 		if report.Has(scenario.Status(strings.ToUpper(word))) || word == "fail" && report.Verdict != nil && report.Verdict.State == scenario.Fail {

@@ -32,6 +32,13 @@ func newNative(r *Runner) (layout *native, err error) {
 		return nil, fmt.Errorf("%s: check.watch: %w", config.FileName, err)
 	}
 	layout.scenarios, err = LoadAll(r.Checkout.Root)
+	for _, scenario := range layout.scenarios {
+		for _, arm := range scenario.Arms {
+			if arm.BadExpect != nil { // or it would look like an arm with no expect
+				r.Manager.Console.Warn("%v", arm.BadExpect)
+			}
+		}
+	}
 	return layout, err
 }
 
@@ -66,13 +73,17 @@ func (n *native) Census(ctx context.Context) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	deleted, err := n.Checkout.Git(ctx, "ls-files", "-z", "--deleted").Records()
+	if err != nil {
+		return nil, err
+	}
 	var exemptions map[string]exemption
 	if found, _ := regularFiles(n.Checkout.Root, nativeExemptFile); len(found) > 0 {
 		if err := config.DecodeFile(filepath.Join(n.Checkout.Root, nativeExemptFile), nativeExemptFile, &exemptions); err != nil {
 			return nil, err
 		}
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return !n.watches(file) })
+	files = slices.DeleteFunc(files, func(file string) bool { return !n.watches(file) || slices.Contains(deleted, file) })
 	slices.Sort(files)
 	return takeCensus(files, n.pairs, nativeExemptFile, exemptions)
 }
@@ -121,6 +132,7 @@ func (n *native) describe(_ context.Context, report *Report) error {
 	arm, err := scenario.Arm(report.Arm)
 	if err == nil && arm.Prompt == "" && arm.Command == "" && arm.BadExpect == nil {
 		report.Gate = NoMechanism
+		return nil
 	}
 	report.Headless = "docker sandbox scenario run " + ui.Quote(scenario.Target)
 	if strings.TrimSpace(report.Arm) != "" {

@@ -54,7 +54,11 @@ func (r Report) String() string {
 		blocks = append(blocks, strings.TrimSpace(heading+"\n"+r.Interactive+"\n\n"+r.Note))
 	}
 	section("Findings:", r.findingLines()...)
-	section("Scenarios changed but not paired:", r.Unpaired...)
+	unpaired := make([]string, len(r.Unpaired))
+	for i, scenario := range r.Unpaired {
+		unpaired[i] = scenario + "  # unchanged items in the same scenario may still apply"
+	}
+	section("Scenarios changed but not paired:", unpaired...)
 	return ui.Printable(strings.Join(blocks, "\n\n"))
 }
 

@@ -43,6 +43,10 @@ func (s *skills) describe(ctx context.Context, report *Report) error {
 	root := s.Checkout.Root
 	report.Interactive = fmt.Sprintf("cd %s && claude --plugin-dir %s --model sonnet", ui.Quote(filepath.Join(root, ".sandbox")), ui.Quote(filepath.Join(root, "claude")))
 	report.Note = fmt.Sprintf("Note: in the interactive session, invoke skills as /<skill-name>, not /%s:<skill-name>. The project-scoped copy takes priority.", s.prefix)
+	if report.Arm != "" && len(report.Scenarios) > 0 && !s.needsArm(report.Scenarios[0], report.first) {
+		s.Manager.Console.Warn("there is no arm to choose for %s, so --arm is ignored", targetOf(report.Scenarios[0]))
+		report.Arm = ""
+	}
 	switch {
 	case len(report.Scenarios) == 0, report.Gate != "":
 	case !report.first.Skill:

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/icmd"
+)
+
+const commitSkillRun = `scripts/sandbox/run.sh git:commit "/canon:git-commit"`
+
+func (u user) executable(name, script string) {
+	u.t.Helper()
+	u.write(name, "#!/bin/sh\n"+script+"\n")
+	u.run("chmod", "+x", u.path(name))
+}
+
+// newSkillsRepo returns a user on a branch of a repository whose scripts log to ~/calls,
+// and whose clipboard is ~/clipboard.
+func newSkillsRepo(t *testing.T) user {
+	t.Helper()
+	u := newRepo(t)
+	u.executable("../bin/wl-copy", `cat >"$HOME/clipboard"`)
+	u.executable("scripts/manage-sandbox.sh", `echo "manage $CANON_NON_INTERACTIVE $*" >>"$HOME/calls"`)
+	u.executable("scripts/sandbox/run.sh", `echo "run $*" >>"$HOME/calls"; echo Provisioning; cat "$HOME/envelope"`)
+	u.write("scripts/sandbox/git/commit.sh", "")
+	u.write("scripts/sandbox/git/split.sh", "select_or_route_scenario small large\n")
+	u.write("../envelope", `{"verdict": {"state": "pass", "asserted": 3, "failed": 0, "unchecked": 1}}`)
+	u.git("add", "--all")
+	u.configure("check: {layout: skills, prefix: canon}\n")
+	u.git("switch", "--create", "feature")
+	return u.with("PATH=" + u.path("../bin") + ":" + os.Getenv("PATH"))
+}
+
+func TestCheckSkillsAsksFirst(t *testing.T) {
+	t.Parallel()
+	u := newSkillsRepo(t)
+	u.write("claude/skills/git-commit/SKILL.md", "")
+	u.write("claude/skills/git-split/SKILL.md", "")
+
+	assertContains(t, u.must("check", "--no-run"), "STALE  git-commit", "Interactive re-test (copied to clipboard):")
+	assert.Equal(t, u.read("../clipboard"), "cd "+u.path(".sandbox")+" && claude --plugin-dir "+u.path("claude")+" --model sonnet")
+	assertFails(t, u.sandbox("check"), 1, commitSkillRun, "--run-scripts")
+	reply := func(keys string) *terminal {
+		term := u.terminal("check")
+		assertContains(t, term.expect("Run it?"), "outside any sandbox", commitSkillRun)
+		term.send(keys)
+		return term
+	}
+	assert.Assert(t, reply("\n").wait() != 0)
+	assert.Assert(t, !u.exists("../calls"), "a script ran without consent")
+
+	term := reply("y\n")
+	term.expect("Verification: pass  git:commit  →  3 asserted, 0 failed, 1 unchecked")
+	assert.Equal(t, term.wait(), 0)
+	assert.Equal(t, u.read("../calls"), "run git:commit /canon:git-commit", "neither the queue nor a second provisioning may run")
+}
+
+func TestCheckSkillsVerdicts(t *testing.T) {
+	t.Parallel()
+	u := newSkillsRepo(t)
+	u.write("claude/skills/git-split/SKILL.md", "")
+	check := []string{"check", "--run-scripts", "--arm", "large"}
+	strict := append([]string{"check", "--fail-on", "fail"}, check[1:]...)
+
+	assertContains(t, u.must("check", "--run-scripts"), "Verification: skipped  git:split  →  gate: no-mechanism")
+	u.write("../envelope", "{\n  \"verdict\": {\"state\": \"unchecked\"}\n}\n")
+	assertContains(t, u.must(strict...), "Verification: unchecked  git:split  →  0 asserted, 0 failed, 0 unchecked")
+	assert.Equal(t, u.read("../calls"), "manage 1 git:split\nrun git:split /canon:git-split large")
+
+	u.write("../envelope", `{"verdict": {"state": "fail", "asserted": 2, "failed": 1}}`)
+	assertContains(t, u.must(check...), "Verification: fail  git:split  →  2 asserted, 1 failed, 0 unchecked")
+	assertFails(t, u.sandbox(strict...), 1, `failed on "fail"`)
+	report := decode[struct{ Verdict struct{ State string } }](t, u.must(append(check, "--format", "json")...))
+	assert.Equal(t, report.Verdict.State, "fail")
+
+	u.write("../envelope", `{"result": "It all passed"}`)
+	assertFails(t, u.sandbox(check...), 1, "printed no JSON with a verdict")
+}
+
+func TestCheckSkillsClipboardTools(t *testing.T) {
+	t.Parallel()
+	u := newSkillsRepo(t)
+	u.write("src/cli.ts", "")
+	tools := []string{"wl-copy", "xclip -selection clipboard", "pbcopy", "clip.exe"}
+	install := func(tool, script string) { u.executable("../bin/"+strings.Fields(tool)[0], script) }
+	for _, tool := range tools {
+		install(tool, `echo "${0##*/} $*" >"$HOME/tool"`)
+	}
+	for _, tool := range tools {
+		assertContains(t, u.must("check"), "(copied to clipboard)")
+		assert.Equal(t, u.read("../tool"), tool)
+		install(tool, "exit 1")
+	}
+	assertContains(t, u.must("check"), "Interactive re-test:\ncd ")
+}
+
+func TestCheckSkillsPrePushHook(t *testing.T) {
+	t.Parallel()
+	u := newSkillsRepo(t)
+	hook, err := os.ReadFile("../examples/check/pre-push.sh")
+	assert.NilError(t, err)
+	u.executable(".git/hooks/pre-push", string(hook))
+	u.addRemote("origin")
+
+	u.commit("claude/skills/git-commit/SKILL.md", "Change the skill")
+	u.try("git", "push", "origin", "feature").Assert(t, icmd.Expected{ExitCode: 1, Err: `failed on "stale"`})
+	u.commit("scripts/sandbox/git/commit.sh", "Change its scenario")
+	u.git("push", "origin", "feature")
+	u.commit("src/cli.ts", "Change the source")
+	u.try("git", "push", "origin", "HEAD").Assert(t, icmd.Expected{ExitCode: 1, Err: `failed on "unmapped"`})
+	assert.Assert(t, !u.exists("../calls"))
+}
