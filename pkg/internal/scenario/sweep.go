@@ -1,6 +1,9 @@
 package scenario
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // Sweep runs every arm of every scenario, and reports each verdict as it comes.
 // Once maxCost is spent, arms that need the agent are skipped; 0 is no limit.
@@ -8,6 +11,9 @@ func (r *Runner) Sweep(ctx context.Context, maxCost float64, report func(Verdict
 	scenarios, err := LoadAll(r.Checkout.Root)
 	if err != nil {
 		return err
+	}
+	if len(scenarios) == 0 {
+		return fmt.Errorf("there are no scenarios to run; write one as %s/<category>/<name>.yaml", scenariosDir)
 	}
 	spent := 0.0
 	for _, scenario := range scenarios {

@@ -1,0 +1,1 @@
+.gitignore: {reason: nothing runs it}

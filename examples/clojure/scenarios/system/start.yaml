@@ -1,0 +1,7 @@
+covers: [deps.edn, dev/**, src/**, scenarios/eval.sh]
+command: bash scenarios/eval.sh '(go)'
+expect:
+  reply:
+    - ':branch "scenario/system/start"'
+    - ':connected \[:aws :database\]'
+  writeScope: []
