@@ -29,23 +29,6 @@ func TestScenarioRunsUncommittedWorkAndLeavesNoTrace(t *testing.T) {
 	r.assertNoSandbox()
 }
 
-func TestScenarioProvisionThenVerify(t *testing.T) {
-	t.Parallel()
-	r := newScenarioRepo(t)
-	assertFails(t, r.sandbox("scenario", "verify", "cli:greet"), 1, "scenario provision cli:greet")
-
-	r.must("scenario", "provision", "cli:greet")
-	project := r.inspect(greetBranch).Project
-	r.verdicts(1, "verify", "cli:greet")[0].assertIs(t, "fail", 2, 1, 1)
-	r.sh(greetBranch, "sh "+greetScript)
-	r.verdicts(0, "verify", "cli:greet")[0].assertIs(t, "pass", 2, 0, 1)
-
-	r.must("clean", greetBranch)
-	r.assertRemoved(project)
-	assert.Equal(t, r.tip(greetBranch), "")
-	assert.Equal(t, r.git("status", "--porcelain", "--ignored"), "")
-}
-
 func TestScenarioWithoutExpectIsUnchecked(t *testing.T) {
 	t.Parallel()
 	r := newScenarioRepo(t)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 const strictHelp = "Fail when nothing was asserted"
@@ -92,7 +93,7 @@ func (a *app) printVerdict(verdict scenario.Verdict, options *scenarioOptions) (
 	if options.format == "json" {
 		err = printJSON(a.Out(), verdict)
 	} else {
-		_, err = fmt.Fprintln(a.Out(), verdict)
+		_, err = fmt.Fprintln(a.Out(), ui.Printable(verdict.String()))
 	}
 	switch {
 	case verdict.State == scenario.Fail:

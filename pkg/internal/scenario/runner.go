@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
@@ -18,7 +17,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Runner runs the scenarios of one checkout.
@@ -42,37 +40,6 @@ func NewRunner(ctx context.Context, m *sandbox.Manager, options agent.Options, t
 	}
 	checkout, err := m.Repo.Containing(ctx, dir)
 	return &Runner{Manager: m, Checkout: checkout, Config: cfg.Check, Agent: options, Timeout: timeout}, err
-}
-
-func baselineFile(s *sandbox.Sandbox) string { return filepath.Join(s.Dir(), "scenario.json") }
-
-// Provision starts a scenario's sandbox from the checkout as it stands, in place
-// of any earlier one, and runs its set-up. The sandbox may come beside an error.
-func (r *Runner) Provision(ctx context.Context, scenario Scenario) (*sandbox.Sandbox, error) {
-	if err := r.Manager.ClearTemporary(ctx, scenario.Branch(), r.Checkout); err != nil {
-		return nil, err
-	}
-	commit, err := gitsync.CommitAll(ctx, r.Checkout)
-	if err != nil {
-		return nil, err
-	}
-	s, err := r.Manager.Start(ctx, scenario.Branch(), sandbox.StartOptions{Yes: true, Mode: config.Copy, From: string(commit), Temporary: true, Build: r.Agent.Start.Build})
-	if err != nil {
-		return s, err
-	}
-	if scenario.Setup != "" {
-		s.Console.Say("Setting up %s", scenario.Target)
-		ctx, cancel := r.limit(ctx)
-		defer cancel()
-		if err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", scenario.Setup}, Stdout: s.Console, Stderr: s.Console}); err != nil {
-			return s, fmt.Errorf("%s: setup failed: %s", scenario.Path, cmp.Or(context.Cause(ctx), err).Error())
-		}
-	}
-	baseline, err := s.Hold(ctx)
-	if err != nil {
-		return s, err
-	}
-	return s, store.Write(baselineFile(s), baseline)
 }
 
 func (r *Runner) limit(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -101,7 +68,7 @@ func (r *Runner) Run(ctx context.Context, scenario Scenario, arm Arm, budget flo
 		return Verdict{}, err
 	}
 	defer unlock()
-	s, err := r.Provision(ctx, scenario)
+	s, err := r.setUp(ctx, scenario)
 	if s != nil {
 		defer func() { err = errors.Join(err, s.Discard(context.WithoutCancel(ctx))) }()
 	}
@@ -154,22 +121,6 @@ func (r *Runner) exercise(parent context.Context, s *sandbox.Sandbox, arm Arm, c
 		run.ExitCode, run.Error = 1, err.Error()
 	}
 	return run, cost, nil
-}
-
-// Verify scores a provisioned sandbox as it stands.
-func (r *Runner) Verify(ctx context.Context, scenario Scenario, arm Arm) (Verdict, error) {
-	s, err := r.Manager.Open(ctx, scenario.Branch())
-	if missing := (*sandbox.NotFoundError)(nil); errors.As(err, &missing) {
-		return Verdict{}, notProvisioned(scenario)
-	} else if err != nil {
-		return Verdict{}, err
-	}
-	defer s.Close()
-	return score(ctx, s, scenario, arm, nil)
-}
-
-func notProvisioned(scenario Scenario) error {
-	return fmt.Errorf("scenario %s is not provisioned; run `docker sandbox scenario provision %s`", scenario.Target, ui.Quote(scenario.Target))
 }
 
 func score(ctx context.Context, s *sandbox.Sandbox, scenario Scenario, arm Arm, run *Run) (Verdict, error) {
