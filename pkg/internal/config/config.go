@@ -12,7 +12,10 @@ import (
 // Config is sandbox.yaml. Every key is optional.
 type Config struct {
 	Template  string            `yaml:"template"`
-	Addons    *List             `yaml:"addons"` // nil means the template's own
+	Addons    *List             `yaml:"addons"`  // nil means the template's own
+	Compose   *List             `yaml:"compose"` // nil means discovered
+	Exclude   List              `yaml:"exclude"`
+	Share     List              `yaml:"share"`
 	Variables map[string]string `yaml:"variables"`
 	Base      string            `yaml:"base"`
 	Workspace Workspace         `yaml:"workspace"`
@@ -21,6 +24,7 @@ type Config struct {
 	Agent     Agent             `yaml:"agent"`
 	Forge     Forge             `yaml:"forge"`
 	Check     Check             `yaml:"check"`
+	Network   Network           `yaml:"network"`
 }
 
 // Workspace describes the service in which shells, hooks and sync run.
