@@ -14,11 +14,27 @@ import (
 
 const templateFile = "compose.yaml"
 
+// markers are the files that give a toolchain away. Node comes last, as projects
+// in other languages often have a package.json for their front end or tools.
+var markers = []struct {
+	template string
+	files    []string
+}{
+	{"clojure", []string{"deps.edn", "project.clj"}},
+	{"go", []string{"go.mod", "go.work"}},
+	{"python", []string{"pyproject.toml", "requirements.txt", "setup.py", "Pipfile"}},
+	{"node", []string{"package.json"}},
+}
+
 // Detect returns the template that suits the checkout at root.
 func Detect(root string) string {
-	for _, marker := range [][2]string{{"deps.edn", "clojure"}, {"project.clj", "clojure"}} {
-		if _, err := os.Stat(filepath.Join(root, marker[0])); err == nil {
-			return marker[1]
+	isFile := func(name string) bool {
+		info, err := os.Stat(filepath.Join(root, name))
+		return err == nil && !info.IsDir()
+	}
+	for _, marker := range markers {
+		if slices.ContainsFunc(marker.files, isFile) {
+			return marker.template
 		}
 	}
 	return "minimal"
