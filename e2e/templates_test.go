@@ -1,0 +1,99 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"os"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+)
+
+// newProject returns a repository with these files committed.
+func newProject(t *testing.T, files map[string]string) user {
+	t.Helper()
+	r := newRepo(t)
+	for name, content := range files {
+		r.write(name, content)
+	}
+	r.git("add", ".")
+	r.git("commit", "--message", "Add the project")
+	return r
+}
+
+// assertOutOfWorktree checks that what a sandbox put in a folder did not reach the host.
+func (u user) assertOutOfWorktree(branch, folder string) {
+	u.t.Helper()
+	entries, err := os.ReadDir(u.worktree(branch).path(folder))
+	assert.Assert(u.t, len(entries) == 0 && (err == nil || os.IsNotExist(err)), "%s holds %v: %v", folder, entries, err)
+	assert.Equal(u.t, u.worktree(branch).git("status", "--porcelain"), "")
+}
+
+// uniqueName is for a package that no earlier run can have left in the shared caches.
+func uniqueName() string { return "p" + strings.ToLower(rand.Text()) }
+
+func TestNodeTemplateWithRedis(t *testing.T) {
+	t.Parallel()
+	name := uniqueName()
+	r := newProject(t, map[string]string{
+		".gitignore":       "node_modules/\n",
+		"package.json":     "{}",
+		"sandbox.yaml":     "addons: redis\n",
+		"lib/package.json": `{"name": "` + name + `", "version": "1.0.0"}`,
+		"lib/index.js":     `module.exports = "installed"`,
+		"redis.js": `const url = new URL(process.env.REDIS_URL)
+require("net").connect(url.port, url.hostname).end("INCR visits\r\n").pipe(process.stdout)`,
+	})
+	r.start("a")
+	r.start("b", "--mode", "copy")
+
+	use := `node -p 'require("` + name + `")'`
+	assert.Equal(t, r.sh("a", `npm install --silent --offline --no-save "/tmp/$(npm pack --silent --offline --pack-destination /tmp ./lib)"; `+use), "installed")
+	r.assertOutOfWorktree("a", "node_modules")
+	assertFails(t, r.sandbox("exec", "b", "--", "sh", "-c", use), 1, "Cannot find module")
+	assertContains(t, r.sh("b", "touch node_modules/writable; npm cache ls"), name)
+
+	assert.Equal(t, r.sh("a", "node redis.js"), ":1")
+	assert.Equal(t, r.sh("b", "node redis.js"), ":1")
+	r.must("stop", "a")
+	r.start("a")
+	assert.Equal(t, r.sh("a", "node redis.js"), ":2")
+	assert.Equal(t, r.sh("a", use), "installed")
+}
+
+func TestPythonTemplate(t *testing.T) {
+	t.Parallel()
+	name := uniqueName()
+	r := newProject(t, map[string]string{
+		".gitignore":       ".venv/\n",
+		"requirements.txt": "",
+		"sandbox.yaml":     "hooks: {postSyncIn: python -m venv --without-pip .venv}\n",
+		"app.py":           "import sys; print(sys.prefix)",
+	})
+	r.start("a")
+	r.start("b")
+
+	assert.Equal(t, r.sh("a", "bash -lc 'python -c \"import app\"'"), "/workspace/.venv")
+	cache := r.sh("a", "pip cache dir")
+	r.sh("a", "mkdir -p "+cache+"; touch .venv/only-a "+cache+"/"+name)
+	r.assertOutOfWorktree("a", ".venv")
+	assert.Equal(t, r.sh("b", "rm "+cache+"/"+name+"; test ! -e .venv/only-a; git branch --show-current"), "b")
+}
+
+func TestGoTemplate(t *testing.T) {
+	t.Parallel()
+	name := uniqueName()
+	r := newProject(t, map[string]string{
+		"go.mod":  "module app\n\ngo 1.24\n",
+		"main.go": `package main; func main() { println("` + name + `") }`,
+	})
+	r.start("a")
+	r.start("b")
+
+	assert.Equal(t, r.sh("a", "bash -lc 'go install && app' 2>&1"), name)
+	assert.Equal(t, r.worktree("a").git("status", "--porcelain"), "")
+	marker := `"$(go env GOMODCACHE)/` + name + `"`
+	r.sh("a", "mkdir -p "+marker)
+	// -v names each package that has to be compiled.
+	assert.Equal(t, r.sh("b", "rmdir "+marker+"; command -v app || go build -v runtime 2>&1"), "")
+}
