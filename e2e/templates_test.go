@@ -9,10 +9,11 @@ import (
 	"gotest.tools/v3/assert"
 )
 
-// newProject returns a repository with these files committed.
+// newProject returns a repository with these files committed. Its user is not root, who could write to any volume.
 func newProject(t *testing.T, files map[string]string) user {
 	t.Helper()
-	r := newRepo(t)
+	u, _ := asUnknownUser(newUser(t))
+	r := u.install().initRepo("app")
 	for name, content := range files {
 		r.write(name, content)
 	}
