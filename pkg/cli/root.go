@@ -25,13 +25,13 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.AddCommand(
-		a.startCommand(), a.stopCommand(), a.cleanCommand(),
+		a.startCommand(), a.stopCommand(), a.cleanCommand(), a.pruneCommand(),
 		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(),
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
 		a.checkCommand(), a.scenarioCommand(),
-		a.installCommand(), a.versionCommand(),
+		a.initCommand(), a.doctorCommand(), a.installCommand(), a.versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 	return root

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/doctor"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the engine, git, the plugin, the configuration, ports and leftovers",
+		Long: `Check the engine, git, the plugin, the configuration, ports and leftovers.
+
+Each finding comes with its fix, and nothing is changed. A problem makes the exit
+code 1; a warning does not.`,
+		Args:              between(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return interruptible(cmd.Context(), func(ctx context.Context) error {
+				d := doctor.Doctor{Name: cmd.Parent().Name(), Version: currentVersion()}
+				d.Manager, d.NoRepo = a.manager(ctx)
+				problems := 0
+				d.Examine(ctx, func(topic string, finding doctor.Finding) {
+					if finding.Level == doctor.Problem {
+						problems++
+					}
+					a.printFinding(topic, finding)
+				})
+				if problems > 0 {
+					return fmt.Errorf("found %s", ui.Count(problems, "problem"))
+				}
+				return nil
+			})
+		},
+	}
+}
+
+func (a *app) printFinding(topic string, finding doctor.Finding) {
+	text := strings.TrimSpace(finding.Text)
+	if len(finding.Fixes) > 0 {
+		text += "\nFix: " + strings.Join(finding.Fixes, "\n")
+	}
+	heading := fmt.Sprintf("%-8s %-10s ", finding.Level, topic)
+	fmt.Fprintln(a.Out(), heading+strings.ReplaceAll(ui.Printable(text), "\n", "\n"+strings.Repeat(" ", len(heading))))
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// ejectedTemplate is where --eject puts the template, as sandbox.yaml names it.
+const ejectedTemplate = "./sandbox-template"
+
+const starterConfig = `# Settings for docker sandbox. Every key is optional.
+# To see what they give, run: docker sandbox config BRANCH
+
+# One of %s, or a folder.
+template: %s
+
+# More services, from: %s.
+# addons: [postgres]
+
+# Variables for the workspace and the agent. A bare name takes the host's value.
+# env: [NPM_TOKEN, DEBUG=1]
+
+# Commands for the workspace: when code arrives, and once the services are first ready.
+%s
+`
+
+func (a *app) initCommand() *cobra.Command {
+	var eject bool
+	cmd := &cobra.Command{
+		Use:   "init [OPTIONS] [TEMPLATE]",
+		Short: "Write a sandbox.yaml to start from",
+		Long: `Write a sandbox.yaml to start from, in the main checkout.
+
+Without TEMPLATE, the one that suits the repository is used. No file is ever
+overwritten.`,
+		Args:              between(0, 1),
+		ValidArgsFunction: cobra.FixedCompletions(project.Templates(), cobra.ShellCompDirectiveNoFileComp),
+		RunE: a.withManager(func(_ context.Context, m *sandbox.Manager, args []string) error {
+			return a.initialize(m, strings.Join(args, ""), eject)
+		}),
+	}
+	cmd.Flags().BoolVar(&eject, "eject", false, "Also copy the template to "+ejectedTemplate+", for editing")
+	return cmd
+}
+
+func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error {
+	existing := ""
+	for _, name := range []string{config.FileName, "sandbox.yml"} {
+		if _, err := os.Lstat(filepath.Join(m.Repo.Root, name)); err == nil {
+			existing = ui.Path(filepath.Join(m.Repo.Root, name))
+		}
+	}
+	if existing != "" && !eject {
+		return fmt.Errorf("%s exists already; edit it, or move it away first", existing)
+	}
+	cfg, err := m.Config()
+	if err != nil {
+		return err
+	}
+	template = cmp.Or(template, cfg.Template, project.Detect(m.Repo.Root))
+	if !slices.Contains(project.Templates(), template) {
+		return fmt.Errorf("%q is not a built-in template; name one of %s", template, strings.Join(project.Templates(), ", "))
+	}
+	if eject {
+		dir := filepath.Join(m.Repo.Root, ejectedTemplate)
+		if err := project.Eject(template, dir); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.Out(), "Copied template %s to %s\n", template, ui.Path(dir))
+		template = ejectedTemplate
+	}
+	if existing != "" {
+		m.Console.Say("%s is left as it is. To use the copy, set `template: %s` there.", existing, template)
+		return nil
+	}
+	file := filepath.Join(m.Repo.Root, config.FileName)
+	if err := writeStarter(file, template, cfg); err != nil {
+		return err
+	}
+	fmt.Fprintln(a.Out(), "Wrote", ui.Path(file))
+	return nil
+}
+
+func writeStarter(name, template string, cfg config.Config) error {
+	hooks := "# hooks:\n#   postSyncIn: make deps\n#   postCreate: make seed"
+	if hook := cfg.Hooks.PostSyncIn; hook != "" { // from .sandcastle.json, which the new file replaces
+		hooks = "hooks:\n  postSyncIn: " + strconv.Quote(hook) + "\n  # postCreate: make seed"
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, starterConfig, strings.Join(project.Templates(), ", "), template, strings.Join(project.Addons(), ", "), hooks)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) pruneCommand() *cobra.Command {
+	var yes, dryRun bool
+	cmd := &cobra.Command{
+		Use:   "prune [OPTIONS]",
+		Short: "Remove finished sandboxes, and saved work older than 90 days",
+		Long: `Remove finished sandboxes, and saved work older than 90 days.
+
+A sandbox is finished when it is stopped and its worktree or branch is gone, or
+its own commits are merged. A merged one's worktree and branch go too. prune
+lists everything first, saves work as clean does, and never forces.`,
+		Args:              between(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, _ []string) error {
+			items, unchecked := m.Prunable(ctx)
+			for _, item := range items {
+				fmt.Fprintln(a.Out(), ui.Printable("Would remove "+item.What+": "+item.Reason))
+			}
+			if len(items) == 0 && unchecked == nil {
+				m.Console.Say("Nothing to prune.")
+			}
+			if len(items) == 0 || dryRun {
+				return unchecked
+			}
+			if !yes {
+				if err := m.Console.Confirm(ctx, "Remove "+ui.Count(len(items), "item")+"?", false, "-y"); err != nil {
+					return errors.Join(unchecked, err)
+				}
+			}
+			return errors.Join(unchecked, a.prune(ctx, items))
+		}),
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "Remove without asking")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Only list what would be removed")
+	return cmd
+}
+
+// prune goes on past a refusal, and returns all of them.
+func (a *app) prune(ctx context.Context, items []sandbox.Prunable) (refusals error) {
+	for _, item := range items {
+		if ctx.Err() != nil {
+			break
+		}
+		if err := item.Remove(ctx); err != nil {
+			refusals = errors.Join(refusals, fmt.Errorf("could not remove %s: %w", item.What, err))
+		} else {
+			fmt.Fprintln(a.Out(), "Removed", ui.Printable(item.What))
+		}
+	}
+	return refusals
+}

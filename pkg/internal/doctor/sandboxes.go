@@ -1,0 +1,104 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+const needsBoth = "needs an engine and a repository"
+
+func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
+	if d.NoRepo != nil {
+		return found(Skipped, d.NoRepo.Error())
+	}
+	// Any name will do, as the definition comes from the main checkout.
+	generated, err := d.Manager.Preview(ctx, "docker-sandbox-doctor")
+	if err != nil {
+		return found(Problem, err.Error(), "correct that, then see the result with `docker sandbox config BRANCH`")
+	}
+	return found(OK, "a new sandbox would run "+ui.List(generated.ServiceNames()))
+}
+
+func (d *Doctor) checkPorts(ctx context.Context) []Finding {
+	if d.engine == nil || d.NoRepo != nil {
+		return found(Skipped, needsBoth)
+	}
+	taken, err := d.Manager.TakenPorts(ctx, d.engine)
+	if err != nil {
+		return found(Problem, err.Error())
+	}
+	if len(taken) == 0 {
+		return found(OK, "no sandbox's port is taken")
+	}
+	var findings []Finding
+	for _, branch := range slices.Sorted(maps.Keys(taken)) {
+		for _, port := range taken[branch] {
+			findings = append(findings, found(Warning,
+				fmt.Sprintf("another program has port %d, of service %q in sandbox %q", port.Published, port.Service, branch),
+				"stop that program, or let `docker sandbox start -d "+ui.Quote(branch)+"` move the port")...)
+		}
+	}
+	return findings
+}
+
+func (d *Doctor) checkLeftovers(ctx context.Context) []Finding {
+	if d.engine == nil {
+		return found(Skipped, "needs an engine")
+	}
+	leftovers, err := d.Manager.Leftovers(ctx, d.engine)
+	if err != nil {
+		return found(Problem, err.Error())
+	}
+	if len(leftovers) == 0 {
+		return found(OK, "none on the engine")
+	}
+	var findings []Finding
+	for _, name := range slices.Sorted(maps.Keys(leftovers)) {
+		findings = append(findings, found(Warning, "project "+name+" belongs to no sandbox that is known here",
+			"if its repository has moved, start the sandbox there; if it is another user's, leave it",
+			"or else delete it, with any work in its volumes:\n"+ui.Indent(removalCommands(leftovers[name])))...)
+	}
+	return findings
+}
+
+// removalCommands has one line for each kind of resource.
+func removalCommands(resources []engine.Resource) string {
+	var commands strings.Builder
+	for i, resource := range resources {
+		if i == 0 || resource.Kind != resources[i-1].Kind {
+			commands.WriteString("\ndocker " + resource.Kind + " rm")
+			if resource.Kind == "container" {
+				commands.WriteString(" --force")
+			}
+		}
+		commands.WriteString(" " + ui.Quote(resource.Name))
+	}
+	return strings.TrimSpace(commands.String())
+}
+
+func (d *Doctor) checkPrunable(ctx context.Context) []Finding {
+	if d.engine == nil || d.NoRepo != nil {
+		return found(Skipped, needsBoth)
+	}
+	items, err := d.Manager.Prunable(ctx)
+	var findings []Finding
+	if err != nil {
+		findings = found(Warning, err.Error())
+	} else if len(items) == 0 {
+		return found(OK, "nothing to prune")
+	}
+	if len(items) == 0 {
+		return findings
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.What + " (" + item.Reason + ")"
+	}
+	return append(findings, found(Warning, "no longer needed: "+ui.List(names), "run `docker sandbox prune`")...)
+}

@@ -1,0 +1,122 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// keptFor is how long saved work and agents' logs stay.
+const keptFor = 90 * 24 * time.Hour
+
+// Prunable is one thing that prune would remove.
+type Prunable struct {
+	What   string
+	Reason string
+	// Remove refuses where work would be lost.
+	Remove func(context.Context) error
+}
+
+// Prunable lists what has outlived its use, in the order in which to remove it.
+// It changes nothing. What it cannot judge is left out, and named in the error.
+func (m *Manager) Prunable(ctx context.Context) ([]Prunable, error) {
+	limit := time.Now().Add(-keptFor)
+	// Saving reuses a ref that holds the same work, so old refs go before any sandbox saves.
+	work, workErr := m.expiredWork(ctx, limit)
+	logs, logsErr := m.expiredLogs(limit)
+	sandboxes, sandboxesErr := m.finishedSandboxes(ctx)
+	claims, claimsErr := staleClaims()
+	return slices.Concat(work, logs, sandboxes, claims), errors.Join(workErr, logsErr, sandboxesErr, claimsErr)
+}
+
+func (m *Manager) expiredWork(ctx context.Context, limit time.Time) ([]Prunable, error) {
+	list, err := gitsync.SavedBefore(ctx, m.Repo, limit)
+	var expired []Prunable
+	for _, saved := range list {
+		expired = append(expired, Prunable{
+			What: "saved work " + saved.Ref, Reason: "saved " + ui.Ago(saved.Time),
+			Remove: func(ctx context.Context) error {
+				return saved.Expire(ctx, m.Repo, stateDir(m.Repo.CommonDir, saved.SandboxID()))
+			},
+		})
+	}
+	return expired, err
+}
+
+func (m *Manager) finishedSandboxes(ctx context.Context) ([]Prunable, error) {
+	states, failures := m.States()
+	var finished []Prunable
+	for _, state := range states {
+		s := &Sandbox{State: state, Manager: m}
+		end, err := s.ending(ctx)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("sandbox %q could not be checked: %w", s.Branch, err))
+		} else if end.reason != "" {
+			what := fmt.Sprintf("sandbox %q with its data", s.Branch)
+			if end.worktree {
+				what += ", worktree and branch"
+			}
+			finished = append(finished, Prunable{What: what, Reason: end.reason, Remove: func(ctx context.Context) error { return s.prune(ctx, end) }})
+		}
+	}
+	return finished, failures
+}
+
+// ending is why a sandbox is finished with. The zero ending means that it is not.
+type ending struct {
+	reason   string
+	worktree bool // the worktree and the branch go too
+}
+
+func (s *Sandbox) ending(ctx context.Context) (ending, error) {
+	tip, err := s.Repo.Resolve(ctx, git.BranchRef(s.Branch))
+	if err != nil {
+		return ending{}, err
+	}
+	worktree, err := s.openWorktree(ctx)
+	if err != nil {
+		return ending{}, err
+	}
+	end := ending{worktree: s.Temporary}
+	switch {
+	case tip == "":
+		end.reason = "its branch is gone"
+	case worktree == nil:
+		end.reason = "its worktree is gone"
+	default:
+		if merged, err := s.ownCommitsMerged(ctx, tip); !merged || err != nil {
+			return ending{}, err
+		}
+		end = ending{reason: "merged into " + s.Base, worktree: s.ownsWorktree()}
+	}
+	_, containers, err := s.containers(ctx)
+	if err != nil || slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Running }) {
+		return ending{}, err
+	}
+	return end, nil
+}
+
+// prune looks again, since the user may have taken long over the question.
+func (s *Sandbox) prune(ctx context.Context, listed ending) error {
+	if end, err := s.ending(ctx); err != nil {
+		return err
+	} else if end != listed {
+		return errors.New("it has been started or changed since it was listed; run `docker sandbox prune` again")
+	}
+	err := s.Clean(ctx, s.Branch, CleanOptions{Worktree: listed.worktree, Images: true})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	command := "docker sandbox clean "
+	if listed.worktree {
+		command += "--worktree "
+	}
+	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s%s`", err, command, ui.Quote(s.Branch))
+}
