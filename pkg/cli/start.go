@@ -61,6 +61,10 @@ func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
 	flags.Uint16Var(&options.Port, "port", 0, "Publish the nREPL on exactly this port")
 	choiceFlag(cmd, &options.Mode, "mode", "How the code gets in: mount or copy", "mount", "copy")
 	flags.BoolVar(&options.Build, "build", false, "Build images even if they exist")
+	flags.StringVar(&options.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data")
+	flags.StringSliceVar(&options.Share, "share", nil, "Let this service reach outside the sandbox")
+	flags.BoolVar(&options.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
+	_ = cmd.RegisterFlagCompletionFunc("data-from", complete(sandboxes))
 	_ = cmd.RegisterFlagCompletionFunc("from", complete(branches))
 }
 

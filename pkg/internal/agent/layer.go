@@ -117,7 +117,11 @@ func (a Agent) Login(ctx context.Context, e *engine.Engine, variables map[string
 		// They replace the flags of the login command, and keep its name.
 		args = append(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") }), process.Args...)
 	}
-	run, err := a.container(ctx, e, sandbox.HostUser(), "", args)
+	access, err := e.Access(ctx)
+	if err != nil {
+		return err
+	}
+	run, err := a.container(ctx, e, access.User, "", args)
 	if err != nil {
 		return err
 	}

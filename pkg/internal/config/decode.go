@@ -25,7 +25,7 @@ const (
 func DecodeFile[T any](path, name string, target *T) error {
 	content, err := ReadFile(path)
 	if err == nil {
-		err = decode(content, target)
+		err = Decode(content, target)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -33,7 +33,8 @@ func DecodeFile[T any](path, name string, target *T) error {
 	return nil
 }
 
-func decode[T any](content []byte, target *T) error {
+// Decode is DecodeFile for content that has been read.
+func Decode[T any](content []byte, target *T) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	var document yaml.Node
 	for {

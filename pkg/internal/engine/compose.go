@@ -60,6 +60,10 @@ func (warningFormat) Format(entry *logrus.Entry) ([]byte, error) {
 // labelled returns a copy of project as `docker compose` would run it: with its
 // standard labels, and the host's values for variables that have none.
 func labelled(project *types.Project) (*types.Project, error) {
+	project, err := project.WithServicesEnvironmentResolved(true)
+	if err != nil {
+		return nil, err
+	}
 	return project.WithServicesTransform(func(name string, service types.ServiceConfig) (types.ServiceConfig, error) {
 		service.Environment = service.Environment.Resolve(os.LookupEnv).RemoveEmpty()
 		service.CustomLabels = types.Labels{

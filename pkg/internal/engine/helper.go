@@ -29,15 +29,19 @@ func (m Mount) api() mount.Mount {
 // Helper is an idle container with no network, for work on a sandbox's files
 // while its services are down.
 type Helper struct {
-	Image  string  `json:"image"`
-	User   string  `json:"user"`
-	Mounts []Mount `json:"mounts"`
+	Image    string  `json:"image"`
+	User     string  `json:"user"`
+	Mounts   []Mount `json:"mounts"`
+	NoLabels bool    `json:"noLabels"` // see project.Access
 }
 
 // StartHelper returns the helper's container, which the caller must Remove. It
 // belongs to the project, so that Down finds one that a killed command left.
 func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Helper) (string, error) {
 	host := &container.HostConfig{NetworkMode: "none", Init: new(true), AutoRemove: true}
+	if helper.NoLabels {
+		host.SecurityOpt = []string{"label=disable"}
+	}
 	for _, m := range helper.Mounts {
 		host.Mounts = append(host.Mounts, m.api())
 	}

@@ -55,12 +55,13 @@ func (a Archive) Prefix() string { return refRoot + a.ID + "/saved/" }
 
 var notRefSafe = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// Save keeps an object under a new ref, or returns the ref that holds it already.
+// Save keeps an object under a new ref, or returns one from the last day that
+// holds it already. An older one would expire too soon.
 func (a Archive) Save(ctx context.Context, label string, id git.ID) (saved Saved, isNew bool, err error) {
 	if list, err := listSaved(ctx, a.Repo, "--points-at="+string(id), a.Prefix()); err != nil {
 		return Saved{}, false, err
-	} else if len(list) > 0 {
-		return list[0], false, nil
+	} else if n := len(list); n > 0 && time.Since(list[n-1].Time) < 24*time.Hour {
+		return list[n-1], false, nil
 	}
 	label = notRefSafe.ReplaceAllString(label, "-")
 	ref := fmt.Sprintf("%s%s-%s-%s", a.Prefix(), time.Now().UTC().Format(timeLayout), id.Short(), label[:min(len(label), 60)])

@@ -9,6 +9,7 @@ import (
 // Save keeps all the work that is only in the sandbox, and changes neither side.
 func (s *Syncer) Save(ctx context.Context) (Result, error) {
 	return s.run(ctx, func(r *round) (err error) {
+		r.state.Kept = nil // their refs may be about to expire
 		if err := r.keepOtherRefs(ctx); err != nil {
 			return err
 		}

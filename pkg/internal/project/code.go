@@ -3,7 +3,9 @@ package project
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -21,6 +23,9 @@ const (
 	gitVolume  = "sandbox-git"
 )
 
+// IsRepository reports whether the volume with this key holds the private repository.
+func IsRepository(key string) bool { return key == codeVolume || key == gitVolume }
+
 // ObjectsDir is where the host's nth object folder is mounted.
 func ObjectsDir(n int) string { return fmt.Sprintf("/sandbox/objects/%d", n) }
 
@@ -34,10 +39,17 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 	var volumes []types.ServiceVolumeConfig
 	hasRoot := false
 	for _, volume := range service.Volumes {
-		folder, inRepository := g.repositoryPath(volume.Source)
-		if volume.Type != types.VolumeTypeBind || !inRepository {
+		source, isBind := g.bindSource(volume)
+		folder, inRepository := g.repositoryPath(source)
+		if !isBind || !inRepository {
+			if volume.Type == types.VolumeTypeBind {
+				volume.Source = source
+			}
 			volumes = append(volumes, volume)
 			continue
+		}
+		if volume.Type != types.VolumeTypeBind {
+			volume = types.ServiceVolumeConfig{Type: types.VolumeTypeBind, Target: volume.Target, ReadOnly: volume.ReadOnly, Bind: &types.ServiceVolumeBind{CreateHostPath: true}}
 		}
 		mounts, err := g.codeMounts(service.Name, volume, folder)
 		if err != nil {
@@ -58,6 +70,14 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 }
 
 func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig, folder string) ([]types.ServiceVolumeConfig, error) {
+	switch {
+	case strings.EqualFold(strings.Split(folder, "/")[0], ".git"):
+		return nil, nil // the host's repository is never mounted
+	case g.Absent[folder] == FromMain:
+		return []types.ServiceVolumeConfig{bind(filepath.Join(g.Root, folder), volume.Target, true)}, nil
+	case g.Absent[folder] == Empty && g.Mode == config.Copy:
+		return []types.ServiceVolumeConfig{{Type: types.VolumeTypeVolume, Source: g.declareVolume("folder", folder), Target: volume.Target}}, nil
+	}
 	if g.Mode == config.Copy {
 		code := g.ownVolume(codeVolume, volume.Target)
 		code.ReadOnly = volume.ReadOnly

@@ -3,6 +3,7 @@ package project
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -12,9 +13,13 @@ import (
 
 // Placement is all that Generate needs to know about the host and the engine.
 type Placement struct {
-	Mode  config.Mode
-	User  User
-	Ports []Port
+	Mode         config.Mode
+	User         User
+	NoLabels     bool // see Access
+	Ports        []Port
+	Subnets      map[string]netip.Prefix // by network
+	Absent       map[string]Absence      // from Model.Absences
+	ImageVolumes map[string][]string     // those that each service's image declares
 	// Subpaths means that the engine can mount a folder of a volume.
 	Subpaths bool
 
@@ -24,15 +29,12 @@ type Placement struct {
 	ObjectDirs []string // lent to the private repository
 }
 
-// User is who the workspace runs as.
-type User struct{ UID, GID int }
-
-func (u User) String() string { return fmt.Sprintf("%d:%d", u.UID, u.GID) }
-
 type generator struct {
 	*Model
 	Placement
-	out *types.Project
+	out       *types.Project
+	resolved  *types.Project
+	addresses map[string]string // where fixed ones have moved
 }
 
 // Generate returns the sandbox's Compose project.
@@ -46,6 +48,12 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 	if err := g.volumes(); err != nil {
 		return nil, err
 	}
+	g.networks()
+	g.filesFromBranch()
+	// Variables that a service's env_file sets are not ours to give defaults for.
+	if g.resolved, err = out.WithServicesEnvironmentResolved(true); err != nil {
+		return nil, err
+	}
 	for _, name := range out.ServiceNames() {
 		service := out.Services[name]
 		if err := g.service(&service); err != nil {
@@ -53,7 +61,13 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 		}
 		out.Services[name] = service
 	}
-	return out, nil
+	for key, volume := range out.Volumes {
+		if !volume.External {
+			volume.Labels = volume.Labels.Add(LabelID, g.ID)
+			out.Volumes[key] = volume
+		}
+	}
+	return out.WithoutUnnecessaryResources(), nil
 }
 
 func (g *generator) service(service *types.ServiceConfig) error {
@@ -64,8 +78,13 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	if image, shared := g.images[service.Name]; shared {
 		service.Image = image
 		service.Build.Labels = service.Build.Labels.Add(LabelShared, "true")
+	} else if service.Build != nil {
+		g.buildFromBranch(service.Build)
 	}
-	options := g.options[service.Name]
+	options, fromTemplate := g.options[service.Name]
+	if service.Name == Workspace || fromTemplate && !slices.Contains(g.addons, service.Name) {
+		g.joinNetworks(service)
+	}
 	if options.HostUser {
 		service.User = g.User.String()
 	}
@@ -80,7 +99,15 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	if service.Name == Workspace {
 		g.workspace(service)
 	}
-	return g.mountCode(service)
+	if err := g.mountCode(service); err != nil {
+		return err
+	}
+	g.isolate(service)
+	g.followAddresses(service)
+	if g.NoLabels && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {
+		service.SecurityOpt = append(service.SecurityOpt, "label=disable")
+	}
+	return nil
 }
 
 func (g *generator) environment(service *types.ServiceConfig) {
@@ -90,41 +117,7 @@ func (g *generator) environment(service *types.ServiceConfig) {
 			maps.Copy(defaults, g.options[addon].Provides)
 		}
 	}
+	maps.DeleteFunc(defaults, func(name, _ string) bool { return g.resolved.Services[service.Name].Environment[name] != nil })
 	service.Environment = defaults.ToMappingWithEquals().OverrideBy(service.Environment)
 	service.Environment["FEATURE_NAME"] = &g.Branch
-}
-
-func (g *generator) volumes() error {
-	if g.out.Volumes == nil {
-		g.out.Volumes = types.Volumes{}
-	}
-	for name, volume := range g.out.Volumes {
-		var options struct{ Shared bool }
-		if _, err := volume.Extensions.Get(extension, &options); err != nil {
-			return fmt.Errorf("volume %q: %s: %w", name, extension, err)
-		}
-		if options.Shared {
-			// Each user has a cache of their own, as they could not write to another's files.
-			g.out.Volumes[name] = types.VolumeConfig{Name: SharedName(fmt.Sprintf("%s-%d", name, g.User.UID)), External: true}
-		}
-	}
-	return nil
-}
-
-// SharedVolumes returns the names of the project's volumes that outlive it.
-func SharedVolumes(project *types.Project) []string {
-	var names []string
-	for _, volume := range project.Volumes {
-		if bool(volume.External) && isShared(volume.Name) {
-			names = append(names, volume.Name)
-		}
-	}
-	return names
-}
-
-// ownVolume declares a volume of the project and returns a mount of it.
-func (g *generator) ownVolume(name, target string) types.ServiceVolumeConfig {
-	g.out.Volumes[name] = types.VolumeConfig{Name: g.Name + "_" + name}
-	// Without nocopy, the engine would give an empty volume the image's owner again.
-	return types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Source: name, Target: target, Volume: &types.ServiceVolumeVolume{NoCopy: true}}
 }

@@ -25,6 +25,8 @@ type Definition struct {
 	Root      string // the main checkout
 	Config    config.Config
 	Templates string // from Unpack
+	// Snapshot, if set, is a folder with a copy of the definition to read instead.
+	Snapshot string
 }
 
 // Identity is what sets one sandbox apart, and what Compose files can refer to.
@@ -41,10 +43,11 @@ type Model struct {
 	Definition
 	Identity
 	Template string
+	Adopted  []string // the user's Compose files
 	project  *types.Project
-	options  map[string]serviceOptions
-	addons   []string          // their services
-	images   map[string]string // tags of the builds that all sandboxes share, by service
+	options  map[string]serviceOptions // of each service that is the template's
+	addons   []string                  // their services
+	images   map[string]string         // tags of the builds that all sandboxes share, by service
 }
 
 // extension is the key under which templates give us instructions.
@@ -59,7 +62,11 @@ type serviceOptions struct {
 // Load reads the definition's files for one sandbox.
 func Load(ctx context.Context, definition Definition, identity Identity) (*Model, error) {
 	m := &Model{Definition: definition, Identity: identity, Template: cmp.Or(definition.Config.Template, Detect(definition.Root))}
-	dir, err := templateDir(m.Template, m.Root, m.Templates)
+	dir, err := templateDir(m.Template, m.source(m.Root), m.Templates)
+	if err != nil {
+		return nil, err
+	}
+	stack, err := m.loadStack(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +89,15 @@ func Load(ctx context.Context, definition Definition, identity Identity) (*Model
 	if err := m.readOptions(); err != nil {
 		return nil, err
 	}
-	return m, m.nameSharedImages(dir)
+	if err := m.nameSharedImages(dir); err != nil {
+		return nil, err
+	}
+	if stack != nil {
+		if err := m.adopt(stack); err != nil {
+			return nil, err
+		}
+	}
+	return m, m.exclude()
 }
 
 // variables are what ${...} can refer to. As in Compose, the shell wins over the file.
@@ -91,6 +106,7 @@ func (m *Model) variables() types.Mapping {
 	variables["WORKTREE_PATH"] = m.Worktree
 	variables["NREPL_HOST_PORT"] = strconv.Itoa(m.NREPLPort)
 	variables["FEATURE_NAME"] = m.Branch
+	variables["COMPOSE_PROJECT_NAME"] = m.Name
 	return variables
 }
 
@@ -107,7 +123,9 @@ func (m *Model) templateFiles(dir string) ([]string, error) {
 	if err := yaml.Unmarshal(content, &header); err != nil {
 		return nil, fmt.Errorf("%s: %w", template, err)
 	}
-	m.addons = header.Options.Addons
+	if len(m.Adopted) == 0 {
+		m.addons = header.Options.Addons
+	}
 	if m.Config.Addons != nil {
 		m.addons = *m.Config.Addons
 	}
@@ -140,7 +158,7 @@ func (m *Model) nameSharedImages(dir string) error {
 	m.images = map[string]string{}
 	for name, service := range m.project.Services {
 		build := service.Build
-		if build == nil || !within(m.Templates, build.Context) && (!within(dir, build.Context) || dir == m.Root) {
+		if build == nil || !within(m.Templates, build.Context) && (!within(dir, build.Context) || dir == m.source(m.Root)) {
 			continue
 		}
 		content, err := digestTree(os.DirFS(build.Context))

@@ -1,46 +1,138 @@
 package project
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 )
 
+// source returns the file to read for one of the definition's paths.
+func (d Definition) source(path string) string { return InSnapshot(d.Snapshot, path) }
+
+// InSnapshot returns where a snapshot keeps the file at path. The whole path is
+// mirrored, so that relative references resolve as they do in the checkout.
+func InSnapshot(snapshot, path string) string {
+	if snapshot == "" {
+		return path
+	}
+	return filepath.Join(snapshot, strings.TrimPrefix(path, filepath.VolumeName(path)))
+}
+
+// meant undoes source, for a path that a file of the snapshot refers to.
+func (d Definition) meant(path string) string {
+	if relative, ok := below(d.Snapshot, path); ok && d.Snapshot != "" {
+		return filepath.Join(filepath.VolumeName(d.Root)+string(filepath.Separator), relative)
+	}
+	return path
+}
+
 // repositoryPath returns path relative to the worktree or the main checkout,
 // whichever holds it.
 func (m *Model) repositoryPath(path string) (string, bool) {
-	if relative, ok := below(m.Worktree, path); ok {
+	if relative, ok := below(m.Worktree, m.meant(path)); ok {
 		return relative, true
 	}
-	return below(m.Root, path)
+	return below(m.Root, m.meant(path))
 }
 
 func (m *Model) inWorktree(relative string) string {
 	return filepath.Join(m.Worktree, filepath.FromSlash(relative))
 }
 
-// CheckPaths refuses a bind that leaves the worktree through a symbolic link. A
-// sandbox can make links, and the engine would follow them with root's rights.
-func CheckPaths(project *types.Project, worktree string) error {
-	for _, name := range project.ServiceNames() {
-		for _, volume := range project.Services[name].Volumes {
-			relative, ok := below(worktree, volume.Source)
-			if volume.Type == types.VolumeTypeBind && ok && leavesThroughLink(worktree, volume.Source) {
-				return fmt.Errorf("service %q binds %q, which leaves the worktree through a symbolic link; replace the link with a file or folder", name, relative)
-			}
-		}
+// bindSource returns the host's path behind a mount. A volume can be a bind in disguise.
+func (m *Model) bindSource(mount types.ServiceVolumeConfig) (string, bool) {
+	if options := m.project.Volumes[mount.Source].DriverOpts; mount.Type == types.VolumeTypeVolume && strings.Contains(options["o"], "bind") {
+		return absolute(m.Root, m.meant(options["device"])), true
 	}
-	return nil
+	return m.meant(mount.Source), mount.Type == types.VolumeTypeBind
 }
 
-func leavesThroughLink(worktree, path string) bool {
-	for ; path != worktree; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
-			target, err := filepath.EvalSymlinks(path)
-			return err != nil || !within(worktree, target) || target == worktree
+// Absence says what stands in for a path that the worktree lacks, such as an ignored one.
+type Absence int
+
+// The stand-ins. The zero Absence is a path that is there.
+const (
+	FromMain Absence = iota + 1 // the main checkout's, read-only
+	Empty                       // a new folder
+)
+
+// Absences looks for the repository's paths that the model needs and the worktree lacks.
+func (m *Model) Absences() map[string]Absence {
+	absent := map[string]Absence{}
+	if _, err := os.Stat(m.Worktree); err != nil {
+		return absent
+	}
+	look := func(path string, readOnly bool) {
+		relative, ok := m.repositoryPath(path)
+		// The engine leaves an empty file where it has mounted one.
+		if own, err := os.Lstat(m.inWorktree(relative)); !ok || err == nil && (own.IsDir() || own.Size() > 0) {
+			return
+		}
+		if main, err := os.Stat(filepath.Join(m.Root, relative)); err == nil && (readOnly || !main.IsDir()) {
+			absent[relative] = FromMain
+		} else if !isFile(m.inWorktree(relative)) {
+			absent[relative] = Empty
 		}
 	}
-	return false
+	for _, service := range m.project.Services {
+		for _, mount := range service.Volumes {
+			if source, isBind := m.bindSource(mount); isBind {
+				look(source, mount.ReadOnly)
+			}
+		}
+		if service.Build != nil {
+			look(service.Build.Context, true)
+		}
+	}
+	for _, file := range mountedFiles(m.project) {
+		look(file, true)
+	}
+	return absent
+}
+
+// branchPath points a path inside the main checkout into the worktree.
+func (g *generator) branchPath(path string) string {
+	relative, ok := g.repositoryPath(path)
+	switch {
+	case !ok || !filepath.IsAbs(path):
+		return g.meant(path)
+	case g.Absent[relative] == FromMain:
+		return filepath.Join(g.Root, relative)
+	}
+	return g.inWorktree(relative)
+}
+
+func (g *generator) buildFromBranch(build *types.BuildConfig) {
+	build.Context, build.Dockerfile = g.branchPath(build.Context), g.branchPath(build.Dockerfile)
+	for name, context := range build.AdditionalContexts {
+		build.AdditionalContexts[name] = g.branchPath(context)
+	}
+}
+
+func (g *generator) filesFromBranch() {
+	for key, secret := range g.out.Secrets {
+		secret.File = g.branchPath(secret.File)
+		g.out.Secrets[key] = secret
+	}
+	for key, config := range g.out.Configs {
+		config.File = g.branchPath(config.File)
+		g.out.Configs[key] = config
+	}
+}
+
+func mountedFiles(project *types.Project) (files []string) {
+	for _, secret := range project.Secrets {
+		files = append(files, secret.File)
+	}
+	for _, config := range project.Configs {
+		files = append(files, config.File)
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
+}
+
+func filesInWorktree(project *types.Project, worktree string) []string {
+	return slices.DeleteFunc(mountedFiles(project), func(file string) bool { return !within(worktree, file) })
 }

@@ -51,7 +51,11 @@ func (p Port) Choice(branch string, n int) int {
 func (m *Model) WantedPorts() []Port {
 	ports := []Port{}
 	for _, name := range m.project.ServiceNames() {
-		for _, config := range m.project.Services[name].Ports {
+		service := m.project.Services[name]
+		if service.GetScale() > 1 {
+			continue
+		}
+		for _, config := range service.Ports {
 			port := portOf(name, config)
 			if port.NREPL = config.Published == strconv.Itoa(m.NREPLPort); port.NREPL {
 				port.Published = m.NREPLPort
@@ -71,6 +75,12 @@ func portOf(service string, config types.ServicePortConfig) Port {
 }
 
 func (g *generator) publish(service *types.ServiceConfig) {
+	if service.GetScale() > 1 { // replicas cannot share a port, so the engine picks theirs
+		for i := range service.Ports {
+			service.Ports[i].HostIP, service.Ports[i].Published = Loopback, ""
+		}
+		return
+	}
 	service.Ports = nil
 	for _, port := range g.Ports {
 		if port.Service == service.Name {

@@ -17,7 +17,7 @@ func (g *generator) workspace(service *types.ServiceConfig) {
 	service.Entrypoint, service.Command, service.Init = Idle, types.ShellCommand{}, new(true)
 	service.HealthCheck = &types.HealthCheckConfig{Disable: true}
 	// The code arrives through the workspace, so it cannot wait for those who need it.
-	service.DependsOn = nil
+	service.DependsOn, service.Restart = nil, ""
 
 	service.Environment.OverrideBy(types.NewMappingWithEquals([]string{
 		"HOME=" + HomeDir,
@@ -29,14 +29,6 @@ func (g *generator) workspace(service *types.ServiceConfig) {
 		return volume.Target == CodeDir || volume.Target == HomeDir
 	})
 	service.Volumes = append(service.Volumes, bind(g.Worktree, CodeDir, false), g.ownVolume("sandbox-home", HomeDir))
-
-	if service.NetworkMode == "" {
-		for name := range g.out.Networks {
-			if _, joined := service.Networks[name]; !joined {
-				service.Networks[name] = nil
-			}
-		}
-	}
 }
 
 // OwnedDirs returns the workspace's volumes that must belong to its user.

@@ -10,6 +10,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -28,7 +29,7 @@ func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Mo
 	if err != nil {
 		return nil, err
 	}
-	return project.Load(ctx, project.Definition{Root: s.Repo.Root, Config: cfg, Templates: templates}, project.Identity{
+	return project.Load(ctx, project.Definition{Root: s.Repo.Root, Config: cfg, Templates: templates, Snapshot: s.snapshot()}, project.Identity{
 		ID: s.ID, Name: s.Project, Branch: s.Branch, Worktree: s.Worktree(),
 		NREPLPort: cmp.Or(s.NREPLPort, project.Port{NREPL: true}.Choice(s.Branch, 0)),
 	})
@@ -42,9 +43,14 @@ func (s *Sandbox) placement(model *project.Model) (project.Placement, error) {
 			ports[i].Published = s.Ports[n].Published
 		}
 	}
+	subnets, err := chooseSubnets(s.ID, model.Networks(), s.Subnets, subnetRanges(model.Config), nil)
+	if err != nil {
+		return project.Placement{}, err
+	}
 	cache, err := store.CacheDir()
 	return project.Placement{
-		Mode: s.Mode, User: s.User, Ports: ports, Subpaths: true,
+		Mode: s.Mode, User: s.User, NoLabels: s.NoLabels, Ports: ports, Subnets: subnets, Subpaths: true,
+		Absent: model.Absences(), ImageVolumes: s.ImageVolumes,
 		GitLink: filepath.Join(s.Dir(), "gitlink"), ObjectDirs: s.Repo.ObjectDirs(),
 		// The sandbox writes to the decoy, so it stays out of the repository.
 		PortDecoy: filepath.Join(cache, "decoys", s.ID),
@@ -57,11 +63,11 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 	if err := m.Repo.CheckBranchName(ctx, branch); err != nil {
 		return nil, err
 	}
-	cfg, err := m.Config()
+	s, found, err := m.find(branch)
 	if err != nil {
 		return nil, err
 	}
-	s, found, err := m.find(branch)
+	cfg, err := s.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +78,7 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 		if s.Mode, _, err = s.chooseMode("", cfg); err != nil {
 			return nil, err
 		}
-		s.User = HostUser()
+		s.User = engine.HostPlatform().Access().User
 	}
 	model, err := s.loadModel(ctx, cfg)
 	if err != nil {
@@ -107,25 +113,11 @@ func (s *Sandbox) writeProject(generated *types.Project, placement project.Place
 			}
 		}
 	}
-	parts := []string{string(content)}
-	for _, name := range generated.ServiceNames() {
-		var inherited []string
-		for variable, value := range generated.Services[name].Environment {
-			if value == nil {
-				inherited = append(inherited, variable+"="+os.Getenv(variable))
-			}
-		}
-		slices.Sort(inherited)
-		parts = append(parts, inherited...)
+	// Values from the host and from env files are not in the file, but changing them changes the project.
+	resolved, err := generated.WithServicesEnvironmentResolved(true)
+	if err != nil {
+		return "", err
 	}
-	return project.Digest(parts...), nil
-}
-
-// HostUser returns the user whose files the worktree holds. Windows has no
-// such ids, and Docker Desktop maps any user there.
-func HostUser() project.User {
-	if os.Getuid() < 0 {
-		return project.User{UID: 1000, GID: 1000}
-	}
-	return project.User{UID: os.Getuid(), GID: os.Getgid()}
+	content, err = project.Render(resolved, "yaml")
+	return project.Digest(string(content)), err
 }

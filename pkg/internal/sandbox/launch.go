@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -33,8 +32,7 @@ type launch struct {
 	busyPorts []int // as the engine has reported
 }
 
-// apply can be cut short at any point and run again. The state is recorded
-// first, so that clean can find whatever was made.
+// apply can be cut short at any point and run again.
 func (l *launch) apply(ctx context.Context) error {
 	digest, err := l.prepareFiles(ctx)
 	if err != nil {
@@ -54,7 +52,7 @@ func (l *launch) apply(ctx context.Context) error {
 	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
-		err = l.up(ctx, digest)
+		err = l.up(ctx)
 	}
 	if err == nil {
 		err = l.runDueHooks(ctx, l.config.Hooks)
@@ -65,139 +63,66 @@ func (l *launch) apply(ctx context.Context) error {
 	return err
 }
 
+// makeWorktree records the sandbox first, so that clean can find whatever is made.
+func (l *launch) makeWorktree(ctx context.Context) (err error) {
+	if l.worktree != nil {
+		return nil
+	}
+	l.Repository = l.Repo.CommonDir
+	if err := l.record(); err != nil {
+		return err
+	}
+	if l.branch != nil {
+		if err := l.addWorktree(ctx, *l.branch); err != nil {
+			return err
+		}
+	}
+	if l.worktree, err = l.Repo.At(ctx, l.Worktree()); err != nil {
+		return err
+	}
+	return l.checkOut(ctx, l.worktree)
+}
+
 func (l *launch) prepareFiles(ctx context.Context) (digest string, err error) {
+	if err := l.makeWorktree(ctx); err != nil {
+		return "", err
+	}
 	if l.NREPLPort != 0 && l.NREPLPort != l.model.NREPLPort {
 		if l.model, err = l.loadModel(ctx, l.config); err != nil {
 			return "", err
 		}
 	}
+	if err := l.writePortFile(ctx, l.worktree); err != nil {
+		return "", err
+	}
+	l.noteBranchDefinition()
+	return l.settle()
+}
+
+// settle generates the project for the worktree as it now is, and records it.
+func (l *launch) settle() (digest string, err error) {
 	if err := l.generate(); err != nil {
 		return "", err
 	}
 	workspace := l.generated.Services[project.Workspace]
-	l.Repository, l.Image = l.Repo.CommonDir, api.GetImageNameOrDefault(workspace, l.Project)
-	l.Services, l.Volumes = l.generated.ServiceNames(), ownVolumes(l.generated, workspace)
-	l.Jobs = project.Jobs(l.generated)
-	if err := l.record(); err != nil {
-		return "", err
-	}
-	if l.branch != nil {
-		if err := l.addWorktree(ctx, *l.branch); err != nil {
-			return "", err
+	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), l.generated.ServiceNames(), project.Jobs(l.generated)
+	l.Volumes = nil
+	for _, volume := range workspace.Volumes {
+		if project.IsRepository(volume.Source) && (volume.Target == project.CodeDir || volume.Target == project.PrivateGitDir) {
+			l.Volumes = append(l.Volumes, engine.Mount{Source: l.generated.Volumes[volume.Source].Name, Target: volume.Target})
 		}
 	}
-	if l.worktree, err = l.Repo.At(ctx, l.Worktree()); err != nil {
-		return "", err
-	}
-	if err := l.checkOut(ctx, l.worktree); err != nil {
-		return "", err
-	}
-	if err := l.writePortFile(ctx, l.worktree); err != nil {
+	if err := l.record(); err != nil {
 		return "", err
 	}
 	if err := project.CheckPaths(l.generated, l.Worktree()); err != nil {
 		return "", err
 	}
+	if root, err := os.OpenRoot(l.Worktree()); err == nil {
+		for _, folder := range project.MountPoints(l.generated, l.Worktree()) {
+			_ = root.MkdirAll(folder, 0o755) // failing that, the engine makes it
+		}
+		_ = root.Close()
+	}
 	return l.writeProject(l.generated, l.placed)
-}
-
-// ownVolumes returns the workspace's mounts of the volumes that we gave it.
-func ownVolumes(generated *types.Project, workspace types.ServiceConfig) []engine.Mount {
-	var mounts []engine.Mount
-	for _, volume := range workspace.Volumes {
-		if slices.Contains(project.OwnedDirs(generated), volume.Target) {
-			mounts = append(mounts, engine.Mount{Source: generated.Volumes[volume.Source].Name, Target: volume.Target})
-		}
-	}
-	return mounts
-}
-
-func (l *launch) up(ctx context.Context, digest string) error {
-	if err := l.engine.EnsureImages(ctx, l.generated, l.options.Build); err != nil {
-		return err
-	}
-	l.Applied = ""
-	if err := l.record(); err != nil {
-		return err
-	}
-	startup, err := l.engine.Create(ctx, l.generated)
-	if err != nil {
-		return err
-	}
-	defer startup.Close()
-
-	// Services that use the code wait for it to arrive, and for postSyncIn.
-	early := l.Services
-	hookFirst := l.PostSyncInDue && l.config.Hooks.PostSyncIn != ""
-	if l.Mode == config.Copy || hookFirst {
-		early = slices.DeleteFunc(slices.Clone(early), l.needsCode)
-	}
-	early = slices.DeleteFunc(slices.Clone(early), func(name string) bool { return name == project.Workspace })
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return startup.Ready(groupCtx, early...) })
-	group.Go(func() error {
-		if err := l.startWorkspace(groupCtx, startup); err != nil || hookFirst {
-			return err
-		}
-		return startup.Ready(groupCtx, l.Services...)
-	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	if hookFirst {
-		if err := l.runHook(ctx, "postSyncIn", l.config.Hooks.PostSyncIn, &l.PostSyncInDue); err != nil {
-			return err
-		}
-	}
-	// This pass also catches a service that exited just after it started.
-	if err := startup.Ready(ctx, l.Services...); err != nil {
-		return err
-	}
-	l.Applied = digest
-	return l.record()
-}
-
-func (l *launch) needsCode(name string) bool {
-	service := l.generated.Services[name]
-	return project.UsesCode(service, l.Worktree()) || slices.ContainsFunc(service.GetDependencies(), l.needsCode)
-}
-
-func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
-	workspace := startup.Container(project.Workspace)
-	if !workspace.Running {
-		if err := l.engine.Welcome(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
-			return err
-		}
-	}
-	if err := startup.Ready(ctx, project.Workspace); err != nil {
-		return err
-	}
-	return l.deliverCode(ctx, workspace.ID)
-}
-
-func (l *launch) deliverCode(ctx context.Context, workspace string) error {
-	syncer, err := l.attachSyncer(ctx, l.engine, workspace)
-	if err != nil {
-		return err
-	}
-	done := l.Console.Step("Syncing the code")
-	result, err := syncer.Start(ctx)
-	done()
-	l.Arrived = result.SandboxChanged && !l.PostSyncInDue
-	if err := l.tolerate(l.report(result, err)); err != nil {
-		return err
-	}
-	if l.branch != nil && result.HostChanged && l.Mode == config.Mount {
-		// The sandbox's commits came after the new checkout, and their files went with the old one.
-		if err := l.worktree.CatchUp(ctx, l.branch.target); err != nil {
-			return err
-		}
-	}
-	if l.IncludesDue && l.Mode == config.Copy {
-		if err := l.sendIncludes(ctx, l.engine, workspace); err != nil {
-			return err
-		}
-	}
-	l.IncludesDue = false
-	return l.record()
 }

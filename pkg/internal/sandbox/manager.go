@@ -88,8 +88,14 @@ func (m *Manager) HasTraces(branch string) bool {
 // States returns the repository's sandboxes, without asking any engine.
 func (m *Manager) States() ([]State, error) { return readStates(m.Repo.CommonDir, "") }
 
-// Config reads sandbox.yaml from the main checkout, to which no sandbox can write.
-func (m *Manager) Config() (config.Config, error) { return config.Load(m.Repo.Root) }
+// Config reads sandbox.yaml from the main checkout. It fails while that holds a
+// change to the definition that came from a sandbox and is not approved.
+func (m *Manager) Config() (config.Config, error) {
+	if err := m.checkTrust(); err != nil {
+		return config.Config{}, err
+	}
+	return config.Load(m.Repo.Root)
+}
 
 // lock serialises the changes to one branch's sandbox or, for "", to the
 // repository's refs and list of worktrees.

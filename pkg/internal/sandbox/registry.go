@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net/netip"
 	"os"
 	"path/filepath"
 
@@ -12,9 +13,10 @@ import (
 type registry map[string]map[string]claim
 
 type claim struct {
-	Root      string `json:"root"`
-	CommonDir string `json:"commonDir"`
-	Ports     []int  `json:"ports,omitempty"`
+	Root      string         `json:"root"`
+	CommonDir string         `json:"commonDir"`
+	Ports     []int          `json:"ports,omitempty"`
+	Subnets   []netip.Prefix `json:"subnets,omitempty"`
 }
 
 func registryFile() (string, error) {

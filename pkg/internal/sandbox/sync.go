@@ -30,7 +30,11 @@ func (s *Sandbox) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gits
 		return gitsync.Result{}, err
 	}
 	defer s.Console.Step("Syncing in")()
-	result, err := sync(syncer)
+	var result gitsync.Result
+	err = s.guardDefinition(ctx, func() (err error) {
+		result, err = sync(syncer)
+		return err
+	})
 	return result, s.report(result, err)
 }
 
@@ -46,9 +50,11 @@ func (s *Sandbox) Peek(ctx context.Context) (work gitsync.Snapshot, err error) {
 // SyncOut brings the sandbox's work to the host, from a stopped sandbox too.
 func (s *Sandbox) SyncOut(ctx context.Context) (result gitsync.Result, err error) {
 	done := s.Console.Step("Syncing out")
-	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
-		result, err = syncer.Out(ctx)
-		return err
+	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) error {
+		return s.guardDefinition(ctx, func() (err error) {
+			result, err = syncer.Out(ctx)
+			return err
+		})
 	})
 	done()
 	if len(result.Stranded) > 0 {

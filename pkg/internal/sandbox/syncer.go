@@ -86,9 +86,7 @@ func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, hasWorktree
 	if err != nil {
 		return "", err
 	}
-	helper := engine.Helper{Image: s.Image, User: s.User.String(), Mounts: slices.DeleteFunc(slices.Clone(s.Volumes), func(m engine.Mount) bool {
-		return m.Target == project.HomeDir
-	})}
+	helper := engine.Helper{Image: s.Image, User: s.User.String(), NoLabels: s.NoLabels, Mounts: slices.Clone(s.Volumes)}
 	if len(helper.Mounts) == 0 || !gitsync.HasBegun(s.Dir()) || slices.ContainsFunc(helper.Mounts, func(m engine.Mount) bool { return !slices.Contains(volumes, m.Source) }) {
 		return "", fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", s.Branch, errNoData, ui.Quote(s.Branch))
 	}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+
+	"github.com/docker/docker/api/types/container"
+)
+
+//go:embed clone.sh
+var cloneScript string
+
+// Clone is a copy of volumes from one project to another.
+type Clone struct {
+	From, To string            // projects
+	Volumes  map[string]string // each target's source
+	Image    string            // one with a shell and the usual utilities
+}
+
+// CloneVolumes pauses the containers that use the sources for as long as the copy
+// takes. It is then of one instant, like a disk after a power cut, which
+// databases recover from; and the source's processes never notice.
+func (e *Engine) CloneVolumes(ctx context.Context, clone Clone) (err error) {
+	helper := Helper{Image: clone.Image, User: "0:0"}
+	users := projectFilter(clone.From)
+	users.Add("status", container.StateRunning)
+	for target, source := range clone.Volumes {
+		n := len(helper.Mounts)
+		helper.Mounts = append(helper.Mounts, Mount{Source: source, Target: fmt.Sprint("/from/", n), ReadOnly: true}, Mount{Source: target, Target: fmt.Sprint("/to/", n)})
+		users.Add("volume", source)
+	}
+	id, err := e.StartHelper(ctx, clone.To, helper)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, e.Remove(ctx, id), e.Unpause(context.WithoutCancel(ctx), clone.From)) }()
+	running, err := e.list(ctx, container.ListOptions{Filters: users})
+	if err != nil {
+		return err
+	}
+	for _, c := range running {
+		if err := e.api.ContainerPause(context.WithoutCancel(ctx), c.ID); err != nil {
+			return fmt.Errorf("pause %s for the copy; stop that sandbox and try again: %w", c.Service, err)
+		}
+	}
+	if err := e.Exec(ctx, id, Process{Args: []string{"sh", "-c", cloneScript}, Stderr: e.console}); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("the copy failed: %s", err.Error()))
+	}
+	return nil
+}
+
+// Unpause resumes a project's containers, such as those that a killed copy left paused.
+func (e *Engine) Unpause(ctx context.Context, project string) error {
+	paused := projectFilter(project)
+	paused.Add("status", container.StatePaused)
+	containers, err := e.list(ctx, container.ListOptions{Filters: paused})
+	for _, c := range containers {
+		err = errors.Join(err, e.api.ContainerUnpause(ctx, c.ID))
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/network"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// HostPlatform describes this machine, with nothing known of any engine.
+func HostPlatform() project.Platform {
+	return project.Platform{HostOS: runtime.GOOS, HostUser: project.User{UID: os.Getuid(), GID: os.Getgid()}}
+}
+
+// Access asks the engine what kind it is, and decides how containers get at the host's files.
+func (e *Engine) Access(ctx context.Context) (project.Access, error) {
+	info, err := e.api.Info(ctx)
+	platform := HostPlatform()
+	platform.OperatingSystem, platform.KernelVersion, platform.SecurityOptions = info.OperatingSystem, info.KernelVersion, info.SecurityOptions
+	return platform.Access(), err
+}
+
+// Subnets returns the subnets of the engine's networks, each with its Compose project or "".
+func (e *Engine) Subnets(ctx context.Context) (map[netip.Prefix]string, error) {
+	networks, err := e.api.NetworkList(ctx, network.ListOptions{})
+	subnets := map[netip.Prefix]string{}
+	for _, n := range networks {
+		for _, pool := range n.IPAM.Config {
+			if subnet, err := netip.ParsePrefix(pool.Subnet); err == nil {
+				subnets[subnet] = n.Labels[api.ProjectLabel]
+			}
+		}
+	}
+	return subnets, err
+}
+
+// ImageVolumes returns the volumes that each service's image declares.
+func (e *Engine) ImageVolumes(ctx context.Context, p *types.Project) (map[string][]string, error) {
+	volumes := map[string][]string{}
+	for name, service := range p.Services {
+		if service.Provider != nil {
+			continue
+		}
+		image, err := e.api.ImageInspect(ctx, api.GetImageNameOrDefault(service, p.Name))
+		if err != nil {
+			return nil, err
+		}
+		if image.Config != nil && len(image.Config.Volumes) > 0 {
+			volumes[name] = slices.Sorted(maps.Keys(image.Config.Volumes))
+		}
+	}
+	return volumes, nil
+}

@@ -1,0 +1,197 @@
+package project
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/template"
+	"github.com/compose-spec/compose-go/v2/types"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+)
+
+// Limits on what is read of a definition, which a sandbox may have written.
+const (
+	maxFileSize = 4 << 20
+	maxFiles    = 1000
+)
+
+// Files is the content of a definition, by each file's path in the main checkout.
+// A nil content is a file that would count if it existed.
+type Files map[string][]byte
+
+// Digests hashes each file that exists.
+func (f Files) Digests() map[string]string {
+	digests := map[string]string{}
+	for path, content := range f {
+		if content != nil {
+			digests[path] = Digest(string(content))
+		}
+	}
+	return digests
+}
+
+// Digest hashes the whole definition.
+func (f Files) Digest() string {
+	digests := f.Digests()
+	var parts []string
+	for _, path := range slices.Sorted(maps.Keys(digests)) {
+		parts = append(parts, path, digests[path])
+	}
+	return Digest(parts...)
+}
+
+// ReadDefinition collects a definition's files without loading it. Those that
+// worktree has take the place of the main checkout's; it may be "".
+func ReadDefinition(root, worktree string) Files {
+	r := &definitionReader{root: root, worktree: worktree, files: Files{}, variables: types.NewMapping(os.Environ())}
+	r.read(filepath.Join(root, ".sandcastle.json"))
+	var cfg config.Config
+	for _, name := range []string{config.FileName, "sandbox.yml"} {
+		_ = config.Decode(r.read(filepath.Join(root, name)), &cfg) // loading reports what is wrong
+	}
+	r.variables.Merge(cfg.Variables)
+	r.readDotEnv(root)
+
+	exists := func(path string) bool { return r.read(path) != nil }
+	stack := composeFiles(root, cfg, r.variables, exists)
+	for _, file := range stack {
+		r.readDotEnv(filepath.Dir(stack[0]))
+		r.scan(file, filepath.Dir(stack[0]))
+	}
+	if len(stack) == 0 && r.variables["COMPOSE_FILE"] == "" && !bytes.Contains(r.files[filepath.Join(root, ".env")], []byte("COMPOSE_FILE")) {
+		delete(r.files, filepath.Join(root, ".env"))
+	}
+	if strings.ContainsAny(cfg.Template, `/\`) {
+		dir := absolute(root, cfg.Template)
+		r.scan(filepath.Join(dir, templateFile), dir)
+		r.readFolder(dir)
+	}
+	return r.files
+}
+
+type definitionReader struct {
+	root, worktree string
+	variables      types.Mapping
+	files          Files
+	scanned        []string
+}
+
+func (r *definitionReader) read(path string) []byte {
+	if content, done := r.files[path]; done || len(r.files) >= maxFiles {
+		return content
+	}
+	var content []byte
+	if relative, ok := below(r.root, path); ok && r.worktree != "" {
+		if root, err := os.OpenRoot(r.worktree); err == nil { // it follows no link out of the worktree
+			content = readRegular(root.FS(), relative)
+			_ = root.Close()
+		}
+	}
+	if content == nil {
+		content = readRegular(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	}
+	r.files[path] = content
+	return content
+}
+
+func readRegular(tree fs.FS, name string) []byte {
+	if info, err := fs.Stat(tree, name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := tree.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, maxFileSize))
+	return content
+}
+
+func (r *definitionReader) readDotEnv(dir string) {
+	values, _ := dotenv.ParseWithLookup(bytes.NewReader(r.read(filepath.Join(dir, ".env"))), r.variables.Resolve)
+	r.variables.Merge(values)
+}
+
+func (r *definitionReader) readFolder(dir string) {
+	folders := []string{dir}
+	if relative, ok := below(r.root, dir); relative == "." {
+		return
+	} else if ok && r.worktree != "" {
+		folders = append(folders, filepath.Join(r.worktree, relative))
+	}
+	for _, folder := range folders {
+		_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+			if len(r.files) >= maxFiles {
+				return fs.SkipAll
+			}
+			if err == nil && entry.Type().IsRegular() {
+				r.read(filepath.Join(dir, name))
+			}
+			return nil
+		})
+	}
+}
+
+// scan follows a Compose file's references to other files. They may be relative
+// to the file or to the project, so both readings are taken.
+func (r *definitionReader) scan(file, projectDir string) {
+	if slices.Contains(r.scanned, file) {
+		return
+	}
+	r.scanned = append(r.scanned, file)
+	decoder := yaml.NewDecoder(bytes.NewReader(r.read(file)))
+	for document := (yaml.Node{}); decoder.Decode(&document) == nil; document = (yaml.Node{}) {
+		budget := 200_000 // aliases can expand without end
+		references(&document, "", &budget, func(key, value string) {
+			value, _ = template.Substitute(value, r.variables.Resolve)
+			for _, dir := range []string{filepath.Dir(file), projectDir} {
+				switch path := absolute(dir, value); {
+				case r.read(path) == nil:
+				case key == "include":
+					r.readDotEnv(filepath.Dir(path))
+					r.scan(path, filepath.Dir(path))
+				case key == "extends":
+					r.scan(path, projectDir)
+				}
+			}
+		})
+	}
+}
+
+// references reports each value below one of the keys that name files.
+func references(node *yaml.Node, under string, budget *int, found func(key, value string)) {
+	if *budget--; *budget < 0 {
+		return
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		references(node.Alias, under, budget, found)
+	case yaml.ScalarNode:
+		if under != "" {
+			found(under, node.Value)
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			next := under
+			if key := pair[0].Value; slices.Contains([]string{"include", "extends", "env_file", "label_file"}, key) {
+				next = key
+			} else if !slices.Contains([]string{"path", "file", "<<"}, key) {
+				next = ""
+			}
+			references(pair[1], next, budget, found)
+		}
+	default:
+		for _, child := range node.Content {
+			references(child, under, budget, found)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package project
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+)
+
+// isolate makes per-sandbox whatever two copies of a service would share.
+func (g *generator) isolate(service *types.ServiceConfig) {
+	g.renameContainer(service)
+	g.nameVolumes(service)
+	g.ownImage(service)
+	g.limitRestarts(service)
+}
+
+// renameContainer keeps the old name as an alias, for the services that connect to it.
+func (g *generator) renameContainer(service *types.ServiceConfig) {
+	if name := service.ContainerName; name != "" && name != service.Name {
+		for key, network := range service.Networks {
+			// On a shared network, the alias would answer for the user's own container.
+			if !isOwnNetwork(g.out.Networks[key]) {
+				continue
+			}
+			if network == nil {
+				network = &types.ServiceNetworkConfig{}
+			}
+			network.Aliases = append(network.Aliases, name)
+			service.Networks[key] = network
+		}
+	}
+	service.ContainerName = ""
+
+	follow := func(reference string) string {
+		own := g.ownReference(reference)
+		if own != reference {
+			other := strings.Split(own, ":")[1]
+			service.DependsOn = union(types.DependsOnConfig{other: {Condition: types.ServiceConditionStarted, Required: true}}, service.DependsOn)
+		}
+		return own
+	}
+	service.NetworkMode, service.Pid, service.Ipc = follow(service.NetworkMode), follow(service.Pid), follow(service.Ipc)
+	for i, from := range service.VolumesFrom {
+		service.VolumesFrom[i] = strings.TrimPrefix(follow(from), types.ServicePrefix)
+	}
+}
+
+// nameVolumes names the anonymous volumes and those that the image declares,
+// which would otherwise be lost with the container. Replicas must not share them.
+func (g *generator) nameVolumes(service *types.ServiceConfig) {
+	if service.GetScale() > 1 {
+		return
+	}
+	for _, target := range g.ImageVolumes[service.Name] {
+		mounted := slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return path.Clean(v.Target) == path.Clean(target) }) ||
+			slices.ContainsFunc(service.Tmpfs, func(tmpfs string) bool { return strings.Split(tmpfs, ":")[0] == target })
+		if !mounted && len(service.VolumesFrom) == 0 && (service.Name != Workspace || target != CodeDir && target != HomeDir) {
+			service.Volumes = append(service.Volumes, types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Target: target})
+		}
+	}
+	for i, volume := range service.Volumes {
+		if volume.Type == types.VolumeTypeVolume && volume.Source == "" {
+			service.Volumes[i].Source = g.declareVolume(service.Name, volume.Target)
+		}
+	}
+}
+
+// declareVolume adds a volume that is named for its purpose, and returns its key.
+func (g *generator) declareVolume(owner, purpose string) string {
+	key := Slug(owner+" "+purpose, 50) + "-" + Digest(owner, purpose)[:6]
+	g.out.Volumes[key] = types.VolumeConfig{Name: g.Name + "_" + key}
+	return key
+}
+
+// ownImage tags a branch's build for the branch, so that the user's own tag stays as it is.
+func (g *generator) ownImage(service *types.ServiceConfig) {
+	if _, shared := g.images[service.Name]; shared {
+		return
+	}
+	if service.Build != nil {
+		service.Image, service.PullPolicy = g.builtImage(service.Name), ""
+		service.Build.Tags, service.Build.CacheTo = nil, nil
+		return
+	}
+	untagged := func(image string) string { return strings.TrimSuffix(image, ":latest") }
+	for _, name := range slices.Sorted(maps.Keys(g.project.Services)) {
+		if builder := g.project.Services[name]; builder.Build != nil && builder.Image != "" && untagged(builder.Image) == untagged(service.Image) {
+			service.Image, service.PullPolicy = g.builtImage(name), types.PullPolicyNever
+			return
+		}
+	}
+}
+
+func (g *generator) builtImage(service string) string { return g.Name + "-" + strings.ToLower(service) }
+
+// limitRestarts keeps forgotten sandboxes from returning with the engine. A bind
+// of a subfolder gets no restart, as the engine would follow a new link unchecked.
+func (g *generator) limitRestarts(service *types.ServiceConfig) {
+	if service.Deploy != nil && service.Deploy.RestartPolicy != nil {
+		if service.Deploy.RestartPolicy.Condition != "none" {
+			service.Restart = types.RestartPolicyOnFailure
+		}
+		service.Deploy.RestartPolicy = nil
+	}
+	if service.Restart == types.RestartPolicyAlways || service.Restart == types.RestartPolicyUnlessStopped {
+		service.Restart = types.RestartPolicyOnFailure
+	}
+	if len(service.Secrets)+len(service.Configs) > 0 && len(filesInWorktree(g.out, g.Worktree)) > 0 ||
+		slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
+			return volume.Type == types.VolumeTypeBind && volume.Source != g.Worktree && within(g.Worktree, volume.Source)
+		}) {
+		service.Restart = ""
+	}
+}

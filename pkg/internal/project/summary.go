@@ -1,0 +1,64 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+)
+
+// Remapped says in a few lines how the sandbox's copy differs from the user's stack.
+func Remapped(m *Model, placement Placement) []string {
+	found := map[string][]string{}
+	note := func(heading, item string) {
+		if !slices.Contains(found[heading], item) {
+			found[heading] = append(found[heading], item)
+		}
+	}
+	for _, name := range m.project.ServiceNames() {
+		if _, fromTemplate := m.options[name]; fromTemplate {
+			continue
+		}
+		service := m.project.Services[name]
+		for _, config := range service.Ports {
+			if at := slices.IndexFunc(placement.Ports, portOf(name, config).Same); at >= 0 && config.Published != "" {
+				note("ports", fmt.Sprintf("%s %s is now %d", name, config.Published, placement.Ports[at].Published))
+			}
+		}
+		if service.ContainerName != "" {
+			note("container names, now aliases", service.ContainerName)
+		}
+		if service.Build != nil && service.Image != "" {
+			note("images, built for this branch", service.Image)
+		}
+		for _, mount := range service.Volumes {
+			if volume, named := m.project.Volumes[mount.Source]; named && mount.Type == types.VolumeTypeVolume && !bool(volume.External) {
+				note("volumes, now this sandbox's own", mount.Source)
+			}
+		}
+		for _, network := range service.Networks {
+			if network != nil && network.Ipv4Address != "" {
+				note("fixed addresses, moved to a new subnet", name)
+			}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(placement.Absent)) {
+		if placement.Absent[path] == FromMain {
+			note("taken from the main checkout, read-only", path)
+		}
+	}
+	for _, name := range m.Config.Exclude {
+		note("excluded", name)
+	}
+	var lines []string
+	for _, heading := range slices.Sorted(maps.Keys(found)) {
+		items := found[heading]
+		if len(items) > 6 {
+			items = append(items[:6:6], fmt.Sprintf("and %d more", len(items)-6))
+		}
+		lines = append(lines, heading+": "+strings.Join(items, ", "))
+	}
+	return lines
+}

@@ -1,0 +1,8 @@
+//go:build !linux && !darwin && !windows
+
+package routes
+
+import "net/netip"
+
+// On other systems, only the networks of the interfaces are known.
+func table() []netip.Prefix { return nil }

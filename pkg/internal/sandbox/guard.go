@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// trusted is the main checkout's definition before a sandbox was synced into it.
+// While this record exists, any other definition needs the user's approval.
+type trusted struct {
+	Branch  string            `json:"branch"`
+	Head    git.ID            `json:"head"`
+	Digests map[string]string `json:"digests"`
+	Syncing bool              `json:"syncing"`
+}
+
+func (m *Manager) trustFile() string {
+	return filepath.Join(m.Repo.CommonDir, "sandbox", "trusted.json")
+}
+
+func (t trusted) changes(now project.Files) []string {
+	digests := now.Digests()
+	paths := slices.Concat(slices.Collect(maps.Keys(digests)), slices.Collect(maps.Keys(t.Digests)))
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool { return digests[path] == t.Digests[path] })
+}
+
+// guardDefinition runs a sync that may write to the main checkout. The record
+// comes first, so that a kill cannot leave a change unnoticed.
+func (s *Sandbox) guardDefinition(ctx context.Context, sync func() error) error {
+	if s.Worktree() != s.Repo.Root {
+		return sync()
+	}
+	record, found, err := store.Read[trusted](s.trustFile())
+	if err != nil {
+		return err
+	}
+	if !found {
+		record = trusted{Branch: s.Branch, Digests: project.ReadDefinition(s.Repo.Root, "").Digests()}
+		if record.Head, err = s.Repo.Resolve(ctx, "HEAD"); err != nil {
+			return err
+		}
+	}
+	record.Syncing = true
+	if err := store.Write(s.trustFile(), record); err != nil {
+		return err
+	}
+	syncErr := sync()
+	record.Syncing = false
+	if err := store.Write(s.trustFile(), record); err != nil {
+		return errors.Join(syncErr, err)
+	}
+	if err := s.checkTrust(); err != nil {
+		s.Console.Warn("%v", err)
+	}
+	return syncErr
+}
+
+func (m *Manager) checkTrust() error {
+	record, found, err := store.Read[trusted](m.trustFile())
+	if !found {
+		return err
+	}
+	if paths := record.changes(project.ReadDefinition(m.Repo.Root, "")); len(paths) > 0 {
+		return fmt.Errorf("a sandbox's work has changed the main checkout's definition, in %s; undo that, or see and approve it with `docker sandbox start -d --branch-definition %s`",
+			ui.List(m.relative(paths)), ui.Quote(record.Branch))
+	}
+	if record.Syncing {
+		return nil
+	}
+	return m.trustAsItIs()
+}
+
+// approveSyncedDefinition shows what sync has changed in the main checkout's definition, and trusts it.
+func (m *Manager) approveSyncedDefinition(ctx context.Context) error {
+	record, found, err := store.Read[trusted](m.trustFile())
+	if !found {
+		return err
+	}
+	now := project.ReadDefinition(m.Repo.Root, "")
+	for _, path := range record.changes(now) {
+		before, _ := m.Repo.Store(ctx, "cat-file", "blob", string(record.Head)+":"+m.relative([]string{path})[0]).Output()
+		m.showDifference(path, []byte(before), now[path])
+	}
+	return m.trustAsItIs()
+}
+
+func (m *Manager) trustAsItIs() error {
+	if err := os.Remove(m.trustFile()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

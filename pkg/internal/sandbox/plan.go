@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// plan checks all that can be checked and asks every question. Its last steps
+// claim ports and subnets. Before those it makes nothing, except for the worktree
+// that --branch-definition must read.
+func (l *launch) plan(ctx context.Context) (err error) {
+	if err := l.chooseBase(ctx); err != nil {
+		return err
+	}
+	hasWorktree, err := l.locateWorktree(ctx, l.isNew)
+	if err != nil {
+		return err
+	}
+	mode, reason, err := l.chooseMode(l.options.Mode, l.config)
+	if err != nil {
+		return err
+	}
+	l.Mode = mode
+	// The branch's own definition can be read only once it has a worktree.
+	if !l.options.BranchDefinition {
+		l.checkApproval()
+		if err := l.load(ctx); err != nil {
+			return err
+		}
+	}
+	if err := l.connect(ctx); err != nil {
+		return err
+	}
+	if err := l.planData(ctx); err != nil {
+		return err
+	}
+	if !l.options.BranchDefinition {
+		if err := l.review(ctx); err != nil {
+			return err
+		}
+	}
+	if !hasWorktree {
+		if l.branch, err = l.planWorktree(ctx); err != nil {
+			return err
+		}
+	} else if l.options.Use == Remote {
+		l.Console.Warn("branch %q has a worktree already, so --use is ignored", l.Branch)
+	}
+	if l.Origin == "" && l.branch != nil {
+		l.Origin = l.branch.target
+	}
+	if reason != "" {
+		l.Console.Say("Using copy mode, because %s.", reason)
+	}
+	if l.isNew && gitsync.IsPartial(l.Repo) {
+		l.Console.Warn("this is a partial clone, so old versions of files may be missing in the sandbox")
+	}
+	if l.options.BranchDefinition {
+		for _, step := range []func(context.Context) error{l.makeWorktree, l.approveBranchDefinition, l.load, l.review} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if err := l.allocatePorts(ctx); err != nil {
+		return err
+	}
+	return l.allocateSubnets(ctx)
+}
+
+func (l *launch) load(ctx context.Context) (err error) {
+	if l.config, err = l.Config(); err == nil {
+		l.model, err = l.loadModel(ctx, l.config)
+	}
+	return err
+}
+
+func (l *launch) connect(ctx context.Context) (err error) {
+	if l.engine, err = l.Connect(ctx); err != nil || !l.isNew {
+		return err
+	}
+	access, err := l.engine.Access(ctx)
+	l.User, l.NoLabels = access.User, access.NoLabels
+	return err
+}
+
+// review finds what is wrong with the definition, and what needs the user's word.
+func (l *launch) review(ctx context.Context) error {
+	if err := l.generate(); err != nil {
+		return err
+	}
+	return l.confirmShares(ctx)
+}
+
+func (l *launch) chooseBase(ctx context.Context) (err error) {
+	if l.Base = cmp.Or(l.config.Base, l.Base); l.config.Base != "" {
+		if err := l.Repo.CheckBranchName(ctx, l.Base); err != nil {
+			return fmt.Errorf("%s: base: %w", config.FileName, err)
+		}
+	}
+	if !l.isNew {
+		return nil
+	}
+	if commits, err := l.Repo.Count(ctx, "--max-count=1", "--branches", "--remotes"); err != nil {
+		return err
+	} else if commits == 0 {
+		return errors.New("the repository has no commits, so there is nothing to branch from; make one with `git commit`")
+	}
+	if l.Base == "" {
+		if l.Base, err = l.Repo.DefaultBase(ctx, l.Repo.Remote("")); err == nil && l.Base == "" {
+			return errors.New("HEAD is detached and there is no main or master; set `base` in sandbox.yaml")
+		}
+	}
+	return err
+}
+
+// planWorktree asks nothing about a sandbox whose worktree alone has gone.
+func (l *launch) planWorktree(ctx context.Context) (*branchPlan, error) {
+	if tip, err := l.Repo.Resolve(ctx, git.BranchRef(l.Branch)); err != nil {
+		return nil, err
+	} else if !l.isNew && tip != "" && l.options.Use != Remote {
+		l.Console.Say("The worktree %s is gone; making it again.", ui.Path(l.Worktree()))
+		return &branchPlan{branchFacts: branchFacts{local: tip}, target: tip}, nil
+	}
+	if l.options.Temporary {
+		return &branchPlan{target: git.ID(l.options.From)}, nil
+	}
+	plan, err := l.planBranch(ctx, l.options)
+	return &plan, err
+}
+
+// chooseMode returns the mode and, if nobody asked for it, the reason.
+func (s *Sandbox) chooseMode(flag config.Mode, cfg config.Config) (mode config.Mode, reason string, err error) {
+	switch {
+	case s.Engine.Remote():
+		reason = "the engine is remote"
+	case s.Worktree() == s.Repo.Root:
+		reason = "the branch is checked out in the main checkout"
+	}
+	switch mode = cmp.Or(flag, s.Mode); {
+	case s.Mode != "" && mode != s.Mode:
+		return "", "", fmt.Errorf("sandbox %q is in %s mode; run `docker sandbox clean %s`, then start it with --mode %s", s.Branch, s.Mode, ui.Quote(s.Branch), mode)
+	case reason != "" && mode == config.Mount && s.Mode == "":
+		return "", "", fmt.Errorf("mount mode cannot work, because %s; pass --mode copy", reason)
+	case reason != "" && mode == config.Mount:
+		return "", "", fmt.Errorf("mount mode cannot work, because %s; run `docker sandbox clean %s` and start again", reason, ui.Quote(s.Branch))
+	case reason != "" && mode == "":
+		return config.Copy, reason, nil
+	}
+	return cmp.Or(mode, cfg.Workspace.Mode, config.Mount), "", nil
+}
+
+func (l *launch) generate() (err error) {
+	if l.placed, err = l.placement(l.model); err != nil {
+		return err
+	}
+	l.placed.Subpaths = l.engine.HasSubpaths()
+	l.generated, err = project.Generate(l.model, l.placed)
+	return err
+}

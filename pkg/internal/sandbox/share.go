@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// approvals are the ways to reach the host that the user has allowed each service.
+type approvals map[string][]string
+
+// confirmShares lets a service reach the host only on the user's word. That word
+// is remembered for the repository, and covers only the ways that were shown.
+func (l *launch) confirmShares(ctx context.Context) error {
+	reaches := l.model.Reaches()
+	for _, name := range l.options.Share {
+		if _, known := l.generated.Services[name]; !known {
+			return fmt.Errorf("--share: there is no service %q; the services are %s", name, strings.Join(l.generated.ServiceNames(), ", "))
+		}
+	}
+	file := filepath.Join(l.Repo.CommonDir, "sandbox", "shared.json")
+	approved, _, err := store.Read[approvals](file)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(reaches, func(name string, ways []string) bool {
+		return slices.Contains(l.config.Share, name) || !slices.ContainsFunc(ways, func(way string) bool { return !slices.Contains(approved[name], way) })
+	})
+	var refused []string
+	for _, name := range slices.Sorted(maps.Keys(reaches)) {
+		text := fmt.Sprintf("service %q reaches outside the sandbox, through %s", name, strings.Join(reaches[name], ", "))
+		if slices.Contains(l.options.Share, name) {
+			continue
+		}
+		if l.options.Yes || !l.Console.Interactive() {
+			refused = append(refused, fmt.Sprintf("%s; pass --share %s", text, ui.Quote(name)))
+			continue
+		}
+		l.Console.Say("The %s.\n`exclude` in %s would leave it out.", text, config.FileName)
+		if err := l.Console.Confirm(ctx, "Start it anyway, now and from now on?", false, "--share"); err != nil {
+			return err
+		}
+	}
+	if len(refused) > 0 {
+		return fmt.Errorf("%s\nOr list it in %s: under `share` to allow it, or under `exclude` to leave it out", strings.Join(refused, "\n"), config.FileName)
+	}
+	if len(reaches) == 0 {
+		return nil
+	}
+	return store.Update(ctx, file, func(all *approvals) error {
+		if *all == nil {
+			*all = approvals{}
+		}
+		maps.Copy(*all, reaches)
+		return nil
+	})
+}

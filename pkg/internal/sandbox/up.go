@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+func (l *launch) up(ctx context.Context) (err error) {
+	if len(l.model.Adopted) > 0 {
+		l.Console.Say("%s", strings.Join(append([]string{"Running a private copy of " + strings.Join(l.model.Adopted, ", ")}, project.Remapped(l.model, l.placed)...), "\n  "))
+	}
+	if err := l.engine.EnsureImages(ctx, l.generated, l.options.Build); err != nil {
+		return err
+	}
+	if l.ImageVolumes, err = l.engine.ImageVolumes(ctx, l.generated); err != nil {
+		return err
+	}
+	l.Applied = ""
+	digest, err := l.settle()
+	if err != nil {
+		return err
+	}
+	if !l.isNew {
+		if err := l.engine.Unpause(ctx, l.Project); err != nil {
+			return err
+		}
+	}
+	startup, err := l.engine.Create(ctx, l.generated)
+	if err != nil {
+		return err
+	}
+	defer startup.Close()
+	if err := l.copyData(ctx); err != nil {
+		return err
+	}
+
+	// Services that use the code wait for it to arrive, and for postSyncIn.
+	early := l.Services
+	hookFirst := l.PostSyncInDue && l.config.Hooks.PostSyncIn != ""
+	if l.Mode == config.Copy || hookFirst {
+		early = slices.DeleteFunc(slices.Clone(early), l.needsCode)
+	}
+	early = slices.DeleteFunc(slices.Clone(early), func(name string) bool { return name == project.Workspace })
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return startup.Ready(groupCtx, early...) })
+	group.Go(func() error {
+		if err := l.startWorkspace(groupCtx, startup); err != nil || hookFirst {
+			return err
+		}
+		return startup.Ready(groupCtx, l.Services...)
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if hookFirst {
+		if err := l.runHook(ctx, "postSyncIn", l.config.Hooks.PostSyncIn, &l.PostSyncInDue); err != nil {
+			return err
+		}
+	}
+	// This pass also catches a service that exited just after it started.
+	if err := startup.Ready(ctx, l.Services...); err != nil {
+		return err
+	}
+	l.Applied = digest
+	return l.record()
+}
+
+func (l *launch) needsCode(name string) bool {
+	service := l.generated.Services[name]
+	return project.UsesCode(service, l.Worktree()) || slices.ContainsFunc(service.GetDependencies(), l.needsCode)
+}
+
+func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
+	workspace := startup.Container(project.Workspace)
+	if !workspace.Running {
+		if err := l.engine.Welcome(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
+			return err
+		}
+	}
+	if err := startup.Ready(ctx, project.Workspace); err != nil {
+		return err
+	}
+	return l.deliverCode(ctx, workspace.ID)
+}
+
+func (l *launch) deliverCode(ctx context.Context, workspace string) error {
+	syncer, err := l.attachSyncer(ctx, l.engine, workspace)
+	if err != nil {
+		return err
+	}
+	done := l.Console.Step("Syncing the code")
+	result, err := syncer.Start(ctx)
+	done()
+	l.Arrived = result.SandboxChanged && !l.PostSyncInDue
+	if err := l.tolerate(l.report(result, err)); err != nil {
+		return err
+	}
+	if l.branch != nil && result.HostChanged && l.Mode == config.Mount {
+		// The sandbox's commits came after the new checkout, and their files went with the old one.
+		if err := l.worktree.CatchUp(ctx, l.branch.target); err != nil {
+			return err
+		}
+	}
+	if l.IncludesDue && l.Mode == config.Copy {
+		if err := l.sendIncludes(ctx, l.engine, workspace); err != nil {
+			return err
+		}
+	}
+	l.IncludesDue = false
+	return l.record()
+}
