@@ -1,0 +1,136 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"gotest.tools/v3/assert"
+	"pgregory.net/rapid"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// Pass -rapid.seed=0 and a larger -rapid.checks to explore.
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "50", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// drawStack returns a Compose file with whatever two copies could share.
+func drawStack(t *rapid.T) string {
+	one := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "line") }
+	lines := []string{one("", "name: fixed"), "services:"}
+	for n := range rapid.IntRange(1, 4).Draw(t, "services") {
+		lines = append(lines, fmt.Sprintf("  s%d:", n))
+		for _, line := range []string{
+			one("image: db", "build: .", "build: {context: ., tags: [app:also]}\n    image: app:dev", "image: app:dev"),
+			one("", fmt.Sprintf("container_name: fixed%d", n)),
+			one("", "ports: ['5432:5432']", "ports: ['8000-8002:8000-8002', '53:53/udp']", "ports: [{target: 80, published: '${PORT:-3000}'}]"),
+			one("", "volumes: [data:/data]", "volumes: [/anonymous, ./folder:/folder]"),
+			one("", "networks: [back]", fmt.Sprintf("networks: {back: {ipv4_address: 172.28.0.%d}, default: {}}", n+10)),
+		} {
+			lines = append(lines, "    "+line)
+		}
+	}
+	return strings.Join(append(lines, "volumes: {data: "+one("{}", "{name: fixed}")+"}",
+		"networks: {back: {"+one("", "name: fixed, ")+"ipam: {config: [{subnet: 172.28.0.0/16}]}}}"), "\n")
+}
+
+// held lists all that a project takes up on an engine.
+func held(p *types.Project) map[string]bool {
+	all := map[string]bool{"project " + p.Name: true}
+	for _, service := range p.Services {
+		all["container "+cmp.Or(service.ContainerName, p.Name+service.Name)] = true
+		for _, port := range service.Ports {
+			all["port "+port.Published] = true
+		}
+		if service.Build != nil && service.Build.Labels[project.LabelShared] == "" {
+			for _, tag := range append(service.Build.Tags, service.Image) {
+				all["image "+tag] = true
+			}
+		}
+		for _, network := range service.Networks {
+			if network != nil && network.Ipv4Address != "" {
+				all["address "+network.Ipv4Address] = true
+			}
+		}
+		for _, volume := range service.Volumes {
+			if volume.Type == types.VolumeTypeBind && !volume.ReadOnly {
+				all["folder "+volume.Source] = true
+			}
+		}
+	}
+	for _, volume := range p.Volumes {
+		all["volume "+volume.Name] = true
+	}
+	for _, network := range p.Networks {
+		all["network "+network.Name], all["subnet "+network.Ipam.Config[0].Subnet] = true, true
+	}
+	return all
+}
+
+func TestTwoBranchesShareNothing(t *testing.T) {
+	root := t.TempDir()
+	templates, err := project.Unpack(t.TempDir())
+	assert.NilError(t, err)
+	// So narrow that first choices often clash.
+	ranges := []netip.Prefix{netip.MustParsePrefix("10.9.0.0/24")}
+	rapid.Check(t, func(t *rapid.T) {
+		assert.NilError(t, os.WriteFile(filepath.Join(root, "compose.yaml"), []byte(drawStack(t)), 0o644))
+		names := rapid.SampledFrom([]string{"a/b", "a-b", "A-b", "größe", "grüße", "x"})
+		recorded, taken, seen := map[int]bool{}, []netip.Prefix{}, map[string]bool{}
+		for _, branch := range rapid.SliceOfNDistinct(names, 2, 2, rapid.ID).Draw(t, "branches") {
+			id := project.ID("/repo", branch)
+			model, err := project.Load(context.Background(), project.Definition{Root: root, Templates: templates},
+				project.Identity{ID: id, Name: project.Name("/repo", id), Branch: branch, Worktree: filepath.Join(root, ".worktrees", id), NREPLPort: 17000})
+			assert.NilError(t, err)
+			ports, err := allocator{branch: branch, recorded: recorded, inUse: func(project.Port) bool { return false }}.allocate(model.WantedPorts())
+			assert.NilError(t, err)
+			subnets, err := chooseSubnets(id, model.Networks(), nil, ranges, taken)
+			assert.NilError(t, err)
+			taken = slices.AppendSeq(taken, maps.Values(subnets))
+			generated, err := project.Generate(model, project.Placement{Mode: config.Mount, Ports: ports, Subnets: subnets, GitLink: "/gitlink"})
+			assert.NilError(t, err)
+			for resource := range held(generated) {
+				assert.Assert(t, !seen[resource] && !strings.Contains(resource, " fixed") && resource != "image app:dev", resource)
+				seen[resource] = true
+			}
+		}
+	})
+}
+
+func TestSubnets(t *testing.T) {
+	ranges, networks := subnetRanges(config.Config{}), []string{"default"}
+	choose := func(previous map[string]netip.Prefix, taken ...netip.Prefix) netip.Prefix {
+		chosen, err := chooseSubnets("id", networks, previous, ranges, taken)
+		assert.NilError(t, err)
+		return chosen["default"]
+	}
+	kept := netip.MustParsePrefix("10.200.7.64/26")
+	assert.Equal(t, choose(map[string]netip.Prefix{"default": kept}), kept)
+	assert.Assert(t, choose(map[string]netip.Prefix{"default": kept}, netip.MustParsePrefix("10.200.7.0/24")) != kept)
+	assert.Assert(t, ranges[1].Overlaps(choose(nil, netip.MustParsePrefix("10.0.0.0/8"))))
+
+	var taken []netip.Prefix
+	for range 300 {
+		next := choose(nil, taken...)
+		assert.Assert(t, ranges[0].Overlaps(next) && !slices.Contains(taken, next))
+		taken = append(taken, next)
+	}
+	_, err := chooseSubnets("id", networks, nil, ranges, ranges)
+	assert.ErrorContains(t, err, "set network.subnets")
+}
