@@ -9,6 +9,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= $(shell if golangci-lint version --short 2>/dev/null | grep -qxF $(GOLANGCI_LINT_VERSION); \
 	then echo golangci-lint; else e2e/env/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION); fi)
 GITEA = E2E_GITEA="$$(e2e/env/tool.sh gitea 1.25.5)"
+COMPOSE = E2E_COMPOSE="$$(e2e/env/tool.sh docker-compose 5.5.1)"
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
 .PHONY: build install demo test unit e2e lint cross docs
@@ -36,7 +37,7 @@ unit:
 e2e: build
 	e2e/env/need.sh git-lfs:git-lfs
 	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
-	$(GITEA) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
+	$(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 		e2e/env/with-engine.sh go test -count=1 -timeout 30m -tags engine $(TESTFLAGS) $(E2E_PACKAGES)
 
 lint:
