@@ -17,7 +17,8 @@ services:
     environment: {FROM_DOTENV: "${WORD}", PRICE: "$$5"}
     secrets: [token]
     configs: [{source: settings, target: /settings}, {source: inline, target: /inline}]
-  worker: {<<: *idle, deploy: {replicas: 2}}
+  worker: {<<: *idle, deploy: {replicas: 2}, ports: ["8000-8001:80"], depends_on: [unused]}
+  unused: {<<: *idle, deploy: {replicas: 0}}
   chosen: {<<: *idle, profiles: [dev]}
   debug: {<<: *idle, profiles: [debug]}
 secrets:
@@ -70,9 +71,9 @@ func TestAdoptedConfigSuitsStockComposeWithoutAnEngine(t *testing.T) {
 	fixed, _ := newStackRepo(t, fixedStack)
 	shop, _ := newStackRepo(t, shopStack)
 	for services, r := range map[string]user{
-		"app chosen part worker workspace": newLayeredRepo(t),
-		"store web workspace":              fixed,
-		"app db workspace":                 shop,
+		"app chosen part unused worker workspace": newLayeredRepo(t),
+		"store web workspace":                     fixed,
+		"app db workspace":                        shop,
 	} {
 		offline := r.elsewhere()
 		for _, format := range []string{"yaml", "json"} {

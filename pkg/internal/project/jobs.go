@@ -28,3 +28,11 @@ func Jobs(project *types.Project) []string {
 		return !slices.Contains(awaited, name) && (len(service.Ports) > 0 || service.HealthCheck != nil)
 	})
 }
+
+// Started returns the services that get a container: all but those with no replicas.
+func Started(project *types.Project) []string {
+	return slices.DeleteFunc(project.ServiceNames(), func(name string) bool {
+		service := project.Services[name]
+		return service.GetScale() == 0
+	})
+}

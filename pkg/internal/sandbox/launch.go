@@ -105,7 +105,7 @@ func (l *launch) settle() (digest string, err error) {
 		return "", err
 	}
 	workspace := l.generated.Services[project.Workspace]
-	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), l.generated.ServiceNames(), project.Jobs(l.generated)
+	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), project.Started(l.generated), project.Jobs(l.generated)
 	l.Volumes = nil
 	for _, volume := range workspace.Volumes {
 		if project.IsRepository(volume.Source) && (volume.Target == project.CodeDir || volume.Target == project.PrivateGitDir) {
