@@ -37,6 +37,18 @@ func TestAdoptedBranchDefinitionNeedsApproval(t *testing.T) {
 	assert.Assert(t, r.stackWord("topic") != "unseen", "the approval was for other content")
 }
 
+func TestAdoptedBranchDefinitionKeepsItsOtherFiles(t *testing.T) {
+	t.Parallel()
+	r := newLayeredRepo(t)
+	r.git("switch", "--create", "topic")
+	r.commitFiles(map[string]string{"app.env": "FROM_FILE=changed\n"})
+	r.git("switch", "main")
+
+	assertContains(t, r.start("topic", "--branch-definition").Stderr(), "+++ b/app.env\n@@ -1 +1 @@\n-FROM_FILE=file\n+FROM_FILE=changed\n")
+	assert.Equal(t, r.shIn("topic", "app", "echo $FROM_FILE $WORD $(cat /run/secrets/token /settings)"), "changed dotenv token settings")
+	assert.Equal(t, r.shIn("topic", "part", "cat /files/note"), "main")
+}
+
 func TestAdoptedDefinitionFromSyncOutNeedsApproval(t *testing.T) {
 	t.Parallel()
 	r, _ := newStackRepo(t, stackSaying("trusted"))

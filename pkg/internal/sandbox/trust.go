@@ -92,9 +92,17 @@ func (l *launch) approveBranchDefinition(context.Context) error {
 func (m *Manager) showDifference(path string, before, after []byte) {
 	name := m.relative([]string{path})[0]
 	text, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
-		A: difflib.SplitLines(string(before)), B: difflib.SplitLines(string(after)), FromFile: "a/" + name, ToFile: "b/" + name, Context: 3,
+		A: diffLines(before), B: diffLines(after), FromFile: "a/" + name, ToFile: "b/" + name, Context: 3,
 	})
 	m.Console.Say("%s", text)
+}
+
+// diffLines differs from difflib.SplitLines in adding no empty line at the end.
+func diffLines(content []byte) (lines []string) {
+	for line := range bytes.Lines(content) {
+		lines = append(lines, string(bytes.TrimSuffix(line, []byte("\n")))+"\n")
+	}
+	return lines
 }
 
 func (m *Manager) relative(paths []string) []string {
