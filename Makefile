@@ -38,7 +38,7 @@ e2e: build
 	e2e/env/need.sh git-lfs:git-lfs
 	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
 	$(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
-		e2e/env/with-engine.sh go test -count=1 -timeout 30m -tags engine $(TESTFLAGS) $(E2E_PACKAGES)
+		e2e/env/with-engine.sh go test -count=1 -timeout 40m -parallel 4 -tags engine $(TESTFLAGS) $(E2E_PACKAGES)
 
 lint:
 	shellcheck --external-sources $(SCRIPTS)
@@ -46,9 +46,7 @@ lint:
 	$(or $(GOLANGCI_LINT),$(error golangci-lint $(GOLANGCI_LINT_VERSION) is missing)) run ./...
 
 cross:
-	set -e; for platform in $(PLATFORMS); do \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '$(LDFLAGS)' -o bin/$$platform/ ./cmd/docker-sandbox; \
-	done
+	e2e/env/cross.sh '$(LDFLAGS)' $(PLATFORMS)
 
 docs:
 	go run ./pkg/internal/gendocs

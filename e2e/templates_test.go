@@ -51,6 +51,7 @@ require("net").connect(url.port, url.hostname).end("INCR visits\r\n").pipe(proce
 	use := `node -p 'require("` + name + `")'`
 	assert.Equal(t, r.sh("a", `npm install --silent --offline --no-save "/tmp/$(npm pack --silent --offline --pack-destination /tmp ./lib)"; `+use), "installed")
 	r.assertOutOfWorktree("a", "node_modules")
+	assert.Equal(t, r.run("find", ".", "!", "-user", r.run("id", "-u")), "")
 	assertFails(t, r.sandbox("exec", "b", "--", "sh", "-c", use), 1, "Cannot find module")
 	assertContains(t, r.sh("b", "touch node_modules/writable; npm cache ls"), name)
 
