@@ -30,8 +30,8 @@ func TestDoctorFindsErrorsInTheDefinition(t *testing.T) {
 	r := newLoneRepo(t)
 	assertContains(t, r.must("doctor"), "would run workspace", "nothing to prune")
 
-	r.write("sandbox.yaml", "tempalte: minimal\n")
-	r.sandbox("doctor").Assert(t, icmd.Expected{ExitCode: 1, Out: "tempalte"})
+	r.write("sandbox.yaml", "templat: minimal\n")
+	r.sandbox("doctor").Assert(t, icmd.Expected{ExitCode: 1, Out: "templat"})
 	r.write("sandbox.yaml", "template: ./own\n")
 	r.write("own/compose.yaml", "services: {workspace: {imgae: x}}\n")
 	r.sandbox("doctor").Assert(t, icmd.Expected{ExitCode: 1, Out: "imgae"})

@@ -85,6 +85,7 @@ func TestRunLimitsOfClaude(t *testing.T) {
 
 	assertFails(t, r.sandbox("run", "topic", "--prompt", "x", "--agent", "codex", "--max-cost", "1"), 1, "does not report its cost")
 }
+
 func TestRunWithoutALogin(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t).withModelURLs()
