@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -99,4 +100,15 @@ func TestRunWithoutALogin(t *testing.T) {
 			assertContains(t, run.View, "docker sandbox login "+agent.name)
 		})
 	}
+}
+
+func TestAnAgentRunsAsAUserOtherThanRoot(t *testing.T) {
+	t.Parallel()
+	u, uid := asUnknownUser(newUser(t))
+	r := u.install().initRepo("app").withModelKeys()
+	r.start("topic")
+	r.model("topic", commitStep("Add the work"), completeStep())
+	r.runAgent("topic", 0, "complete", "--timeout", "3m")
+	assert.Equal(t, r.lastSubject("topic"), "Add the work")
+	assert.Equal(t, r.run("find", ".", "!", "-user", strconv.Itoa(uid)), "")
 }

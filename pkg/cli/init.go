@@ -97,7 +97,7 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 
 func writeStarter(name, template string, cfg config.Config) error {
 	hooks := "# hooks:\n#   postSyncIn: make deps\n#   postCreate: make seed"
-	if hook := cfg.Hooks.PostSyncIn; hook != "" { // from .sandcastle.json, which the new file replaces
+	if hook := cfg.Hooks.PostSyncIn.Run; hook != "" { // from .sandcastle.json, which the new file replaces
 		hooks = "hooks:\n  postSyncIn: " + strconv.Quote(hook) + "\n  # postCreate: make seed"
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

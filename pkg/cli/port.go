@@ -33,11 +33,15 @@ func (a *app) portCommand() *cobra.Command {
 				columns := []string{port.Service + " ", fmt.Sprintf("%d/%s -> ", port.Target, port.Protocol), address(port)}
 				fmt.Fprintln(a.Out(), strings.Join(columns[len(args):], ""))
 			}
-			if s.Engine.Remote() {
-				s.Console.Say("The ports are on the engine's machine, %s.", s.Engine.Machine())
-			}
+			a.noteRemotePorts(s)
 			return nil
 		}),
+	}
+}
+
+func (a *app) noteRemotePorts(s *sandbox.Sandbox) {
+	if s.Engine.Remote() {
+		a.console().Say("The ports are on the engine's machine, %s.", s.Engine.Machine())
 	}
 }
 

@@ -25,8 +25,8 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.AddCommand(
-		a.startCommand(), a.stopCommand(), a.cleanCommand(), a.pruneCommand(),
-		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.configCommand(),
+		a.startCommand(), a.stopCommand(), a.restartCommand(), a.cleanCommand(), a.pruneCommand(),
+		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.envCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(),
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),

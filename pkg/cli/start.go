@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -64,6 +65,11 @@ func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
 	flags.StringVar(&options.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data")
 	flags.StringSliceVar(&options.Share, "share", nil, "Let this service reach outside the sandbox")
 	flags.BoolVar(&options.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
+	flags.BoolFunc("original-ports", "Publish on the Compose file's own ports, until this is set to false", func(value string) error {
+		original, err := strconv.ParseBool(value)
+		options.OriginalPorts = &original
+		return err
+	})
 	_ = cmd.RegisterFlagCompletionFunc("data-from", complete(sandboxes))
 	_ = cmd.RegisterFlagCompletionFunc("from", complete(branches))
 }

@@ -11,12 +11,27 @@ import (
 )
 
 func (a *app) stopCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "stop BRANCH [BRANCH...]",
-		Short:             "Remove a sandbox's containers, and keep its data, worktree and ports",
-		Args:              between(1, unlimited),
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "stop (BRANCH... | --all)",
+		Short: "Remove a sandbox's containers, and keep its data, worktree and ports",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if all {
+				return between(0, 0)(cmd, args)
+			}
+			return between(1, unlimited)(cmd, args)
+		},
 		ValidArgsFunction: complete(sandboxes),
 		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, branches []string) error {
+			if all {
+				states, err := m.States()
+				if err != nil {
+					return err
+				}
+				for _, state := range states {
+					branches = append(branches, state.Branch)
+				}
+			}
 			return forEach(ctx, branches, func(branch string) error {
 				s, err := m.Open(ctx, branch)
 				if err != nil {
@@ -27,6 +42,8 @@ func (a *app) stopCommand() *cobra.Command {
 			})
 		}),
 	}
+	cmd.Flags().BoolVar(&all, "all", false, "Stop every sandbox of this repository")
+	return cmd
 }
 
 func (a *app) stop(ctx context.Context, s *sandbox.Sandbox) error {

@@ -31,12 +31,7 @@ type Config struct {
 type Workspace struct {
 	Mode  Mode   `yaml:"mode"`
 	Image string `yaml:"image"`
-}
-
-// Hooks are shell commands for the workspace.
-type Hooks struct {
-	PostSyncIn string `yaml:"postSyncIn"`
-	PostCreate string `yaml:"postCreate"`
+	Ports Ports  `yaml:"ports"` // of apps that are started in it
 }
 
 // Agent chooses the coding agent.

@@ -51,7 +51,7 @@ func loadSandcastle(root string) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf(`%s: %w; it should read {"postSyncIn": "COMMAND"}`, name, err)
 	}
-	return Config{Hooks: Hooks{PostSyncIn: file.PostSyncIn}}, nil
+	return Config{Hooks: Hooks{PostSyncIn: Hook{Run: file.PostSyncIn}}}, nil
 }
 
 // ReadFile reads a regular file of at most MaxSize bytes.

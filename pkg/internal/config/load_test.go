@@ -25,7 +25,7 @@ func TestLoadReads(t *testing.T) {
 		"one value as a list": {"addons: postgres\nenv: A=1", Config{Addons: &List{"postgres"}, Env: Env{"A=1"}}},
 		"saved on Windows":    {"\ufeffbase: main\r\ntemplate: minimal\r\n", Config{Base: "main", Template: "minimal"}},
 		"numbers stay text":   {"base: 1.10\nvariables: {A: 010, B: no}", Config{Base: "1.10", Variables: map[string]string{"A": "010", "B": "no"}}},
-		"alias":               {"hooks: {postSyncIn: &a make, postCreate: *a}", Config{Hooks: Hooks{PostSyncIn: "make", PostCreate: "make"}}},
+		"alias":               {"hooks: {postSyncIn: &a make, postCreate: *a}", Config{Hooks: Hooks{PostSyncIn: Hook{Run: "make"}, PostCreate: Hook{Run: "make"}}}},
 		"merge key":           {"workspace: {<<: {mode: copy}, image: dev}", Config{Workspace: Workspace{Mode: Copy, Image: "dev"}}},
 		"at the size limit":   {strings.Repeat("#", MaxSize), Config{}},
 	} {
@@ -72,7 +72,7 @@ func TestLoadChoosesAFile(t *testing.T) {
 		"none":              {},
 		"yml":               {files: map[string]string{"sandbox.yml": "base: x"}, want: Config{Base: "x"}},
 		"both spellings":    {files: map[string]string{"sandbox.yml": "", FileName: ""}, refusal: "remove one"},
-		"sandcastle":        {files: map[string]string{sandcastle: "\ufeff" + `{"postSyncIn": "make", "other": 1}`}, want: Config{Hooks: Hooks{PostSyncIn: "make"}}},
+		"sandcastle":        {files: map[string]string{sandcastle: "\ufeff" + `{"postSyncIn": "make", "other": 1}`}, want: Config{Hooks: Hooks{PostSyncIn: Hook{Run: "make"}}}},
 		"empty sandcastle":  {files: map[string]string{sandcastle: "\n"}},
 		"broken sandcastle": {files: map[string]string{sandcastle: `{"postSyncIn": []}`}, refusal: `it should read {"postSyncIn": "COMMAND"}`},
 		"yaml wins":         {files: map[string]string{sandcastle: `{"postSyncIn": "make"}`, FileName: "base: x"}, want: Config{Base: "x"}},

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"net/netip"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -25,5 +26,24 @@ func (r *Range) UnmarshalYAML(node *yaml.Node) error {
 		return atLine(node, fmt.Errorf("%q is not an IPv4 range from /8 to /%d; write one such as 10.200.0.0/16", node.Value, SubnetBits))
 	}
 	*r = Range(prefix.Masked().String())
+	return nil
+}
+
+// Ports is a list of TCP ports, for which a single one will do.
+type Ports []uint16
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (p *Ports) UnmarshalYAML(node *yaml.Node) error {
+	var values List
+	if err := values.UnmarshalYAML(node); err != nil {
+		return err
+	}
+	for _, value := range values {
+		port, err := strconv.ParseUint(value, 10, 16)
+		if err != nil || port == 0 {
+			return atLine(node, fmt.Errorf("%q is not a port; write the number that the app listens on", value))
+		}
+		*p = append(*p, uint16(port))
+	}
 	return nil
 }

@@ -35,7 +35,7 @@ func TestSavedFileReadsLikeACleanOne(t *testing.T) {
 			t.Run(how+" "+name, func(t *testing.T) {
 				got, err := load(t, map[string]string{name: save(text)})
 				assert.NilError(t, err)
-				assert.DeepEqual(t, got, Config{Base: "main", Hooks: Hooks{PostCreate: "make café\nmake seed\n"}})
+				assert.DeepEqual(t, got, Config{Base: "main", Hooks: Hooks{PostCreate: Hook{Run: "make café\nmake seed\n"}}})
 
 				got, err = load(t, map[string]string{name: save("# nothing yet\n")})
 				assert.NilError(t, err)

@@ -80,6 +80,11 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 	return err
 }
 
+// Stop stops a container, with the signal and the time that its service asks for.
+func (e *Engine) Stop(ctx context.Context, id string) error {
+	return e.api.ContainerStop(ctx, id, container.StopOptions{})
+}
+
 // Volumes returns the names of a project's volumes.
 func (e *Engine) Volumes(ctx context.Context, project string) ([]string, error) {
 	list, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: projectFilter(project)})

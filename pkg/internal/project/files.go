@@ -63,11 +63,20 @@ func ReadDefinition(root, worktree string) Files {
 
 	exists := func(path string) bool { return r.read(path) != nil }
 	stack := composeFiles(root, cfg, r.variables, exists)
-	for _, file := range stack {
-		r.readDotEnv(filepath.Dir(stack[0]))
-		r.scan(file, filepath.Dir(stack[0]))
+	stacks := [][]string{stack}
+	if cfg.Compose == nil { // any of these may be the one that the user has chosen
+		stacks = append(stacks, Stacks(root)...)
+		r.read(filepath.Join(root, ".devcontainer", "devcontainer.json"))
+		r.read(filepath.Join(root, ".devcontainer.json"))
 	}
-	if len(stack) == 0 && r.variables["COMPOSE_FILE"] == "" && !bytes.Contains(r.files[filepath.Join(root, ".env")], []byte("COMPOSE_FILE")) {
+	for _, files := range stacks {
+		for _, file := range files {
+			dir := filepath.Dir(absolute(root, files[0]))
+			r.readDotEnv(dir)
+			r.scan(absolute(root, file), dir)
+		}
+	}
+	if len(r.scanned) == 0 && r.variables["COMPOSE_FILE"] == "" && !bytes.Contains(r.files[filepath.Join(root, ".env")], []byte("COMPOSE_FILE")) {
 		delete(r.files, filepath.Join(root, ".env"))
 	}
 	if strings.ContainsAny(cfg.Template, `/\`) {

@@ -61,6 +61,9 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 		}
 		out.Services[name] = service
 	}
+	if err := g.addForwarders(); err != nil {
+		return nil, err
+	}
 	for key, volume := range out.Volumes {
 		if !volume.External {
 			volume.Labels = volume.Labels.Add(LabelID, g.ID)
@@ -74,6 +77,7 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	delete(service.Extensions, extension)
 	service.Labels = service.Labels.Add(LabelID, g.ID).Add(LabelBranch, g.Branch)
 	g.environment(service)
+	g.rewriteURLs(service)
 	g.publish(service)
 	if image, shared := g.images[service.Name]; shared {
 		service.Image = image

@@ -36,18 +36,20 @@ type Identity struct {
 	Branch    string
 	Worktree  string
 	NREPLPort int
+	Allocated []Port // so far
 }
 
 // Model is a loaded definition.
 type Model struct {
 	Definition
 	Identity
-	Template string
-	Adopted  []string // the user's Compose files
-	project  *types.Project
-	options  map[string]serviceOptions // of each service that is the template's
-	addons   []string                  // their services
-	images   map[string]string         // tags of the builds that all sandboxes share, by service
+	Template      string
+	Adopted       []string // the user's Compose files
+	project       *types.Project
+	options       map[string]serviceOptions // of each service that is the template's
+	portVariables types.Mapping             // those that the files use
+	addons        []string                  // their services
+	images        map[string]string         // tags of the builds that all sandboxes share, by service
 }
 
 // extension is the key under which templates give us instructions.
@@ -61,7 +63,24 @@ type serviceOptions struct {
 
 // Load reads the definition's files for one sandbox.
 func Load(ctx context.Context, definition Definition, identity Identity) (*Model, error) {
-	m := &Model{Definition: definition, Identity: identity, Template: cmp.Or(definition.Config.Template, Detect(definition.Root))}
+	// Which ports there are is known only after a load, so their variables need two.
+	variables := types.Mapping{}
+	for _, name := range definition.mentionedPorts() {
+		variables[name] = "1"
+	}
+	m, err := load(ctx, definition, identity, variables)
+	if err != nil || len(variables) == 0 {
+		return m, err
+	}
+	variables = types.Mapping{}
+	for _, port := range slices.Concat(m.WantedPorts(), identity.Allocated) {
+		variables[port.Variable()] = strconv.Itoa(port.Published)
+	}
+	return load(ctx, definition, identity, variables)
+}
+
+func load(ctx context.Context, definition Definition, identity Identity, portVariables types.Mapping) (*Model, error) {
+	m := &Model{Definition: definition, Identity: identity, portVariables: portVariables, Template: cmp.Or(definition.Config.Template, Detect(definition.Root))}
 	dir, err := templateDir(m.Template, m.source(m.Root), m.Templates)
 	if err != nil {
 		return nil, err
@@ -103,6 +122,7 @@ func Load(ctx context.Context, definition Definition, identity Identity) (*Model
 // variables are what ${...} can refer to. As in Compose, the shell wins over the file.
 func (m *Model) variables() types.Mapping {
 	variables := types.NewMapping(os.Environ()).Merge(m.Config.Variables)
+	maps.Copy(variables, m.portVariables)
 	variables["WORKTREE_PATH"] = m.Worktree
 	variables["NREPL_HOST_PORT"] = strconv.Itoa(m.NREPLPort)
 	variables["FEATURE_NAME"] = m.Branch

@@ -21,6 +21,7 @@ type Port struct {
 	Published int
 	Protocol  string
 	NREPL     bool `json:"-"`
+	Original  int  `json:"-"` // where the Compose file publishes it, or 0
 }
 
 // Same reports whether both lead to the same port of the same service.
@@ -61,10 +62,17 @@ func (m *Model) WantedPorts() []Port {
 				port.Published = m.NREPLPort
 			} else {
 				port.Published = port.Choice(m.Branch, 0)
+				port.Original, _ = strconv.Atoi(config.Published)
 			}
 			if !slices.ContainsFunc(ports, port.Same) {
 				ports = append(ports, port)
 			}
+		}
+	}
+	for _, target := range m.Config.Workspace.Ports {
+		port := Port{Service: Workspace, Target: int(target), Protocol: "tcp", Original: int(target)}
+		if port.Published = port.Choice(m.Branch, 0); !slices.ContainsFunc(ports, port.Same) {
+			ports = append(ports, port)
 		}
 	}
 	return ports
@@ -83,6 +91,9 @@ func (g *generator) publish(service *types.ServiceConfig) {
 	}
 	service.Ports = nil
 	for _, port := range g.Ports {
+		if relay, ok := g.relayPort(port); ok {
+			port.Target = relay
+		}
 		if port.Service == service.Name {
 			service.Ports = append(service.Ports, types.ServicePortConfig{
 				Mode: "ingress", HostIP: Loopback, Target: uint32(port.Target), Published: strconv.Itoa(port.Published), Protocol: port.Protocol,

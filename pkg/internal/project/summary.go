@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,13 +18,17 @@ func Remapped(m *Model, placement Placement) []string {
 			found[heading] = append(found[heading], item)
 		}
 	}
+	resolved, _ := m.project.WithServicesEnvironmentResolved(true)
 	for _, name := range m.project.ServiceNames() {
 		if _, fromTemplate := m.options[name]; fromTemplate {
 			continue
 		}
-		service := m.project.Services[name]
+		service := cmp.Or(resolved, m.project).Services[name]
+		for _, variable := range rewrittenVariables(service, placement.Ports) {
+			note("rewritten localhost URLs", name+" "+variable)
+		}
 		for _, config := range service.Ports {
-			if at := slices.IndexFunc(placement.Ports, portOf(name, config).Same); at >= 0 && config.Published != "" {
+			if at := slices.IndexFunc(placement.Ports, portOf(name, config).Same); at >= 0 && config.Published != "" && config.Published != fmt.Sprint(placement.Ports[at].Published) {
 				note("ports", fmt.Sprintf("%s %s is now %d", name, config.Published, placement.Ports[at].Published))
 			}
 		}

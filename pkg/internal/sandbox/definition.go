@@ -30,7 +30,7 @@ func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Mo
 		return nil, err
 	}
 	return project.Load(ctx, project.Definition{Root: s.Repo.Root, Config: cfg, Templates: templates, Snapshot: s.snapshot()}, project.Identity{
-		ID: s.ID, Name: s.Project, Branch: s.Branch, Worktree: s.Worktree(),
+		ID: s.ID, Name: s.Project, Branch: s.Branch, Worktree: s.Worktree(), Allocated: s.Ports,
 		NREPLPort: cmp.Or(s.NREPLPort, project.Port{NREPL: true}.Choice(s.Branch, 0)),
 	})
 }
@@ -79,6 +79,9 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 			return nil, err
 		}
 		s.User = engine.HostPlatform().Access().User
+	}
+	if err := s.chooseStack(ctx, &cfg, false); err != nil {
+		return nil, err
 	}
 	model, err := s.loadModel(ctx, cfg)
 	if err != nil {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func (s *Sandbox) PostSyncIn(ctx context.Context, changed bool) error {
 	if err != nil {
 		return err
 	}
-	if changed && cfg.Hooks.PostSyncIn != "" {
+	if changed && cfg.Hooks.PostSyncIn.Run != "" {
 		s.PostSyncInDue = true
 		if err := s.record(); err != nil {
 			return err
@@ -33,13 +34,13 @@ func (s *Sandbox) PostSyncIn(ctx context.Context, changed bool) error {
 }
 
 // runHook runs a hook that is due. It stays due until it has succeeded.
-func (s *Sandbox) runHook(ctx context.Context, name, command string, due *bool) error {
+func (s *Sandbox) runHook(ctx context.Context, name string, hook config.Hook, due *bool) error {
 	if !*due {
 		return nil
 	}
-	if command != "" {
+	if command := hook.Run; command != "" {
 		s.Console.Say("Running %s: %s", name, command)
-		err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", command}, Stdout: s.Console, Stderr: s.Console})
+		err := s.Exec(ctx, cmp.Or(hook.Service, project.Workspace), engine.Process{Args: []string{"sh", "-ec", command}, Stdout: s.Console, Stderr: s.Console})
 		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
 			return fmt.Errorf("hook %s failed with exit code %d; correct the cause and run this command again, which repeats the hook", name, exit.Code)
 		} else if err != nil {

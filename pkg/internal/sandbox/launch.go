@@ -49,7 +49,7 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 		containers = nil
 	}
-	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && l.allReady(containers, project.AwaitedJobs(l.generated)) {
+	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && len(l.options.restart) == 0 && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
 		err = l.up(ctx)
@@ -87,7 +87,7 @@ func (l *launch) prepareFiles(ctx context.Context) (digest string, err error) {
 	if err := l.makeWorktree(ctx); err != nil {
 		return "", err
 	}
-	if l.NREPLPort != 0 && l.NREPLPort != l.model.NREPLPort {
+	if l.NREPLPort != 0 && l.NREPLPort != l.model.NREPLPort || l.model.UsesPortVariables() {
 		if l.model, err = l.loadModel(ctx, l.config); err != nil {
 			return "", err
 		}

@@ -77,9 +77,13 @@ func (l *launch) plan(ctx context.Context) (err error) {
 }
 
 func (l *launch) load(ctx context.Context) (err error) {
-	if l.config, err = l.Config(); err == nil {
-		l.model, err = l.loadModel(ctx, l.config)
+	if l.config, err = l.Config(); err != nil {
+		return err
 	}
+	if err := l.chooseStack(ctx, &l.config, !l.options.Yes); err != nil {
+		return err
+	}
+	l.model, err = l.loadModel(ctx, l.config)
 	return err
 }
 

@@ -19,6 +19,7 @@ type allocator struct {
 	branch   string
 	previous []project.Port
 	exact    int          // the nREPL's port from --port, or 0
+	original bool         // take the Compose file's own ports
 	recorded map[int]bool // for other sandboxes
 	inUse    func(project.Port) bool
 }
@@ -43,6 +44,10 @@ func (a allocator) allocate(wanted []project.Port) ([]project.Port, error) {
 		if port.NREPL && a.exact != 0 {
 			if !take(port, a.exact) {
 				return nil, fmt.Errorf("port %d is in use or belongs to another sandbox; pass another --port, or leave it out", a.exact)
+			}
+		} else if a.original && port.Original != 0 {
+			if !take(port, port.Original) {
+				return nil, fmt.Errorf("port %d of %s is in use or belongs to another sandbox; free it, or pass --original-ports=false", port.Original, port.Service)
 			}
 		} else if n := slices.IndexFunc(a.previous, port.Same); n >= 0 {
 			take(port, a.previous[n].Published)
@@ -76,7 +81,10 @@ func (l *launch) allocatePorts(ctx context.Context) error {
 			owners[port] = c.Project
 		}
 	}
-	a := allocator{branch: s.Branch, previous: s.Ports, exact: exact, recorded: map[int]bool{}, inUse: func(port project.Port) bool {
+	if original := l.options.OriginalPorts; original != nil && *original != s.OriginalPorts {
+		s.OriginalPorts, s.Ports = *original, slices.DeleteFunc(s.Ports, func(port project.Port) bool { return port.Published != s.NREPLPort })
+	}
+	a := allocator{branch: s.Branch, previous: s.Ports, original: s.OriginalPorts, exact: exact, recorded: map[int]bool{}, inUse: func(port project.Port) bool {
 		if owner, published := owners[port.Published]; published {
 			return owner != s.Project
 		}

@@ -25,6 +25,10 @@ type StartOptions struct {
 	KeepRunning bool
 	// Temporary makes a new branch at From, whatever the remote has, that goes with the sandbox.
 	Temporary bool
+	// OriginalPorts is nil to leave the choice as it is.
+	OriginalPorts *bool
+
+	restart []string // services
 }
 
 // Start makes the sandbox of branch, or whatever of it is missing, and returns
@@ -53,7 +57,7 @@ func (m *Manager) Start(ctx context.Context, branch string, options StartOptions
 	if l.config, err = s.Config(); err != nil {
 		return nil, err
 	}
-	if found && options.KeepRunning && !options.Build && !options.BranchDefinition && options.DataFrom == "" && cmp.Or(options.Mode, s.Mode) == s.Mode {
+	if found && options.KeepRunning && !options.Build && !options.BranchDefinition && options.DataFrom == "" && options.OriginalPorts == nil && cmp.Or(options.Mode, s.Mode) == s.Mode {
 		if running, err := l.rejoin(ctx); running || err != nil {
 			return s, err
 		}

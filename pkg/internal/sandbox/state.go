@@ -28,16 +28,18 @@ type State struct {
 	// Folder is the worktree, relative to the main checkout if it is inside it.
 	Folder string `json:"worktree"`
 
-	Ports        []project.Port          `json:"ports"`
-	NREPLPort    int                     `json:"nreplPort,omitempty"`
-	Services     []string                `json:"services,omitempty"`
-	Jobs         []string                `json:"jobs,omitempty"`  // services that may have finished
-	Image        string                  `json:"image,omitempty"` // the workspace's
-	User         project.User            `json:"user"`
-	Volumes      []engine.Mount          `json:"volumes,omitempty"` // those of the private repository
-	NoLabels     bool                    `json:"noLabels,omitempty"`
-	Subnets      map[string]netip.Prefix `json:"subnets,omitempty"`
-	ImageVolumes map[string][]string     `json:"imageVolumes,omitempty"`
+	Ports []project.Port `json:"ports"`
+	// OriginalPorts means that the sandbox publishes on the Compose file's own ports.
+	OriginalPorts bool                    `json:"originalPorts,omitempty"`
+	NREPLPort     int                     `json:"nreplPort,omitempty"`
+	Services      []string                `json:"services,omitempty"`
+	Jobs          []string                `json:"jobs,omitempty"`  // services that may have finished
+	Image         string                  `json:"image,omitempty"` // the workspace's
+	User          project.User            `json:"user"`
+	Volumes       []engine.Mount          `json:"volumes,omitempty"` // those of the private repository
+	NoLabels      bool                    `json:"noLabels,omitempty"`
+	Subnets       map[string]netip.Prefix `json:"subnets,omitempty"`
+	ImageVolumes  map[string][]string     `json:"imageVolumes,omitempty"`
 	// Approved is a digest of the branch's own definition, while that is in use.
 	Approved string `json:"approved,omitempty"`
 	DataFrom string `json:"dataFrom,omitempty"`

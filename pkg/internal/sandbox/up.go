@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +34,9 @@ func (l *launch) up(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := l.stopForRestart(ctx); err != nil {
+		return err
+	}
 	startup, err := l.engine.Create(ctx, l.generated)
 	if err != nil {
 		return err
@@ -43,7 +48,8 @@ func (l *launch) up(ctx context.Context) (err error) {
 
 	// Services that use the code wait for it to arrive, and for postSyncIn.
 	early := l.Services
-	hookFirst := l.PostSyncInDue && l.config.Hooks.PostSyncIn != ""
+	hook := l.config.Hooks.PostSyncIn
+	hookFirst := l.PostSyncInDue && hook.Run != "" && (hook.Service == "" || hook.Service == project.Workspace)
 	if l.Mode == config.Copy || hookFirst {
 		early = slices.DeleteFunc(slices.Clone(early), l.needsCode)
 	}
@@ -60,7 +66,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 		return err
 	}
 	if hookFirst {
-		if err := l.runHook(ctx, "postSyncIn", l.config.Hooks.PostSyncIn, &l.PostSyncInDue); err != nil {
+		if err := l.runHook(ctx, "postSyncIn", hook, &l.PostSyncInDue); err != nil {
 			return err
 		}
 	}
@@ -87,7 +93,20 @@ func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) er
 	if err := startup.Ready(ctx, project.Workspace); err != nil {
 		return err
 	}
-	return l.deliverCode(ctx, workspace.ID)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
+	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
+		group.Go(func() error {
+			if err := startup.Ready(ctx, forwarder); err != nil {
+				return err
+			}
+			if err := l.engine.Exec(ctx, startup.Container(forwarder).ID, engine.Process{Args: project.AwaitForwarder}); err != nil {
+				return cmp.Or(ctx.Err(), fmt.Errorf("service %q did not begin to listen (%s); see its logs", forwarder, err.Error()))
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 func (l *launch) deliverCode(ctx context.Context, workspace string) error {

@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// Restart restarts the named services, or all, with the same checks as a start.
+// The caller must Close the sandbox that it returns, as with Start.
+func (s *Sandbox) Restart(ctx context.Context, services []string, build bool) (*Sandbox, error) {
+	if err := s.CheckServices(services...); err != nil {
+		return nil, err
+	}
+	if len(services) == 0 {
+		// The workspace only idles, and restarting it would end shells and agents.
+		services = slices.DeleteFunc(slices.Clone(s.Services), func(name string) bool {
+			return name == project.Workspace || name == project.Forwarder(project.Workspace)
+		})
+	}
+	return s.Start(ctx, s.Branch, StartOptions{Build: build, restart: services})
+}
+
+// stopForRestart also stops the services' forwarders, whose network goes with them.
+func (l *launch) stopForRestart(ctx context.Context) error {
+	if len(l.options.restart) == 0 {
+		return nil
+	}
+	containers, err := l.engine.Containers(ctx, l.Project)
+	if err != nil {
+		return err
+	}
+	defer l.Console.Step("Stopping services")()
+	var group errgroup.Group
+	for _, c := range containers {
+		if !c.OneOff && slices.ContainsFunc(l.options.restart, func(name string) bool { return c.Service == name || c.Service == project.Forwarder(name) }) {
+			group.Go(func() error { return l.engine.Stop(ctx, c.ID) })
+		}
+	}
+	return group.Wait()
+}
