@@ -35,7 +35,7 @@ unit:
 
 # `go list` downloads the modules, which cannot be done from the throwaway engine's network namespace.
 e2e: build
-	e2e/env/need.sh git-lfs:git-lfs
+	e2e/env/need.sh git-lfs:git-lfs chromium:chromium
 	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
 	$(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 		e2e/env/with-engine.sh go test -count=1 -timeout 40m -parallel 4 -tags engine $(TESTFLAGS) $(E2E_PACKAGES)

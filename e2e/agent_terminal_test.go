@@ -3,17 +3,31 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 )
 
-// ask types a message, and sends it once it shows. Agents take a quick Enter for part of a paste.
-func (term *terminal) ask(word string) {
+// ask types a message, and presses Enter until reply shows or the agent has exited.
+// Agents drop an Enter that comes while they start, or take a quick one for part of a paste.
+func (term *terminal) ask(message, reply string) {
 	term.t.Helper()
-	term.send(word)
-	term.expect(word)
-	term.send("\r")
+	term.send(message)
+	eventually(term.t, "the agent has answered "+message, func() bool {
+		select {
+		case <-term.exited:
+			return true
+		case <-time.After(time.Second):
+		}
+		term.mu.Lock()
+		answered := reply != "" && strings.Contains(term.unread.String(), reply)
+		term.mu.Unlock()
+		if !answered {
+			term.send("\r")
+		}
+		return answered
+	})
 }
 
 func TestClaudeInATerminal(t *testing.T) {
@@ -25,7 +39,7 @@ func TestClaudeInATerminal(t *testing.T) {
 	// Any first-run question would stand between the start and this status line.
 	term := r.terminal("claude", "topic")
 	term.expect("shift+tab")
-	term.ask("Quince")
+	term.ask("Quince", "Marmalade")
 	term.expect("Marmalade")
 	m.assertHas(m.last(), "Quince", "Your surroundings")
 	eventually(t, "the commit is on the host", func() bool { return r.lastSubject("topic") == "Typed work" })
@@ -35,7 +49,7 @@ func TestClaudeInATerminal(t *testing.T) {
 	eventually(t, "the agent's terminal has the new size", func() bool {
 		return r.run("docker", "exec", r.agents("topic")[0], "stty", "-F", "/dev/pts/0", "size") == "30 77"
 	})
-	term.ask("/exit")
+	term.ask("/exit", "")
 	assert.Equal(t, term.wait(), 0)
 	assert.Equal(t, term.modes(), term.initialModes)
 	assert.Equal(t, r.inspect("topic").State, "running")
@@ -85,10 +99,10 @@ func TestOtherAgentsInATerminal(t *testing.T) {
 			r.model("topic", commitStep("Typed work"), textStep("Marmalade"))
 			term := r.terminal("agent", "topic", "--agent", agent.name, "--model", agent.model)
 			term.expect(inputBox[agent.name])
-			term.ask("Quince")
+			term.ask("Quince", "Marmalade")
 			term.expect("Marmalade")
 			eventually(t, "the commit is on the host", func() bool { return r.lastSubject("topic") == "Typed work" })
-			term.ask("/quit")
+			term.ask("/quit", "")
 			assert.Equal(t, term.wait(), 0)
 		})
 	}

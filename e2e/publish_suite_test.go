@@ -23,6 +23,7 @@ func TestForge(t *testing.T) {
 		"OneFails":    testOneIssueFails,
 		"OneBranch":   testIssuesOnOneBranch,
 		"Interrupted": testIssuesInterrupted,
+		"WholeDay":    testAWholeDay,
 		"Killed":      testIssueSurvivesKills,
 	} {
 		t.Run(name, func(t *testing.T) {

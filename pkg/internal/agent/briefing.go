@@ -35,6 +35,7 @@ You are in a container of a Docker sandbox. The code is in %s, on the git branch
 		}
 		fmt.Fprintln(&text, strings.TrimSuffix("- "+service+" at "+strings.Join(addresses, ", "), " at "))
 	}
+	text.WriteString("\nA port that the project's Compose file publishes is on localhost here too. To see and control the services:\n\n" + sandboxUsage)
 	var variables []string
 	for _, entry := range environment {
 		if name, _, _ := strings.Cut(entry, "="); addressVariable.MatchString(name) {

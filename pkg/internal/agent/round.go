@@ -77,7 +77,7 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 	run.Args = append([]string{"sh", "-c", lifelineScript, "lifeline", promptFile}, run.Args...)
 	run.Files = append(run.Files, engine.TextFile(promptFile, 0o600, []byte(ask.Prompt), run.Owner))
 
-	err = s.Sandbox.Following(ctx, false, func() error { return s.engine.Run(ctx, run) })
+	err = s.attend(ctx, run)
 	stdout.flush()
 	stderr.flush()
 	r.apply(r.parser.parse(nil))

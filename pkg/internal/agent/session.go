@@ -58,7 +58,7 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) error {
 	if err != nil {
 		return err
 	}
-	runErr := s.Sandbox.Following(ctx, process.Terminal, func() error { return s.engine.Run(ctx, run) })
+	runErr := s.attend(ctx, run)
 	if errors.Is(runErr, engine.ErrOutOfMemory) {
 		runErr = fmt.Errorf("%s was killed: %w", s.name, runErr)
 	}

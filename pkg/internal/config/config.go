@@ -29,9 +29,10 @@ type Config struct {
 
 // Workspace describes the service in which shells, hooks and sync run.
 type Workspace struct {
-	Mode  Mode   `yaml:"mode"`
-	Image string `yaml:"image"`
-	Ports Ports  `yaml:"ports"` // of apps that are started in it
+	Mode    Mode   `yaml:"mode"`
+	Image   string `yaml:"image"`
+	Service string `yaml:"service"` // the one to be like
+	Ports   Ports  `yaml:"ports"`   // of apps that are started in it
 }
 
 // Agent chooses the coding agent.

@@ -17,20 +17,28 @@ var cloneScript string
 type Clone struct {
 	From, To string            // projects
 	Volumes  map[string]string // each target's source
-	Image    string            // one with a shell and the usual utilities
+	Folders  map[Mount]string  // each target's source on the host
+	NoLabels bool
+	Image    string // one with a shell and the usual utilities
 }
 
 // CloneVolumes pauses the containers that use the sources for as long as the copy
 // takes. It is then of one instant, like a disk after a power cut, which
 // databases recover from; and the source's processes never notice.
 func (e *Engine) CloneVolumes(ctx context.Context, clone Clone) (err error) {
-	helper := Helper{Image: clone.Image, User: "0:0"}
+	helper := Helper{Image: clone.Image, User: "0:0", NoLabels: clone.NoLabels}
 	users := projectFilter(clone.From)
 	users.Add("status", container.StateRunning)
 	for target, source := range clone.Volumes {
 		n := len(helper.Mounts)
 		helper.Mounts = append(helper.Mounts, Mount{Source: source, Target: fmt.Sprint("/from/", n), ReadOnly: true}, Mount{Source: target, Target: fmt.Sprint("/to/", n)})
-		users.Add("volume", source)
+		if len(clone.Folders) == 0 { // the engine cannot say who uses a folder, so then all pause
+			users.Add("volume", source)
+		}
+	}
+	for target, source := range clone.Folders {
+		target.Target = fmt.Sprint("/to/", len(helper.Mounts))
+		helper.Mounts = append(helper.Mounts, Mount{Source: source, Target: fmt.Sprint("/from/", len(helper.Mounts)), Bind: true, ReadOnly: true}, target)
 	}
 	id, err := e.StartHelper(ctx, clone.To, helper)
 	if err != nil {

@@ -26,12 +26,12 @@ type redirected struct {
 func (r redirected) Out() *streams.Out { return r.out }
 func (r redirected) Err() *streams.Out { return r.out }
 
-var filterWarnings sync.Once
+var quietWarnings = sync.OnceFunc(func() { logrus.SetFormatter(warningFormat{}) })
 
 // compose returns the Compose service, printing to out. It answers no to the one
 // question that Compose asks: whether to delete a volume whose definition changed.
 func (e *Engine) compose(out *streams.Out) api.Compose {
-	filterWarnings.Do(func() { logrus.SetFormatter(warningFormat{}) })
+	quietWarnings()
 	return compose.NewComposeService(redirected{e.cli, out}, compose.WithPrompt(func(string, bool) (bool, error) { return false, nil }))
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,9 +12,13 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/events"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/versions"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
+
+//go:embed await-size.sh
+var awaitSizeScript string
 
 // ErrOutOfMemory means that the engine killed a container at its memory limit.
 var ErrOutOfMemory = errors.New("it ran out of memory")
@@ -75,6 +80,10 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 }
 
 func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config, *container.HostConfig, error) {
+	// Before API 1.42, a terminal gets its size only after the process has started.
+	if size := e.consoleSize(o.Process); size != nil && size[0] > 0 && versions.LessThan(e.api.ClientVersion(), "1.42") {
+		o.Args = append([]string{"sh", "-c", awaitSizeScript, "sh"}, o.Args...)
+	}
 	hasInput := o.Stdin != nil || o.Terminal
 	config := &container.Config{
 		Image: o.Image, Entrypoint: o.Args[:1], Cmd: o.Args[1:], User: o.Owner.String(), Env: o.Env,

@@ -3,10 +3,10 @@ package gitsync
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -50,10 +50,9 @@ func startSession(ctx context.Context, executor Executor, layout Layout) *sessio
 		if err == nil {
 			err = io.ErrUnexpectedEOF
 		}
-		if text := strings.TrimSpace(stderr.String()); text != "" {
-			err = errors.New(text)
-		}
-		err = fmt.Errorf("the connection to the sandbox ended: %w", err)
+		// Not wrapped: the script's exit code must not become the command's.
+		cause := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		err = fmt.Errorf("the connection to the sandbox ended (%s); check that it is running, and run this again", cause)
 		_, _ = stdin.CloseWithError(err), stdout.CloseWithError(err)
 	}()
 	return &session{boundary: []byte(boundary), requests: requests, replies: bufio.NewReaderSize(replies, 256<<10), cancel: cancel}

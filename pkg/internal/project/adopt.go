@@ -52,6 +52,13 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+// OwnStack returns the user's stack under the names that they run it with.
+func (m *Model) OwnStack(ctx context.Context) (*types.Project, error) {
+	own := &Model{Definition: Definition{Root: m.Root, Config: m.Config}, Identity: m.Identity, portVariables: m.portVariables}
+	own.Name = ""
+	return own.loadStack(ctx)
+}
+
 // loadStack reads the user's own Compose files. It returns nil if there are none.
 func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 	root, variables := m.source(m.Root), m.variables()

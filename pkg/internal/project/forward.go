@@ -69,6 +69,7 @@ func (g *generator) addForwarders() error {
 		g.out.Services[Forwarder(name)] = types.ServiceConfig{
 			Name: Forwarder(name), Image: image, Entrypoint: append([]string{"node", "-e", script}, rules...), User: "65534:65534",
 			NetworkMode: types.ServicePrefix + name, StopSignal: "SIGKILL", CapDrop: []string{"ALL"},
+			Tmpfs:       types.StringList{"/tmp"}, // so that a restart is not ready at once
 			DependsOn:   types.DependsOnConfig{name: {Condition: types.ServiceConditionStarted, Required: true, Restart: true}},
 			HealthCheck: &types.HealthCheckConfig{Disable: true},
 			Labels:      types.Labels{LabelID: g.ID, LabelBranch: g.Branch},

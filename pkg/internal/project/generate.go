@@ -20,6 +20,8 @@ type Placement struct {
 	Subnets      map[string]netip.Prefix // by network
 	Absent       map[string]Absence      // from Model.Absences
 	ImageVolumes map[string][]string     // those that each service's image declares
+	// GitImage is the image of workspace.service with git added, once that is built.
+	GitImage string
 	// Subpaths means that the engine can mount a folder of a volume.
 	Subpaths bool
 
@@ -100,6 +102,14 @@ func (g *generator) service(service *types.ServiceConfig) error {
 			service.DependsOn[addon] = types.ServiceDependency{Condition: types.ServiceConditionHealthy, Required: true}
 		}
 	}
+	if like := g.Config.Workspace.Service; like == service.Name {
+		// Two containers that fill one new volume at the same moment get in each other's way.
+		service.DependsOn = union(service.DependsOn, types.DependsOnConfig{Workspace: {Condition: types.ServiceConditionStarted, Required: true}})
+	} else if like != "" && service.Name == Workspace {
+		if err := g.imitate(service); err != nil {
+			return err
+		}
+	}
 	if service.Name == Workspace {
 		g.workspace(service)
 	}
@@ -107,6 +117,7 @@ func (g *generator) service(service *types.ServiceConfig) error {
 		return err
 	}
 	g.isolate(service)
+	service.Develop = nil // we watch, from Model.Watches
 	g.followAddresses(service)
 	if g.NoLabels && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {
 		service.SecurityOpt = append(service.SecurityOpt, "label=disable")

@@ -70,14 +70,24 @@ func (g *generator) nameVolumes(service *types.ServiceConfig) {
 
 // declareVolume adds a volume that is named for its purpose, and returns its key.
 func (g *generator) declareVolume(owner, purpose string) string {
-	key := Slug(owner+" "+purpose, 50) + "-" + Digest(owner, purpose)[:6]
+	key := volumeKey(owner, purpose)
 	g.out.Volumes[key] = types.VolumeConfig{Name: g.Name + "_" + key}
 	return key
 }
 
+func volumeKey(owner, purpose string) string {
+	return Slug(owner+" "+purpose, 50) + "-" + Digest(owner, purpose)[:6]
+}
+
+// FolderVolume returns the key of the volume that, in copy mode, stands in for an ignored folder.
+func FolderVolume(folder string) string { return volumeKey("folder", folder) }
+
 // ownImage tags a branch's build for the branch, so that the user's own tag stays as it is.
 func (g *generator) ownImage(service *types.ServiceConfig) {
-	if _, shared := g.images[service.Name]; shared {
+	if image, shared := g.images[service.Name]; shared {
+		if service.Build != nil {
+			service.Image = image
+		}
 		return
 	}
 	if service.Build != nil {

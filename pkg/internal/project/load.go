@@ -116,7 +116,10 @@ func load(ctx context.Context, definition Definition, identity Identity, portVar
 			return nil, err
 		}
 	}
-	return m, m.exclude()
+	if err := m.exclude(); err != nil {
+		return nil, err
+	}
+	return m, m.checkImitated()
 }
 
 // variables are what ${...} can refer to. As in Compose, the shell wins over the file.
@@ -126,7 +129,9 @@ func (m *Model) variables() types.Mapping {
 	variables["WORKTREE_PATH"] = m.Worktree
 	variables["NREPL_HOST_PORT"] = strconv.Itoa(m.NREPLPort)
 	variables["FEATURE_NAME"] = m.Branch
-	variables["COMPOSE_PROJECT_NAME"] = m.Name
+	if m.Name != "" {
+		variables["COMPOSE_PROJECT_NAME"] = m.Name
+	}
 	return variables
 }
 

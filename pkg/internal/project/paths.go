@@ -60,13 +60,15 @@ const (
 )
 
 // Absences looks for the repository's paths that the model needs and the worktree lacks.
-func (m *Model) Absences() map[string]Absence {
+// Before there is a worktree, those are the ignored ones.
+func (m *Model) Absences(ignored func(relative string) bool) map[string]Absence {
 	absent := map[string]Absence{}
-	if _, err := os.Stat(m.Worktree); err != nil {
-		return absent
-	}
+	_, noWorktree := os.Stat(m.Worktree)
 	look := func(path string, readOnly bool) {
 		relative, ok := m.repositoryPath(path)
+		if ok && noWorktree != nil && (relative == "." || !ignored(relative)) {
+			return
+		}
 		// The engine leaves an empty file where it has mounted one.
 		if own, err := os.Lstat(m.inWorktree(relative)); !ok || err == nil && (own.IsDir() || own.Size() > 0) {
 			return

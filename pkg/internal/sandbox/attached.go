@@ -38,7 +38,7 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 	if before != nil && ctx.Err() == nil {
 		s.Console.Warn("%v", before)
 	}
-	runErr := s.Following(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
+	runErr := s.followCommits(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
 	after := s.report(syncer.Out(context.WithoutCancel(ctx)))
 	if paused := (*gitsync.PausedError)(nil); errors.As(after, &paused) && before != nil && before.Error() == after.Error() {
 		return runErr
@@ -49,9 +49,14 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 	return errors.Join(runErr, after)
 }
 
-// Following keeps a mount-mode sandbox in step with the host while work runs.
-// With hold set, notices wait for the end, as work is drawing on the terminal.
+// Following keeps the sandbox in step with the host while work runs: its commits
+// in mount mode, and its services by develop.watch. With hold set, notices wait
+// for the end, as work is drawing on the terminal.
 func (s *Sandbox) Following(ctx context.Context, hold bool, work func() error) error {
+	return s.watching(ctx, hold, func() error { return s.followCommits(ctx, hold, work) })
+}
+
+func (s *Sandbox) followCommits(ctx context.Context, hold bool, work func() error) error {
 	if s.Mode != config.Mount {
 		return work()
 	}

@@ -36,7 +36,7 @@ func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Mo
 }
 
 // placement describes the sandbox as it stands. It creates nothing.
-func (s *Sandbox) placement(model *project.Model) (project.Placement, error) {
+func (s *Sandbox) placement(ctx context.Context, model *project.Model) (project.Placement, error) {
 	ports := model.WantedPorts()
 	for i, port := range ports {
 		if n := slices.IndexFunc(s.Ports, port.Same); n >= 0 {
@@ -47,10 +47,14 @@ func (s *Sandbox) placement(model *project.Model) (project.Placement, error) {
 	if err != nil {
 		return project.Placement{}, err
 	}
+	ignored := func(path string) bool {
+		// A pattern for folders does not match one that is not there yet, unless it is written as one.
+		return s.Repo.Git(ctx, "check-ignore", "--", path, path+"/").Run() == nil
+	}
 	cache, err := store.CacheDir()
 	return project.Placement{
 		Mode: s.Mode, User: s.User, NoLabels: s.NoLabels, Ports: ports, Subnets: subnets, Subpaths: true,
-		Absent: model.Absences(), ImageVolumes: s.ImageVolumes,
+		Absent: model.Absences(ignored), ImageVolumes: s.ImageVolumes, GitImage: s.GitImage,
 		GitLink: filepath.Join(s.Dir(), "gitlink"), ObjectDirs: s.Repo.ObjectDirs(),
 		// The sandbox writes to the decoy, so it stays out of the repository.
 		PortDecoy: filepath.Join(cache, "decoys", s.ID),
@@ -87,12 +91,14 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 	if err != nil {
 		return nil, err
 	}
-	placement, err := s.placement(model)
+	placement, err := s.placement(ctx, model)
 	if err != nil {
 		return nil, err
 	}
 	return project.Generate(model, placement)
 }
+
+func (s *Sandbox) composeFile() string { return filepath.Join(s.Dir(), "compose.yaml") }
 
 // writeProject saves the Compose file that the containers' labels point at, and
 // the files that they mount. It returns a digest of what the engine will be given.
@@ -101,7 +107,7 @@ func (s *Sandbox) writeProject(generated *types.Project, placement project.Place
 	if err != nil {
 		return "", err
 	}
-	file := filepath.Join(s.Dir(), "compose.yaml")
+	file := s.composeFile()
 	generated.ComposeFiles, generated.WorkingDir = []string{file}, s.Dir()
 	if err := store.WriteFile(file, content, 0o600); err != nil {
 		return "", err

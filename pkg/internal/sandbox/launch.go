@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
@@ -96,17 +98,17 @@ func (l *launch) prepareFiles(ctx context.Context) (digest string, err error) {
 		return "", err
 	}
 	l.noteBranchDefinition()
-	return l.settle()
+	return l.settle(ctx)
 }
 
 // settle generates the project for the worktree as it now is, and records it.
-func (l *launch) settle() (digest string, err error) {
-	if err := l.generate(); err != nil {
+func (l *launch) settle(ctx context.Context) (digest string, err error) {
+	if err := l.generate(ctx); err != nil {
 		return "", err
 	}
 	workspace := l.generated.Services[project.Workspace]
 	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), project.Started(l.generated), project.Jobs(l.generated)
-	l.Volumes = nil
+	l.Shared, l.Watches, l.Volumes = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.Reaches()))), l.model.Watches(), nil
 	for _, volume := range workspace.Volumes {
 		if project.IsRepository(volume.Source) && (volume.Target == project.CodeDir || volume.Target == project.PrivateGitDir) {
 			l.Volumes = append(l.Volumes, engine.Mount{Source: l.generated.Volumes[volume.Source].Name, Target: volume.Target})

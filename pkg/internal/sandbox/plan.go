@@ -31,7 +31,10 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	l.Mode = mode
 	// The branch's own definition can be read only once it has a worktree.
 	if !l.options.BranchDefinition {
-		l.checkApproval()
+		// An agent's restart must not switch definitions by editing the branch's.
+		if !l.options.keepWorkspace {
+			l.checkApproval()
+		}
 		if err := l.load(ctx); err != nil {
 			return err
 		}
@@ -98,7 +101,7 @@ func (l *launch) connect(ctx context.Context) (err error) {
 
 // review finds what is wrong with the definition, and what needs the user's word.
 func (l *launch) review(ctx context.Context) error {
-	if err := l.generate(); err != nil {
+	if err := l.generate(ctx); err != nil {
 		return err
 	}
 	return l.confirmShares(ctx)
@@ -162,8 +165,8 @@ func (s *Sandbox) chooseMode(flag config.Mode, cfg config.Config) (mode config.M
 	return cmp.Or(mode, cfg.Workspace.Mode, config.Mount), "", nil
 }
 
-func (l *launch) generate() (err error) {
-	if l.placed, err = l.placement(l.model); err != nil {
+func (l *launch) generate(ctx context.Context) (err error) {
+	if l.placed, err = l.placement(ctx, l.model); err != nil {
 		return err
 	}
 	l.placed.Subpaths = l.engine.HasSubpaths()

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -22,6 +23,16 @@ func (s *Sandbox) Restart(ctx context.Context, services []string, build bool) (*
 		})
 	}
 	return s.Start(ctx, s.Branch, StartOptions{Build: build, restart: services})
+}
+
+// RestartQuietly is Restart for a sandbox in which someone is at work. It asks
+// nothing, writes only to log, and leaves the workspace's image as it is.
+func (s *Sandbox) RestartQuietly(ctx context.Context, log io.Writer, services []string, build bool) error {
+	restarted, err := s.Quiet(log).Start(ctx, s.Branch, StartOptions{Build: build, restart: services, keepWorkspace: true})
+	if restarted != nil {
+		restarted.Close()
+	}
+	return err
 }
 
 // stopForRestart also stops the services' forwarders, whose network goes with them.

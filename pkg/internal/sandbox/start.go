@@ -28,7 +28,8 @@ type StartOptions struct {
 	// OriginalPorts is nil to leave the choice as it is.
 	OriginalPorts *bool
 
-	restart []string // services
+	keepWorkspace bool     // an agent is at work in it
+	restart       []string // services
 }
 
 // Start makes the sandbox of branch, or whatever of it is missing, and returns

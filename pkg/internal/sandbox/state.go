@@ -41,9 +41,13 @@ type State struct {
 	Subnets       map[string]netip.Prefix `json:"subnets,omitempty"`
 	ImageVolumes  map[string][]string     `json:"imageVolumes,omitempty"`
 	// Approved is a digest of the branch's own definition, while that is in use.
-	Approved string `json:"approved,omitempty"`
-	DataFrom string `json:"dataFrom,omitempty"`
-	DataDue  bool   `json:"dataDue,omitempty"`
+	Approved    string          `json:"approved,omitempty"`
+	DataFrom    string          `json:"dataFrom,omitempty"`
+	DataFolders []string        `json:"dataFolders,omitempty"` // ignored ones that are still to be copied
+	GitImage    string          `json:"gitImage,omitempty"`    // see project.Placement
+	Shared      []string        `json:"shared,omitempty"`      // services that reach the host
+	Watches     []project.Watch `json:"watches,omitempty"`
+	DataDue     bool            `json:"dataDue,omitempty"`
 	// Applied is a digest of the project that was last brought up in full.
 	Applied string `json:"applied,omitempty"`
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,17 +16,20 @@ import (
 )
 
 func (l *launch) up(ctx context.Context) (err error) {
-	if len(l.model.Adopted) > 0 {
+	if len(l.model.Adopted) > 0 && len(l.options.restart) == 0 {
 		l.Console.Say("%s", strings.Join(append([]string{"Running a private copy of " + strings.Join(l.model.Adopted, ", ")}, project.Remapped(l.model, l.placed)...), "\n  "))
+		for _, advice := range project.Advice(l.model) {
+			l.Console.Say("%s", advice)
+		}
 	}
-	if err := l.engine.EnsureImages(ctx, l.generated, l.options.Build); err != nil {
+	if err := l.ensureImages(ctx); err != nil {
 		return err
 	}
 	if l.ImageVolumes, err = l.engine.ImageVolumes(ctx, l.generated); err != nil {
 		return err
 	}
 	l.Applied = ""
-	digest, err := l.settle()
+	digest, err := l.settle(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,6 +82,30 @@ func (l *launch) up(ctx context.Context) (err error) {
 	return l.record()
 }
 
+// ensureImages also adds git to the image of workspace.service, once that exists.
+func (l *launch) ensureImages(ctx context.Context) error {
+	like := l.config.Workspace.Service
+	if like == "" || l.options.keepWorkspace {
+		return l.engine.EnsureImages(ctx, l.generated, l.options.Build)
+	}
+	l.GitImage = ""
+	if err := l.generate(ctx); err != nil {
+		return err
+	}
+	if err := l.engine.EnsureImages(ctx, l.generated, l.options.Build); err != nil {
+		return err
+	}
+	base := l.generated.Services[project.Workspace].Image
+	image, err := l.engine.EnsureLayer(ctx, engine.Layer{
+		Name: "git", Context: filepath.Join(l.model.Templates, "git-layer"), Base: base, Args: map[string]string{"WORKSPACE_IMAGE": base},
+	})
+	if err != nil {
+		return fmt.Errorf("cannot add git to the image of %q; install git in it, or base it on Debian or Alpine: %w", like, err)
+	}
+	l.GitImage = image
+	return nil
+}
+
 func (l *launch) needsCode(name string) bool {
 	service := l.generated.Services[name]
 	return project.UsesCode(service, l.Worktree()) || slices.ContainsFunc(service.GetDependencies(), l.needsCode)
@@ -95,6 +123,13 @@ func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) er
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
+	if dirs := project.PackageDirs(l.generated); len(dirs) > 0 && !workspace.Running && l.User.UID != 0 {
+		// So that the workspace can add packages, which the service then sees.
+		chown := slices.Concat([]string{"find"}, dirs, []string{"-xdev", "!", "-user", fmt.Sprint(l.User.UID), "-exec", "chown", "-h", l.User.String(), "{}", "+"})
+		group.Go(func() error {
+			return l.engine.Exec(ctx, workspace.ID, engine.Process{Args: chown, User: "0", Stderr: l.Console})
+		})
+	}
 	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
 		group.Go(func() error {
 			if err := startup.Ready(ctx, forwarder); err != nil {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Honours the upstream image's POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB and PGDATA.
+# Honours the upstream image's POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB, POSTGRES_HOST_AUTH_METHOD and PGDATA.
 set -euo pipefail
 
 if [[ $1 != postgres ]]; then exec "$@"; fi
@@ -13,7 +13,7 @@ if [[ ! -s $PGDATA/PG_VERSION ]]; then
 	database=${POSTGRES_DB:-$user}
 	initdb --no-sync --auth trust --username "$user" --pwfile <(echo "${POSTGRES_PASSWORD:?must be set}")
 	echo "listen_addresses = '*'" >>"$PGDATA/postgresql.conf"
-	echo 'host all all all scram-sha-256' >>"$PGDATA/pg_hba.conf"
+	echo "host all all all ${POSTGRES_HOST_AUTH_METHOD:-scram-sha-256}" >>"$PGDATA/pg_hba.conf"
 	if [[ $database != postgres ]]; then
 		postgres --single -F postgres <<<"CREATE DATABASE \"$database\"" >/dev/null
 	fi

@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/icmd"
+)
+
+func TestTheLimitsOfTheAgentsSandboxCommand(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  app: {<<: *idle, environment: {SETTING: approved}, volumes: [./site:/site]}
+  proxy: {<<: *idle, volumes: ["${OUTSIDE}:/outside"]}
+`)
+	r = r.with("OUTSIDE=" + t.TempDir())
+	r.commitFiles(map[string]string{"site/index": "index"})
+	r.agentScript(`
+refused() {
+	words=$1; shift
+	if reply=$(sandbox "$@"); then echo "allowed: $*" >&2; exit 1; fi
+	echo "$reply" | grep -qF -- "$words" || { echo "$*: $reply" >&2; exit 1; }
+}
+for command in logs restart; do refused 'only the user' $command proxy; done
+refused 'only the user' exec proxy true
+refused 'not a service that you can reach' exec "$1" true
+refused 'not a service that you can reach' exec --privileged app true
+refused 'not a service that you can reach' restart workspace
+refused 'unknown flag' restart --branch-definition app
+refused 'unknown command' compose up
+refused 'limit of 1 MB' exec app echo $(seq 1000000 1135000 | paste -sd ,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,'\n')
+[ "$(sandbox ps | cut -d' ' -f1 | xargs)" = 'SERVICE app' ]
+[ ! -e /var/run/docker.sock ]
+code=0; sandbox exec app sh -c 'exit 7' || code=$?; [ $code = 7 ]
+
+sed -i s/approved/planted/ compose.yaml
+sandbox restart app
+[ "$(sandbox exec app printenv SETTING)" = approved ]
+rm -r site; ln -s /etc site
+refused 'symbolic link' restart app
+echo all held`, "share: proxy")
+	r.start("other")
+	r.start("topic")
+	r.sandbox("agent", "topic", "--", r.container("other", "app")).Assert(t, icmd.Expected{Out: "all held"})
+	assertFails(t, r.sandbox("compose", "topic", "--", "ps"), 1, "symbolic link")
+
+	assert.Equal(t, r.must("compose", "other", "--", "run", "--rm", "--no-TTY", "app", "cat", "/site/index"), "index")
+	r.sandbox("compose", "other", "--", "exec", "--no-TTY", "app", "false").Assert(t, icmd.Expected{ExitCode: 1})
+}
+
+func TestDataFromTheUsersOwnStack(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+name: ${UNIQUE}
+services:
+  app: {<<: *idle, volumes: [named:/named, ./data:/data]}
+volumes: {named: {}}
+`)
+	r.commitFiles(map[string]string{".gitignore": "data/\n", "data/rows": "bound"})
+	r.stockCompose("up", "--detach")
+	t.Cleanup(func() { r.stockCompose("down", "--volumes") })
+	r.stockCompose("exec", "app", "sh", "-c", "echo named >/named/rows")
+
+	for branch, mode := range map[string]string{"mounted": "mount", "copied": "copy"} {
+		r.start(branch, "--data-from", ".", "--mode", mode)
+		assert.Equal(t, r.shIn(branch, "app", "cat /named/rows /data/rows; echo changed >/data/rows"), "named\nbound")
+	}
+	assert.Equal(t, r.stockCompose("exec", "app", "cat", "/data/rows"), "bound")
+}

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+//go:embed desk.sh
+var deskScript string
+
+//go:embed sandbox.sh
+var sandboxScript []byte
+
+// maxRequest is the most that one call of the agent's command may pass, in bytes.
+const maxRequest = 1 << 20
+
+var requestName = regexp.MustCompile(`^\w{8}$`)
+
+// attend runs the agent's container, and meanwhile syncs and answers its `sandbox` command.
+func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
+	dir := project.HomeDir + "/.sandbox-" + rand.Text()
+	run.Env = append(run.Env, "SANDBOX_DESK="+dir)
+	run.Files = append(run.Files, engine.TextFile("/usr/local/bin/sandbox", 0o755, sandboxScript, project.User{}))
+
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	lifeline, held := io.Pipe()
+	defer held.Close()
+	requests, names := io.Pipe()
+	defer requests.Close()
+	go func() {
+		err := engine.Executor{Engine: s.engine, Container: s.workspace}.Exec(context.WithoutCancel(ctx), deskArgs("listen", dir), lifeline, names, nil)
+		_ = names.CloseWithError(err)
+	}()
+	lines := bufio.NewScanner(requests)
+	if !lines.Scan() {
+		s.Sandbox.Console.Warn("the agent's `sandbox` command will not work, as the workspace could not make its pipe")
+	}
+	go func() {
+		var answers errgroup.Group
+		answers.SetLimit(8)
+		for lines.Scan() {
+			if name := lines.Text(); requestName.MatchString(name) {
+				answers.Go(func() error { return s.answer(serving, dir+"/"+name) })
+			}
+		}
+	}()
+	return s.Sandbox.Following(ctx, run.Terminal, func() error { return s.engine.Run(ctx, run) })
+}
+
+func deskArgs(action, path string) []string {
+	return []string{"sh", "-c", deskScript, "desk", action, path}
+}
+
+func (s *Session) answer(ctx context.Context, request string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	desk := func(action string, stdin io.Reader, stdout io.Writer) error {
+		return s.engine.Exec(ctx, s.workspace, engine.Process{Args: deskArgs(action, request), Stdin: stdin, Stdout: stdout})
+	}
+	arguments := &tail{limit: maxRequest + 1}
+	if err := desk("read", nil, arguments); err != nil {
+		return err
+	}
+	reply, output := io.Pipe()
+	defer reply.Close()
+	code := make(chan int, 1)
+	go func() {
+		defer output.Close()
+		err := fmt.Errorf("the arguments are past the limit of %d MB", maxRequest>>20)
+		if len(arguments.text) <= maxRequest {
+			err = s.serve(ctx, strings.Split(strings.TrimSuffix(string(arguments.text), "\x00"), "\x00"), output)
+		}
+		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+			code <- exit.Code
+		} else if err != nil {
+			fmt.Fprintln(output, "sandbox:", err)
+			code <- 1
+		} else {
+			code <- 0
+		}
+	}()
+	if err := desk("output", reply, nil); err != nil {
+		return err
+	}
+	_ = reply.Close()
+	return desk("code", strings.NewReader(fmt.Sprintln(<-code)), nil)
+}
