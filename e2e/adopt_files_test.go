@@ -72,8 +72,8 @@ func TestAdoptedConfigSuitsStockComposeWithoutAnEngine(t *testing.T) {
 	shop, _ := newStackRepo(t, shopStack)
 	for services, r := range map[string]user{
 		"app chosen part unused worker workspace": newLayeredRepo(t),
-		"store web workspace":                     fixed,
-		"app db workspace":                        shop,
+		"store web workspace workspace-localhost": fixed,
+		"app db workspace workspace-localhost":    shop,
 	} {
 		offline := r.elsewhere()
 		for _, format := range []string{"yaml", "json"} {
