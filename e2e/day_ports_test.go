@@ -91,3 +91,11 @@ func TestOriginalPorts(t *testing.T) {
 	assert.Assert(t, r.publishedPort("one", "api") != port)
 	assert.Equal(t, get(r.publishedPort("one", "api")), "one")
 }
+
+func TestLocalhostInTheREPL(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, apiStack)
+	r.configure("template: clojure\n")
+	r.start("topic")
+	assertContains(t, r.eval("topic", `(slurp "http://127.0.0.1:8000")`), "topic")
+}

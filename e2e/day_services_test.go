@@ -56,3 +56,25 @@ func TestAnAmbiguousStackIsAskedOnce(t *testing.T) {
 	assert.Equal(t, r.runningServices("topic"), "development workspace")
 	assertContains(t, r.must("config", "other"), "development:")
 }
+
+func TestAnIgnoredBuildContextAndAdvice(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, `
+x-built: &built
+  build: {context: vendor/runtime, args: [IDLE_IMAGE]}
+  command: [tail, -f, /dev/null]
+  stop_signal: SIGKILL
+services:
+  app: {<<: *built, volumes: [".:/app", /app/packages], environment: {ROLE: app}}
+  worker: *built
+`)
+	r.commitFiles(map[string]string{".gitignore": "vendor/\npackages/\n", "vendor/runtime/Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nRUN mkdir -p /app/packages && echo baked >/app/packages/first\n"})
+	assertContains(t, r.start("topic").Stderr(), "taken from the main checkout, read-only: vendor/runtime", "`workspace: {service: app}`", "The code of worker is baked")
+	r.must("clean", "topic", "--images")
+
+	r.configure("workspace: {service: app, mode: copy}")
+	r.start("copied")
+	assert.Equal(t, r.sh("copied", "echo added >packages/second; echo $ROLE; cat packages/first; git status --porcelain"), "app\nbaked")
+	assert.Equal(t, r.shIn("copied", "app", "cat /app/packages/second"), "added")
+	r.must("clean", "copied", "--images")
+}

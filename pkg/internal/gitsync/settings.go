@@ -44,6 +44,9 @@ func (r *round) sendSettings(ctx context.Context) error {
 		"host.attributes": readOptional(globalFile(host, "core.attributesfile", "attributes")),
 		"lfs-filter.sh":   lfsFilterScript,
 	}
+	for _, folder := range r.Layout.Volumes {
+		files["info/exclude"] += "\n/" + folder + "/\n"
+	}
 	if r.Layout.Shared {
 		files["objects/info/alternates"] = strings.Join(r.Layout.Alternates, "\n") + "\n"
 		if host.Config.Bool("core.sparsecheckout") {

@@ -24,6 +24,9 @@ type Layout struct {
 	Shared bool
 	// Alternates are the host's object folders, which a shared sandbox borrows.
 	Alternates []string
+	// Volumes are folders of WorkTree that are mounted apart and hold no work. An
+	// image may have filled them before any .gitignore has arrived.
+	Volumes []string
 }
 
 // Syncer keeps one branch and its sandbox in step. It holds one exec open from

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
@@ -109,7 +110,11 @@ func (l *launch) settle(ctx context.Context) (digest string, err error) {
 	workspace := l.generated.Services[project.Workspace]
 	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), project.Started(l.generated), project.Jobs(l.generated)
 	l.Shared, l.Watches, l.Volumes = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.Reaches()))), l.model.Watches(), nil
+	l.CodeVolumes = nil
 	for _, volume := range workspace.Volumes {
+		if folder, nested := strings.CutPrefix(volume.Target, project.CodeDir+"/"); nested && volume.Type == types.VolumeTypeVolume {
+			l.CodeVolumes = append(l.CodeVolumes, folder)
+		}
 		if project.IsRepository(volume.Source) && (volume.Target == project.CodeDir || volume.Target == project.PrivateGitDir) {
 			l.Volumes = append(l.Volumes, engine.Mount{Source: l.generated.Volumes[volume.Source].Name, Target: volume.Target})
 		}

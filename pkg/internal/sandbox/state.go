@@ -36,7 +36,8 @@ type State struct {
 	Jobs          []string                `json:"jobs,omitempty"`  // services that may have finished
 	Image         string                  `json:"image,omitempty"` // the workspace's
 	User          project.User            `json:"user"`
-	Volumes       []engine.Mount          `json:"volumes,omitempty"` // those of the private repository
+	Volumes       []engine.Mount          `json:"volumes,omitempty"`     // those of the private repository
+	CodeVolumes   []string                `json:"codeVolumes,omitempty"` // folders of the code that are volumes
 	NoLabels      bool                    `json:"noLabels,omitempty"`
 	Subnets       map[string]netip.Prefix `json:"subnets,omitempty"`
 	ImageVolumes  map[string][]string     `json:"imageVolumes,omitempty"`

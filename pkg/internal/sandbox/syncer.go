@@ -20,7 +20,7 @@ func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container 
 	if err != nil {
 		return nil, err
 	}
-	layout := gitsync.Layout{GitDir: project.CodeDir + "/.git", WorkTree: project.CodeDir}
+	layout := gitsync.Layout{GitDir: project.CodeDir + "/.git", WorkTree: project.CodeDir, Volumes: s.CodeVolumes}
 	if s.Mode == config.Mount {
 		layout.GitDir, layout.Shared = project.PrivateGitDir, true
 		for n := range s.Repo.ObjectDirs() {
