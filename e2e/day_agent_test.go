@@ -49,6 +49,22 @@ echo all held`, "share: proxy")
 	r.sandbox("compose", "other", "--", "exec", "--no-TTY", "app", "false").Assert(t, icmd.Expected{ExitCode: 1})
 }
 
+func TestALinkMadeDuringARestartIsNotMounted(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+"services: {app: {<<: *idle, volumes: [./site:/site]}}")
+	r.commitFiles(map[string]string{"site/index": "index"})
+	r.write("../outside/secret", "secret")
+	r.start("topic")
+	// Only the last check can see the link, as a service makes it just before the app starts.
+	r.commitFiles(map[string]string{"compose.yaml": idleAnchor + `
+services:
+  app: {<<: *idle, volumes: [./site:/site], depends_on: {swap: {condition: service_completed_successfully}}}
+  swap: {<<: *idle, volumes: [".:/code"], command: [sh, -c, "rm -r /code/site; ln -s ` + r.path("../outside") + ` /code/site"]}`})
+	assertFails(t, r.sandbox("restart", "topic", "app"), 1, "symbolic link")
+	assert.Equal(t, r.runningServices("topic"), "workspace")
+	assert.Equal(t, r.sh("topic", "echo awake"), "awake")
+}
+
 func TestDataFromTheUsersOwnStack(t *testing.T) {
 	t.Parallel()
 	r, _ := newStackRepo(t, idleAnchor+`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -24,6 +25,8 @@ type Startup struct {
 	containers map[string][]Container
 	events     *watcher
 	start      map[string]func() error
+	// Guard, if set, is handed each service's start, to make at a safe moment.
+	Guard func(service types.ServiceConfig, start func() error) error
 	// Close ends all waiting.
 	Close context.CancelFunc
 }
@@ -116,7 +119,11 @@ func (s *Startup) startService(ctx context.Context, service types.ServiceConfig)
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := s.startContainers(ctx, service); err != nil {
+	start := func() error { return s.startContainers(ctx, service) }
+	if s.Guard != nil && slices.ContainsFunc(s.containers[service.Name], func(c Container) bool { return !c.Running }) {
+		start = func() error { return s.Guard(service, func() error { return s.startContainers(ctx, service) }) }
+	}
+	if err := start(); err != nil {
 		return fmt.Errorf("service %q did not start: %w", service.Name, err)
 	}
 	return nil

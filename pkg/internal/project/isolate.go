@@ -118,10 +118,7 @@ func (g *generator) limitRestarts(service *types.ServiceConfig) {
 	if service.Restart == types.RestartPolicyAlways || service.Restart == types.RestartPolicyUnlessStopped {
 		service.Restart = types.RestartPolicyOnFailure
 	}
-	if len(service.Secrets)+len(service.Configs) > 0 && len(filesInWorktree(g.out, g.Worktree)) > 0 ||
-		slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
-			return volume.Type == types.VolumeTypeBind && volume.Source != g.Worktree && within(g.Worktree, volume.Source)
-		}) {
+	if MountsPartOf(g.out, *service, g.Worktree) {
 		service.Restart = ""
 	}
 }

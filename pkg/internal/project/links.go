@@ -42,6 +42,15 @@ func CheckPaths(project *types.Project, worktree string) error {
 	return check("a secret or config is the file", filesInWorktree(project, worktree)...)
 }
 
+// MountsPartOf reports whether a service mounts a path below the worktree, which
+// a sandbox could replace with a link.
+func MountsPartOf(project *types.Project, service types.ServiceConfig, worktree string) bool {
+	return len(service.Secrets)+len(service.Configs) > 0 && len(filesInWorktree(project, worktree)) > 0 ||
+		slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
+			return volume.Type == types.VolumeTypeBind && volume.Source != worktree && within(worktree, volume.Source)
+		})
+}
+
 // A link to the worktree itself counts, as it would be mounted with its .git uncovered.
 func leavesThroughLink(worktree, path string) bool {
 	for ; path != worktree; path = filepath.Dir(path) {

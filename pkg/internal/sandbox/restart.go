@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -52,4 +53,25 @@ func (l *launch) stopForRestart(ctx context.Context) error {
 		}
 	}
 	return group.Wait()
+}
+
+// guard runs work that, if usesPaths, hands paths in the worktree to the engine.
+// A running agent could swap one for a link just after the check, and can ask for
+// restarts until it wins that race, so the sandbox is paused from check to use.
+func (l *launch) guard(ctx context.Context, usesPaths bool, work func() error) error {
+	if !usesPaths || l.Mode != config.Mount {
+		return work()
+	}
+	checked := func() error {
+		if err := project.CheckPaths(l.generated, l.Worktree()); err != nil {
+			return err
+		}
+		return work()
+	}
+	if !l.live { // pausing would hold up the health checks of every first start
+		return checked()
+	}
+	l.freezing.Lock()
+	defer l.freezing.Unlock()
+	return l.engine.Frozen(ctx, l.Project, checked)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -22,7 +23,12 @@ func (l *launch) up(ctx context.Context) (err error) {
 			l.Console.Say("%s", advice)
 		}
 	}
-	if err := l.ensureImages(ctx); err != nil {
+	if !l.isNew {
+		if err := l.engine.Unpause(ctx, l.Project); err != nil {
+			return err
+		}
+	}
+	if err := l.guard(ctx, l.options.Build, func() error { return l.ensureImages(ctx) }); err != nil {
 		return err
 	}
 	if l.ImageVolumes, err = l.engine.ImageVolumes(ctx, l.generated); err != nil {
@@ -33,11 +39,6 @@ func (l *launch) up(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !l.isNew {
-		if err := l.engine.Unpause(ctx, l.Project); err != nil {
-			return err
-		}
-	}
 	if err := l.stopForRestart(ctx); err != nil {
 		return err
 	}
@@ -46,6 +47,9 @@ func (l *launch) up(ctx context.Context) (err error) {
 		return err
 	}
 	defer startup.Close()
+	startup.Guard = func(service types.ServiceConfig, start func() error) error {
+		return l.guard(ctx, project.MountsPartOf(l.generated, service, l.Worktree()), start)
+	}
 	if err := l.copyData(ctx); err != nil {
 		return err
 	}
