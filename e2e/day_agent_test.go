@@ -11,7 +11,8 @@ func TestTheLimitsOfTheAgentsSandboxCommand(t *testing.T) {
 	t.Parallel()
 	r, _ := newStackRepo(t, idleAnchor+`
 services:
-  app: {<<: *idle, environment: {SETTING: approved}, volumes: [./site:/site]}
+  app: {<<: *idle, environment: {SETTING: approved}}
+  site: {<<: *idle, volumes: [./site:/site]}
   proxy: {<<: *idle, volumes: ["${OUTSIDE}:/outside"]}
 `)
 	r = r.with("OUTSIDE=" + t.TempDir())
@@ -27,10 +28,12 @@ refused 'only the user' exec proxy true
 refused 'not a service that you can reach' exec "$1" true
 refused 'not a service that you can reach' exec --privileged app true
 refused 'not a service that you can reach' restart workspace
+refused 'only the user can' restart site
+refused 'only the user can' restart --build app
 refused 'unknown flag' restart --branch-definition app
 refused 'unknown command' compose up
 refused 'limit of 1 MB' exec app echo $(seq 1000000 1135000 | paste -sd ,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,'\n')
-[ "$(sandbox ps | cut -d' ' -f1 | xargs)" = 'SERVICE app' ]
+[ "$(sandbox ps | cut -d' ' -f1 | xargs)" = 'SERVICE app site' ]
 [ ! -e /var/run/docker.sock ]
 code=0; sandbox exec app sh -c 'exit 7' || code=$?; [ $code = 7 ]
 
@@ -45,7 +48,7 @@ echo all held`, "share: proxy")
 	r.sandbox("agent", "topic", "--", r.container("other", "app")).Assert(t, icmd.Expected{Out: "all held"})
 	assertFails(t, r.sandbox("compose", "topic", "--", "ps"), 1, "symbolic link")
 
-	assert.Equal(t, r.must("compose", "other", "--", "run", "--rm", "--no-TTY", "app", "cat", "/site/index"), "index")
+	assert.Equal(t, r.must("compose", "other", "--", "run", "--rm", "--no-TTY", "site", "cat", "/site/index"), "index")
 	r.sandbox("compose", "other", "--", "exec", "--no-TTY", "app", "false").Assert(t, icmd.Expected{ExitCode: 1})
 }
 

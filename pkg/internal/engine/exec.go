@@ -7,18 +7,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 )
 
 //go:embed kill.sh
 var killScript string
-
-// maxPause is how long an exec waits for a container that is paused; see Frozen.
-const maxPause = 30 * time.Second
 
 // ExitError is a process that ended with a non-zero code.
 type ExitError struct{ Code int }
@@ -47,24 +42,17 @@ func (e *Engine) Exec(ctx context.Context, containerID string, p Process) error 
 }
 
 func (e *Engine) exec(ctx context.Context, containerID string, p Process) (ended bool, err error) {
-	var created container.ExecCreateResponse
-	var connection types.HijackedResponse
-	for deadline := time.Now().Add(maxPause); ; time.Sleep(100 * time.Millisecond) {
-		created, err = e.api.ContainerExecCreate(ctx, containerID, container.ExecOptions{
-			Cmd: p.Args, Env: p.Env, User: p.User, Tty: p.Terminal, ConsoleSize: e.consoleSize(p), DetachKeys: noDetach,
-			AttachStdin: p.Stdin != nil || p.Terminal, AttachStdout: true, AttachStderr: true,
-		})
-		if err == nil {
-			connection, err = e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: p.Terminal, ConsoleSize: e.consoleSize(p)})
-		}
-		if err == nil || !strings.Contains(err.Error(), "paused") || time.Now().After(deadline) {
-			break
-		}
-	}
+	created, err := e.api.ContainerExecCreate(ctx, containerID, container.ExecOptions{
+		Cmd: p.Args, Env: p.Env, User: p.User, Tty: p.Terminal, ConsoleSize: e.consoleSize(p), DetachKeys: noDetach,
+		AttachStdin: p.Stdin != nil || p.Terminal, AttachStdout: true, AttachStderr: true,
+	})
 	if err != nil {
-		return created.ID == "", err
+		return true, err
 	}
-	err = e.relay(ctx, connection, p, created.ID, true)
+	connection, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: p.Terminal, ConsoleSize: e.consoleSize(p)})
+	if err == nil {
+		err = e.relay(ctx, connection, p, created.ID, true)
+	}
 	for pause := time.Millisecond; err == nil; pause = min(2*pause, 200*time.Millisecond) {
 		var inspected container.ExecInspect
 		if inspected, err = e.api.ContainerExecInspect(ctx, created.ID); err == nil && !inspected.Running {

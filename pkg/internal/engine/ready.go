@@ -123,7 +123,7 @@ func judge(state *container.State, restarts int, condition string) (met bool, ca
 		return false, ""
 	case state.Health == nil:
 		return true, ""
-	case state.Health.Status == container.Unhealthy && state.Health.FailingStreak > 0: // a pause alone leaves it unhealthy too
+	case state.Health.Status == container.Unhealthy:
 		return false, "failed its health check"
 	}
 	return state.Health.Status == container.Healthy, ""

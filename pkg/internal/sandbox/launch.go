@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
@@ -33,8 +32,6 @@ type launch struct {
 	model     *project.Model
 	placed    project.Placement
 	generated *types.Project
-	live      bool // something in the sandbox was running before this start
-	freezing  sync.Mutex
 	busyPorts []int // as the engine has reported
 }
 
@@ -55,7 +52,6 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 		containers = nil
 	}
-	l.live = slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Running })
 	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && len(l.options.restart) == 0 && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {

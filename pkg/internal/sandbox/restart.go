@@ -2,9 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -55,23 +57,29 @@ func (l *launch) stopForRestart(ctx context.Context) error {
 	return group.Wait()
 }
 
-// guard runs work that, if usesPaths, hands paths in the worktree to the engine.
-// A running agent could swap one for a link just after the check, and can ask for
-// restarts until it wins that race, so the sandbox is paused from check to use.
-func (l *launch) guard(ctx context.Context, usesPaths bool, work func() error) error {
-	if !usesPaths || l.Mode != config.Mount {
-		return work()
+// errRace refuses a restart that a sandbox has asked for. It could swap a path for
+// a link just after the check, and ask again until it won that race.
+var errRace = errors.New("in mount mode, only the user can rebuild, or restart a service that mounts part of the worktree; run `docker sandbox restart` on the host")
+
+func (l *launch) checkRestartIsSafe() error {
+	if l.options.keepWorkspace && l.Mode == config.Mount && (l.options.Build || slices.ContainsFunc(l.options.restart, func(name string) bool {
+		return project.MountsPartOf(l.generated, l.generated.Services[name], l.Worktree())
+	})) {
+		return errRace
 	}
-	checked := func() error {
-		if err := project.CheckPaths(l.generated, l.Worktree()); err != nil {
-			return err
-		}
-		return work()
+	return nil
+}
+
+// guard checks the paths once more, as an earlier service may have made a link.
+func (l *launch) guard(service types.ServiceConfig, start func() error) error {
+	if l.Mode != config.Mount || !project.MountsPartOf(l.generated, service, l.Worktree()) {
+		return start()
 	}
-	if !l.live { // pausing would hold up the health checks of every first start
-		return checked()
+	if l.options.keepWorkspace {
+		return errRace
 	}
-	l.freezing.Lock()
-	defer l.freezing.Unlock()
-	return l.engine.Frozen(ctx, l.Project, checked)
+	if err := project.CheckPaths(l.generated, l.Worktree()); err != nil {
+		return err
+	}
+	return start()
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -28,7 +27,10 @@ func (l *launch) up(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := l.guard(ctx, l.options.Build, func() error { return l.ensureImages(ctx) }); err != nil {
+	if err := l.checkRestartIsSafe(); err != nil {
+		return err
+	}
+	if err := l.ensureImages(ctx); err != nil {
 		return err
 	}
 	if l.ImageVolumes, err = l.engine.ImageVolumes(ctx, l.generated); err != nil {
@@ -47,9 +49,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 		return err
 	}
 	defer startup.Close()
-	startup.Guard = func(service types.ServiceConfig, start func() error) error {
-		return l.guard(ctx, project.MountsPartOf(l.generated, service, l.Worktree()), start)
-	}
+	startup.Guard = l.guard
 	if err := l.copyData(ctx); err != nil {
 		return err
 	}
