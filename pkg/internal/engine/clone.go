@@ -50,7 +50,7 @@ func (e *Engine) CloneVolumes(ctx context.Context, clone Clone) (err error) {
 		return err
 	}
 	for _, c := range running {
-		if err := e.api.ContainerPause(context.WithoutCancel(ctx), c.ID); err != nil {
+		if err := e.pause(ctx, c.ID); err != nil {
 			return fmt.Errorf("pause %s for the copy; stop that sandbox and try again: %w", c.Service, err)
 		}
 	}
@@ -58,15 +58,4 @@ func (e *Engine) CloneVolumes(ctx context.Context, clone Clone) (err error) {
 		return cmp.Or(ctx.Err(), fmt.Errorf("the copy failed: %s", err.Error()))
 	}
 	return nil
-}
-
-// Unpause resumes a project's containers, such as those that a killed copy left paused.
-func (e *Engine) Unpause(ctx context.Context, project string) error {
-	paused := projectFilter(project)
-	paused.Add("status", container.StatePaused)
-	containers, err := e.list(ctx, container.ListOptions{Filters: paused})
-	for _, c := range containers {
-		err = errors.Join(err, e.api.ContainerUnpause(ctx, c.ID))
-	}
-	return err
 }
