@@ -13,7 +13,8 @@ func TestTheLimitsOfTheAgentsSandboxCommand(t *testing.T) {
 services:
   app: {<<: *idle, environment: {SETTING: approved}}
   site: {<<: *idle, volumes: [./site:/site]}
-  proxy: {<<: *idle, volumes: ["${OUTSIDE}:/outside"]}
+  twin: {<<: *idle, image: twin, build: {dockerfile_inline: "FROM ${IDLE_IMAGE}"}}
+  proxy: {<<: *idle, image: twin, volumes: ["${OUTSIDE}:/outside"]}
 `)
 	r = r.with("OUTSIDE=" + t.TempDir())
 	r.commitFiles(map[string]string{"site/index": "index"})
@@ -28,21 +29,23 @@ refused 'only the user' exec proxy true
 refused 'not a service that you can reach' exec "$1" true
 refused 'not a service that you can reach' exec --privileged app true
 refused 'not a service that you can reach' restart workspace
-refused 'only the user can' restart site
-refused 'only the user can' restart --build app
+refused 'only the user may rebuild' restart --build twin
 refused 'unknown flag' restart --branch-definition app
 refused 'unknown command' compose up
 refused 'limit of 1 MB' exec app echo $(seq 1000000 1135000 | paste -sd ,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,'\n')
-[ "$(sandbox ps | cut -d' ' -f1 | xargs)" = 'SERVICE app site' ]
+[ "$(sandbox ps | cut -d' ' -f1 | xargs)" = 'SERVICE app site twin' ]
 [ ! -e /var/run/docker.sock ]
 code=0; sandbox exec app sh -c 'exit 7' || code=$?; [ $code = 7 ]
 
 sed -i s/approved/planted/ compose.yaml
+sandbox exec app touch /same-container
 sandbox restart app
+sandbox exec app ls /same-container
 [ "$(sandbox exec app printenv SETTING)" = approved ]
 rm -r site; ln -s /etc site
 refused 'symbolic link' restart app
 echo all held`, "share: proxy")
+	t.Cleanup(func() { r.must("clean", "other", "topic", "--images") })
 	r.start("other")
 	r.start("topic")
 	r.sandbox("agent", "topic", "--", r.container("other", "app")).Assert(t, icmd.Expected{Out: "all held"})

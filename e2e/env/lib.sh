@@ -41,6 +41,13 @@ conda_create() {
 		--override-channels --channel conda-forge "$@" >&2
 }
 
+# debian_root TAR OPTION... makes a root file system with mmdebstrap.
+debian_root() {
+	# A mirror's index may be older than apt accepts; signatures are still checked.
+	mmdebstrap --quiet --aptopt='Acquire::Check-Valid-Until "false"' --aptopt='Acquire::Check-Date "false"' \
+		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' "${@:2}" bookworm "$1"
+}
+
 # Prints the pid of the throwaway engine, or fails when it is not running.
 engine_pid() {
 	local pid

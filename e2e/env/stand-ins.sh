@@ -19,11 +19,7 @@ make_base() {
 	is_debian_root || die "the images cannot be pulled, and making stand-ins for them needs root on Debian"
 	need_package mmdebstrap:mmdebstrap
 	say "Making the stand-ins' Debian base"
-	# A mirror's index may be older than apt accepts; signatures are still checked.
-	mmdebstrap --quiet --variant=essential --include="$base_packages" \
-		--aptopt='Acquire::Check-Valid-Until "false"' --aptopt='Acquire::Check-Date "false"' \
-		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-		bookworm "$work/base.tar"
+	debian_root "$work/base.tar" --variant=essential --include="$base_packages"
 	docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' \
 		"$work/base.tar" "$base" >/dev/null
 }

@@ -8,10 +8,11 @@ source "$(dirname "$0")/lib.sh"
 
 [[ $# != 0 ]] || die "usage: $0 COMMAND..."
 
-# Prints "NAME IMAGE" for each SANDBOX_NAME_IMAGE default in the templates.
+# Prints "NAME IMAGE" for the default of each SANDBOX_NAME_IMAGE.
 template_images() {
 	grep -rhoE --include='*.yaml' 'SANDBOX_[A-Z]+_IMAGE:-[^}]+' "$env_dir/../../compose-templates" |
 		sed -E 's/SANDBOX_([A-Z]+)_IMAGE:-/\1 /' | sort -u
+	sed -n 's/^ARG DEBIAN_IMAGE=/DEBIAN /p' "$env_dir/../../compose-templates/gateway/Dockerfile"
 }
 
 launcher=(env)

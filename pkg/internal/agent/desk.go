@@ -10,6 +10,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,6 +31,12 @@ var requestName = regexp.MustCompile(`^\w{8}$`)
 
 // attend runs the agent's container, and meanwhile syncs and answers its `sandbox` command.
 func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
+	pinned, release, err := s.Sandbox.PinWorkspace(ctx, s.engine)
+	if err != nil {
+		return err
+	}
+	run.Mounts, run.Started = append(run.Mounts, pinned...), sync.OnceFunc(release)
+	defer run.Started()
 	dir := project.HomeDir + "/.sandbox-" + rand.Text()
 	run.Env = append(run.Env, "SANDBOX_DESK="+dir)
 	run.Files = append(run.Files, engine.TextFile("/usr/local/bin/sandbox", 0o755, sandboxScript, project.User{}))

@@ -52,7 +52,7 @@ func (a Agent) image(ctx context.Context, e *engine.Engine, options layerOptions
 		node = cmp.Or(os.Getenv(variable), options.variables[variable], muslNodeImage)
 	}
 	if options.base == "" {
-		if options.base, err = workspace.Image, e.EnsureImages(ctx, plain, false); err != nil {
+		if options.base, err = workspace.Image, e.EnsureImages(ctx, plain); err != nil {
 			return "", err
 		}
 	}

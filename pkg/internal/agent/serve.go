@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
@@ -42,7 +41,7 @@ func (s *Session) serve(ctx context.Context, args []string, out io.Writer) error
 		}
 	case "restart":
 		build := flags.Bool("build", false, "")
-		run = func(services []string) error { return s.Sandbox.RestartQuietly(ctx, out, services, *build) }
+		run = func(services []string) error { return s.Sandbox.RestartFromInside(ctx, out, services, *build) }
 	default:
 		return fmt.Errorf("unknown command %q; the commands are\n%s", args[0], sandboxUsage)
 	}
@@ -58,9 +57,7 @@ func (s *Session) serve(ctx context.Context, args []string, out io.Writer) error
 
 // reachable checks the named services or, for none, returns all that the agent may touch.
 func (s *Session) reachable(names []string) ([]string, error) {
-	allowed := slices.DeleteFunc(slices.Clone(s.Sandbox.Services), func(name string) bool {
-		return name == project.Workspace || name == project.Forwarder(project.Workspace) || slices.Contains(s.Sandbox.Shared, name)
-	})
+	allowed := slices.DeleteFunc(s.Sandbox.AppServices(), func(name string) bool { return slices.Contains(s.Sandbox.Shared, name) })
 	for _, name := range names {
 		if slices.Contains(s.Sandbox.Shared, name) {
 			return nil, fmt.Errorf("service %q reaches outside the sandbox, so only the user may touch it", name)

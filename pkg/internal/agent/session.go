@@ -43,7 +43,7 @@ func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Ses
 		return nil, err
 	}
 	session.briefing = briefing(s.State, environment)
-	_, notAlpine := session.engine.ReadFile(ctx, session.workspace, "/etc/alpine-release", 1)
+	notAlpine := session.engine.Exec(ctx, session.workspace, engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}})
 	session.image, err = a.image(ctx, session.engine, layerOptions{base: s.Image, musl: notAlpine == nil, variables: session.config.Variables, fresh: fresh})
 	return session, err
 }

@@ -32,12 +32,29 @@ func TextFile(path string, mode int64, content []byte, user project.User) File {
 	}}
 }
 
-// CopyIn writes files into a container, which need not be running.
+// CopyIn writes files into a container, which need not be running. The engine
+// looks up the container's binds anew for this, and follows any link that it finds.
 func (e *Engine) CopyIn(ctx context.Context, containerID string, files []File) error {
-	archive, pipe := io.Pipe()
+	archive := archiveOf(files)
 	defer archive.Close()
-	go func() { _ = pipe.CloseWithError(writeArchive(pipe, files)) }()
 	return e.api.CopyToContainer(ctx, containerID, "/", archive, container.CopyToContainerOptions{})
+}
+
+// Unpack is CopyIn by the container's own tar, which can reach only what is mounted already.
+func (e *Engine) Unpack(ctx context.Context, containerID string, files []File) error {
+	archive := archiveOf(files)
+	defer archive.Close()
+	var output strings.Builder
+	if err := e.Exec(ctx, containerID, Process{Args: []string{"tar", "-xmf", "-", "-C", "/"}, User: "0", Stdin: archive, Stdout: &output, Stderr: &output}); err != nil {
+		return fmt.Errorf("tar failed with %s: %s", err.Error(), output.String())
+	}
+	return nil
+}
+
+func archiveOf(files []File) io.ReadCloser {
+	archive, pipe := io.Pipe()
+	go func() { _ = pipe.CloseWithError(writeArchive(pipe, files)) }()
+	return archive
 }
 
 func writeArchive(w io.Writer, files []File) error {
@@ -68,8 +85,8 @@ func writeArchive(w io.Writer, files []File) error {
 	return archive.Close()
 }
 
-// ReadFile returns at most limit bytes of a file in a container.
-func (e *Engine) ReadFile(ctx context.Context, containerID, path string, limit int64) ([]byte, error) {
+// readFile returns at most limit bytes of a file in a container.
+func (e *Engine) readFile(ctx context.Context, containerID, path string, limit int64) ([]byte, error) {
 	stream, _, err := e.api.CopyFromContainer(ctx, containerID, path)
 	if err != nil {
 		return nil, err
@@ -93,7 +110,7 @@ func (e *Engine) Welcome(ctx context.Context, containerID string, user project.U
 	for _, dir := range dirs {
 		files = append(files, File{Path: dir, Mode: 0o755, User: user})
 	}
-	if accounts, err := e.ReadFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
+	if accounts, err := e.readFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
 		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, project.HomeDir)
 		files = append(files, TextFile("/etc/passwd", 0o644, accounts, project.User{}))
 	}

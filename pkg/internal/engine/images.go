@@ -20,8 +20,8 @@ import (
 )
 
 // EnsureImages pulls and builds the project's missing images, showing progress.
-// With rebuild, it builds those that exist too.
-func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild bool) error {
+// Those of the services in rebuild are built even if they exist.
+func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...string) error {
 	pulls, builds, err := e.missingImages(ctx, p, rebuild)
 	if err != nil || len(pulls)+len(builds) == 0 {
 		return err
@@ -63,7 +63,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild boo
 	return e.build(ctx, p, own)
 }
 
-func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild bool) (pulls, builds []string, err error) {
+func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild []string) (pulls, builds []string, err error) {
 	var built []string
 	for name, service := range p.Services {
 		if service.Build != nil {
@@ -76,7 +76,7 @@ func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild bo
 		switch {
 		case err != nil:
 			return nil, nil, fmt.Errorf("service %q: %w", name, err)
-		case service.Build != nil && (rebuild || !present):
+		case service.Build != nil && (!present || slices.Contains(rebuild, name)):
 			builds = append(builds, name)
 		case !present && service.Provider == nil && !slices.Contains(built, service.Image):
 			pulls = append(pulls, name)

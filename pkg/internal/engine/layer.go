@@ -39,5 +39,8 @@ func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
 	p := &types.Project{Name: "docker-sandbox", WorkingDir: layer.Context, Services: types.Services{
 		layer.Name: {Name: layer.Name, Image: image, Build: build},
 	}}
-	return image, e.EnsureImages(ctx, p, layer.Fresh)
+	if layer.Fresh {
+		return image, e.EnsureImages(ctx, p, layer.Name)
+	}
+	return image, e.EnsureImages(ctx, p)
 }

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/events"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/versions"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -30,10 +32,12 @@ type OneOff struct {
 	// Beside is a running container whose mounts, environment, limits and network
 	// this one shares. Without it, the container is on the default network.
 	Beside string
-	Mounts []Mount
+	Mounts []Mount // each in place of Beside's at the same target
 	Files  []File
 	Owner  project.User
 	Dirs   []string // folders that must belong to Owner
+	// Started, if set, is called once the container runs.
+	Started func()
 }
 
 // Run runs a one-off container to its end. A non-zero exit is an *ExitError.
@@ -64,6 +68,9 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	defer outOfMemory()
 	if err := e.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
 		return err
+	}
+	if o.Started != nil {
+		go o.Started()
 	}
 	if err := e.relay(ctx, connection, o.Process, created.ID, false); err != nil {
 		return err
@@ -109,7 +116,8 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		host.SecurityOpt, host.ShmSize = model.HostConfig.SecurityOpt, model.HostConfig.ShmSize
 	}
 	for _, m := range o.Mounts {
-		host.Mounts = append(host.Mounts, m.api())
+		host.Binds = slices.DeleteFunc(host.Binds, func(bind string) bool { return strings.Contains(bind+":", ":"+m.Target+":") })
+		host.Mounts = append(slices.DeleteFunc(host.Mounts, func(other mount.Mount) bool { return other.Target == m.Target }), m.api())
 	}
 	return config, host, nil
 }

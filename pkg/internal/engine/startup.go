@@ -25,8 +25,8 @@ type Startup struct {
 	containers map[string][]Container
 	events     *watcher
 	start      map[string]func() error
-	// Guard, if set, is handed each service's start, to make at a safe moment.
-	Guard func(service types.ServiceConfig, start func() error) error
+	// Check, if set, has the last word just before a service is started.
+	Check func(service types.ServiceConfig) error
 	// Close ends all waiting.
 	Close context.CancelFunc
 }
@@ -34,6 +34,19 @@ type Startup struct {
 // Create has Compose bring the project's networks, volumes and containers in
 // line with its definition, and starts nothing.
 func (e *Engine) Create(ctx context.Context, p *types.Project) (*Startup, error) {
+	return e.create(ctx, p, api.CreateOptions{RemoveOrphans: true, Recreate: api.RecreateDiverged})
+}
+
+// CreatePart is Create for a project.Part. Unless changed is set, it keeps the containers that exist.
+func (e *Engine) CreatePart(ctx context.Context, p *types.Project, changed bool) (*Startup, error) {
+	options := api.CreateOptions{IgnoreOrphans: true, Recreate: api.RecreateNever}
+	if changed {
+		options.Recreate = api.RecreateDiverged
+	}
+	return e.create(ctx, p, options)
+}
+
+func (e *Engine) create(ctx context.Context, p *types.Project, options api.CreateOptions) (*Startup, error) {
 	defer e.console.Step("Creating containers")()
 	p, err := labelled(p)
 	if err != nil {
@@ -44,10 +57,8 @@ func (e *Engine) Create(ctx context.Context, p *types.Project) (*Startup, error)
 			return nil, err
 		}
 	}
-	err = e.quietCompose().Create(ctx, p, api.CreateOptions{
-		RemoveOrphans: true, Recreate: api.RecreateDiverged, RecreateDependencies: api.RecreateDiverged, Inherit: true, QuietPull: true,
-	})
-	if err != nil {
+	options.Inherit, options.QuietPull = true, true
+	if err := e.quietCompose().Create(ctx, p, options); err != nil {
 		return nil, fmt.Errorf("create containers: %w", err)
 	}
 	containers, err := e.Containers(ctx, p.Name)
@@ -119,11 +130,12 @@ func (s *Startup) startService(ctx context.Context, service types.ServiceConfig)
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	start := func() error { return s.startContainers(ctx, service) }
-	if s.Guard != nil && slices.ContainsFunc(s.containers[service.Name], func(c Container) bool { return !c.Running }) {
-		start = func() error { return s.Guard(service, func() error { return s.startContainers(ctx, service) }) }
+	if s.Check != nil && slices.ContainsFunc(s.containers[service.Name], func(c Container) bool { return !c.Running }) {
+		if err := s.Check(service); err != nil {
+			return err
+		}
 	}
-	if err := start(); err != nil {
+	if err := s.startContainers(ctx, service); err != nil {
 		return fmt.Errorf("service %q did not start: %w", service.Name, err)
 	}
 	return nil

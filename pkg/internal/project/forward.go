@@ -1,16 +1,16 @@
 package project
 
 import (
+	"cmp"
+	_ "embed"
 	"fmt"
-	"io/fs"
 	"slices"
 
-	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
-	"go.yaml.in/yaml/v3"
-
-	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
 )
+
+//go:embed forward.js
+var forwardScript string
 
 // AwaitForwarder is a command that returns once a forwarder listens. A health
 // check would go on costing a process a second.
@@ -52,7 +52,7 @@ func (g *generator) forwardingRules(service string) (rules []string) {
 }
 
 // addForwarders serves the workspace, whose network the agent shares, and the REPL.
-func (g *generator) addForwarders() error {
+func (g *generator) addForwarders() {
 	services := []string{Workspace}
 	if at := slices.IndexFunc(g.Ports, func(port Port) bool { return port.NREPL }); at >= 0 {
 		services = slices.Compact(append(services, g.Ports[at].Service))
@@ -62,12 +62,8 @@ func (g *generator) addForwarders() error {
 		if len(rules) == 0 || g.out.Services[name].NetworkMode != "" {
 			continue
 		}
-		image, script, err := forwarderProgram(g.out.Environment)
-		if err != nil {
-			return err
-		}
 		g.out.Services[Forwarder(name)] = types.ServiceConfig{
-			Name: Forwarder(name), Image: image, Entrypoint: append([]string{"node", "-e", script}, rules...), User: "65534:65534",
+			Name: Forwarder(name), Image: g.ToolImage(), Entrypoint: append([]string{"node", "-e", forwardScript}, rules...), User: "65534:65534",
 			NetworkMode: types.ServicePrefix + name, StopSignal: "SIGKILL", CapDrop: []string{"ALL"},
 			Tmpfs:       types.StringList{"/tmp"}, // so that a restart is not ready at once
 			DependsOn:   types.DependsOnConfig{name: {Condition: types.ServiceConditionStarted, Required: true, Restart: true}},
@@ -75,22 +71,9 @@ func (g *generator) addForwarders() error {
 			Labels:      types.Labels{LabelID: g.ID, LabelBranch: g.Branch},
 		}
 	}
-	return nil
 }
 
-func forwarderProgram(variables types.Mapping) (image, script string, err error) {
-	source, err := fs.ReadFile(templates.FS, "forward/forward.js")
-	if err != nil {
-		return "", "", err
-	}
-	content, err := fs.ReadFile(templates.FS, "forward/service.yaml")
-	if err != nil {
-		return "", "", err
-	}
-	var service struct{ Image string }
-	if err := yaml.Unmarshal(content, &service); err != nil {
-		return "", "", err
-	}
-	image, err = template.Substitute(service.Image, variables.Resolve)
-	return image, string(source), err
+// ToolImage is for our own small jobs. Nothing of the branch's goes into it.
+func (m *Model) ToolImage() string {
+	return cmp.Or(m.project.Environment["SANDBOX_NODE_IMAGE"], "node:22.22.0-bookworm-slim")
 }

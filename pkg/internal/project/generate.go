@@ -63,9 +63,7 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 		}
 		out.Services[name] = service
 	}
-	if err := g.addForwarders(); err != nil {
-		return nil, err
-	}
+	g.addForwarders()
 	for key, volume := range out.Volumes {
 		if !volume.External {
 			volume.Labels = volume.Labels.Add(LabelID, g.ID)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/compose-spec/compose-go/v2/types"
+
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -13,11 +15,7 @@ func (s *Sandbox) Compose(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	saved, err := project.LoadSaved(ctx, s.composeFile())
-	if err != nil {
-		return err
-	}
-	if err := project.CheckPaths(saved, s.Worktree()); err != nil {
+	if _, err := s.savedProject(ctx); err != nil {
 		return err
 	}
 	if slices.Contains(args, "down") { // it can take the private repository with it
@@ -27,4 +25,14 @@ func (s *Sandbox) Compose(ctx context.Context, args []string) error {
 		s.Close()
 	}
 	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...))
+}
+
+// savedProject returns the project as it was last started, if its paths are still safe.
+func (s *Sandbox) savedProject(ctx context.Context) (*types.Project, error) {
+	saved, err := project.LoadSaved(ctx, s.composeFile())
+	if err != nil {
+		return nil, err
+	}
+	saved.ComposeFiles = []string{s.composeFile()}
+	return saved, project.CheckPaths(saved, s.Worktree())
 }

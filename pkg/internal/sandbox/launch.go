@@ -110,7 +110,10 @@ func (l *launch) settle(ctx context.Context) (digest string, err error) {
 	workspace := l.generated.Services[project.Workspace]
 	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), project.Started(l.generated), project.Jobs(l.generated)
 	l.Shared, l.Watches, l.Volumes = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.Reaches()))), l.model.Watches(), nil
-	l.CodeVolumes = nil
+	l.BindParts = slices.DeleteFunc(slices.Clone(l.Services), func(name string) bool {
+		return !project.MountsPartOf(l.generated, l.generated.Services[name], l.Worktree())
+	})
+	l.ToolImage, l.CodeVolumes = l.model.ToolImage(), nil
 	for _, volume := range workspace.Volumes {
 		if folder, nested := strings.CutPrefix(volume.Target, project.CodeDir+"/"); nested && volume.Type == types.VolumeTypeVolume {
 			l.CodeVolumes = append(l.CodeVolumes, folder)

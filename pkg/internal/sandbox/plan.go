@@ -31,10 +31,7 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	l.Mode = mode
 	// The branch's own definition can be read only once it has a worktree.
 	if !l.options.BranchDefinition {
-		// An agent's restart must not switch definitions by editing the branch's.
-		if !l.options.keepWorkspace {
-			l.checkApproval()
-		}
+		l.checkApproval()
 		if err := l.load(ctx); err != nil {
 			return err
 		}

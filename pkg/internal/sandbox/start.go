@@ -28,8 +28,7 @@ type StartOptions struct {
 	// OriginalPorts is nil to leave the choice as it is.
 	OriginalPorts *bool
 
-	keepWorkspace bool     // an agent is at work in it
-	restart       []string // services
+	restart []string // services
 }
 
 // Start makes the sandbox of branch, or whatever of it is missing, and returns

@@ -46,6 +46,8 @@ type State struct {
 	DataFrom    string          `json:"dataFrom,omitempty"`
 	DataFolders []string        `json:"dataFolders,omitempty"` // ignored ones that are still to be copied
 	GitImage    string          `json:"gitImage,omitempty"`    // see project.Placement
+	ToolImage   string          `json:"toolImage,omitempty"`   // see project.Model.ToolImage
+	BindParts   []string        `json:"bindParts,omitempty"`   // services that mount a path below the worktree
 	Shared      []string        `json:"shared,omitempty"`      // services that reach the host
 	Watches     []project.Watch `json:"watches,omitempty"`
 	DataDue     bool            `json:"dataDue,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -27,9 +28,6 @@ func (l *launch) up(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := l.checkRestartIsSafe(); err != nil {
-		return err
-	}
 	if err := l.ensureImages(ctx); err != nil {
 		return err
 	}
@@ -41,7 +39,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := l.stopForRestart(ctx); err != nil {
+	if err := l.stopServices(ctx, l.generated, l.options.restart); err != nil {
 		return err
 	}
 	startup, err := l.engine.Create(ctx, l.generated)
@@ -49,7 +47,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 		return err
 	}
 	defer startup.Close()
-	startup.Guard = l.guard
+	startup.Check = l.checkPathsAgain
 	if err := l.copyData(ctx); err != nil {
 		return err
 	}
@@ -88,15 +86,19 @@ func (l *launch) up(ctx context.Context) (err error) {
 
 // ensureImages also adds git to the image of workspace.service, once that exists.
 func (l *launch) ensureImages(ctx context.Context) error {
+	var rebuild []string
+	if l.options.Build {
+		rebuild = l.generated.ServiceNames()
+	}
 	like := l.config.Workspace.Service
-	if like == "" || l.options.keepWorkspace {
-		return l.engine.EnsureImages(ctx, l.generated, l.options.Build)
+	if like == "" {
+		return l.engine.EnsureImages(ctx, l.generated, rebuild...)
 	}
 	l.GitImage = ""
 	if err := l.generate(ctx); err != nil {
 		return err
 	}
-	if err := l.engine.EnsureImages(ctx, l.generated, l.options.Build); err != nil {
+	if err := l.engine.EnsureImages(ctx, l.generated, rebuild...); err != nil {
 		return err
 	}
 	base := l.generated.Services[project.Workspace].Image
@@ -108,6 +110,14 @@ func (l *launch) ensureImages(ctx context.Context) error {
 	}
 	l.GitImage = image
 	return nil
+}
+
+// checkPathsAgain is needed because an earlier service may have made a link.
+func (l *launch) checkPathsAgain(service types.ServiceConfig) error {
+	if !slices.Contains(l.BindParts, service.Name) {
+		return nil
+	}
+	return project.CheckPaths(l.generated, l.Worktree())
 }
 
 func (l *launch) needsCode(name string) bool {

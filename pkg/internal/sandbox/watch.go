@@ -35,8 +35,16 @@ func (s *Sandbox) watch(ctx context.Context, report func(error)) {
 	}
 	defer root.Close()
 	seen := make([]map[string]stamp, len(s.Watches))
+	served := make([]string, len(s.Watches))
 	for {
+		_, containers, _ := s.containers(ctx)
 		for i, rule := range s.Watches {
+			// A new container has none of the files that were copied into the last one.
+			if c, running := findContainer(containers, rule.Service); running && c.ID != served[i] {
+				if served[i] = c.ID; copiesFiles(rule) {
+					clear(seen[i])
+				}
+			}
 			now := scanWatched(root.FS(), rule)
 			// The first pass only copies, for the edits made while nobody was attached.
 			if err := s.applyWatch(ctx, root, rule, seen[i], now); err != nil && ctx.Err() == nil {
@@ -50,6 +58,10 @@ func (s *Sandbox) watch(ctx context.Context, report func(error)) {
 		case <-time.After(followInterval):
 		}
 	}
+}
+
+func copiesFiles(rule project.Watch) bool {
+	return strings.HasPrefix(string(rule.Action), string(types.WatchActionSync))
 }
 
 func scanWatched(tree fs.FS, rule project.Watch) map[string]stamp {
@@ -99,9 +111,11 @@ func (s *Sandbox) applyWatch(ctx context.Context, root *os.Root, rule project.Wa
 	if len(changed)+len(removed) == 0 {
 		return nil
 	}
-	if strings.HasPrefix(string(rule.Action), string(types.WatchActionSync)) {
+	if copiesFiles(rule) {
 		e, id, err := s.Running(ctx, rule.Service)
-		if err == nil {
+		if err == nil && slices.Contains(s.BindParts, rule.Service) {
+			err = e.Unpack(ctx, id, changed)
+		} else if err == nil {
 			err = e.CopyIn(ctx, id, changed)
 		}
 		for names := range slices.Chunk(removed, 500) {
@@ -119,7 +133,7 @@ func (s *Sandbox) applyWatch(ctx context.Context, root *os.Root, rule project.Wa
 	case rule.Action == types.WatchActionSyncExec:
 		return s.Exec(ctx, rule.Service, engine.Process{Args: rule.Command})
 	}
-	return s.RestartQuietly(ctx, io.Discard, []string{rule.Service}, rule.Action == types.WatchActionRebuild)
+	return s.RestartFromInside(ctx, io.Discard, []string{rule.Service}, rule.Action == types.WatchActionRebuild)
 }
 
 // watching runs work with develop.watch in force. With hold set, failures wait for the end.

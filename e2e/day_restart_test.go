@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/icmd"
+)
+
+// debianImage has no git.
+func debianImage() string { return cmp.Or(os.Getenv("SANDBOX_DEBIAN_IMAGE"), "debian:12.12-slim") }
+
+func TestTheAgentRestartsAndRebuildsAServiceThatBindsPartOfTheWorktree(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  other: {<<: *idle, volumes: [./site:/site]}
+  app:
+    build: {context: app, dockerfile: ../app.Dockerfile, args: [IDLE_IMAGE]}
+    command: [tail, -f, /dev/null]
+    stop_signal: SIGKILL
+    volumes: [./site:/site, ./app.conf:/app.conf, /data]
+    secrets: [token]
+secrets: {token: {file: ./token}}
+`)
+	r.commitFiles(map[string]string{
+		"site/index": "old", "app.conf": "old", "token": "old", "app/baked": "old", "app/big/skipped": "", "app/big/kept": "",
+		"app/.dockerignore": "big\n!big/kept\n", "app.Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY . /app\n",
+	})
+	r.agentScript(`
+sandbox exec app touch /data/kept
+rm -r site app.conf token; mkdir site
+for file in site/index app.conf token app/baked; do echo new >$file; done
+sandbox restart --build app
+sandbox exec app sh -c 'cat /site/index /app.conf /run/secrets/token /app/baked; ls /app/big /data; echo back | tee /site/made >>/app.conf' | xargs
+sandbox restart app >/dev/null
+cat site/made app.conf | xargs`)
+	r.start("topic")
+	project, other := r.inspect("topic").Project, r.container("topic", "other")
+	r.sandbox("agent", "topic").Assert(t, icmd.Expected{Out: "new new new new /app/big: kept /data: kept\nback new back\n"})
+	assert.Equal(t, r.container("topic", "other"), other)
+	assert.Equal(t, r.inspect("topic").State, "running")
+
+	r.must("clean", "topic", "--images")
+	r.assertRemoved(project)
+	assert.Equal(t, r.worktree("topic").read("site/made"), "back")
+}
+
+func TestALinkSwappedInDuringTheAgentsRestartIsNotMounted(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  app:
+    <<: *idle
+    stop_signal: SIGTERM
+    volumes: [./site:/site, ./signals:/signals]
+    # It holds up its own stop, which comes after the check of the paths.
+    command: [sh, -c, "cat /site/* >>/signals/seen; trap 'touch /signals/stopping; until rm /signals/swapped; do sleep 0.1; done; exit' TERM; tail -f /dev/null & wait"]
+`)
+	r.commitFiles(map[string]string{"site/index": "index", "signals/seen": ""})
+	r.write("../outside/secret", "secret")
+	r.agentScript(`
+for target in "$1" .; do
+	until [ -s signals/seen ]; do sleep 0.1; done
+	(until rm signals/stopping 2>/dev/null; do sleep 0.1; done; mv site real; ln -s "$target" site; : >signals/seen; touch signals/swapped) &
+	if sandbox restart app; then exit 1; fi
+	[ ! -s signals/seen ]
+	rm site; mv real site
+	sandbox restart app
+done
+touch signals/swapped`)
+	r.start("topic")
+	result := r.sandbox("agent", "topic", "--", r.path("../outside")).Assert(t, icmd.Success)
+	assert.Equal(t, strings.Count(result.Stdout(), "leaves the worktree through a symbolic link"), 2, result.Stdout())
+}
+
+func TestDevelopWatchActions(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, `
+services:
+  app:
+    build: {context: ., args: [IDLE_IMAGE]}
+    command: [sh, -c, "cp /conf/value /read; exec tail -f /dev/null"]
+    stop_signal: SIGKILL
+    volumes: [./site:/site]
+    develop:
+      watch:
+        - {path: conf, action: sync+restart, target: /conf}
+        - {path: src, action: sync+exec, target: /src, exec: {command: [cp, /src/value, /compiled]}}
+        - {path: baked, action: rebuild}
+`)
+	r.commitFiles(map[string]string{
+		"Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY baked /baked\n", "baked": "old", "conf/value": "old", "src/value": "old", "site/index": "",
+	})
+	t.Cleanup(func() { r.must("clean", "topic", "--images") })
+	r.start("topic")
+	r.background("start", "topic", "-y")
+	becomes := func(file, content string) {
+		eventually(t, file+" is "+content, func() bool {
+			return r.sandbox("exec", "topic", "--service", "app", "--", "cat", file).Stdout() == content
+		})
+	}
+	becomes("/src/value", "old")
+	for _, edit := range [][2]string{{"src/value", "/compiled"}, {"conf/value", "/read"}, {"baked", "/baked"}} {
+		r.worktree("topic").write(edit[0], "new")
+		becomes(edit[1], "new")
+	}
+	becomes("/read", "new")
+	becomes("/compiled", "new")
+}
+
+func TestAWorkspaceLikeAServiceWithoutGit(t *testing.T) {
+	t.Parallel()
+	u, _ := asUnknownUser(newUser(t))
+	r := u.install().initRepo("app").with("BASE=" + debianImage())
+	r.commitFiles(map[string]string{
+		".gitignore": "packages/\n",
+		"Dockerfile": "ARG BASE\nFROM $BASE\nRUN mkdir -p /app/packages && touch /app/packages/first\nUSER nobody\n",
+		"compose.yaml": `services:
+  app: {build: {context: ., args: [BASE]}, command: [tail, -f, /dev/null], stop_signal: SIGKILL, volumes: [".:/app", /app/packages]}`,
+		"sandbox.yaml": "workspace: {service: app}\n",
+	})
+	r.start("topic")
+	r.sh("topic", "echo added >packages/first; git commit -q --allow-empty -m Inside")
+	assert.Equal(t, r.lastSubject("topic"), "Inside")
+	assert.Equal(t, r.shIn("topic", "app", "! command -v git; cat /app/packages/first"), "added")
+	r.must("clean", "topic", "--images")
+}
+
+func TestTheAgentsSandboxCommandOnARemoteEngine(t *testing.T) {
+	t.Parallel()
+	r, host := newRemoteRepo(t)
+	r = r.with("DOCKER_HOST="+host, "IDLE_IMAGE="+nodeImage())
+	r.agentScript("echo new >baked; sandbox restart --build app; sandbox exec app cat /baked")
+	r.commitFiles(map[string]string{
+		"Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY baked /baked\n", "baked": "old",
+		"compose.yaml": "services: {app: {build: {context: ., args: [IDLE_IMAGE]}, command: [tail, -f, /dev/null], stop_signal: SIGKILL}}",
+	})
+	r.sandbox("agent", "topic", "-y").Assert(t, icmd.Expected{Out: "\nnew\n"})
+	r.must("clean", "topic", "--images")
+}
+
+func TestALinkLeftInPlaceOfABoundFolderLeadsNowhere(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  app:
+    <<: *idle
+    volumes: [./site:/site]
+    secrets: [token]
+    develop: {watch: [{path: page, action: sync, target: /site/synced}]}
+secrets: {token: {file: ./token}}
+`)
+	r.commitFiles(map[string]string{"site/index": "index\n", "page": "old", "token": "token\n"})
+	r.write("../outside/index", "outside")
+	r.agentScript(`
+cat /site/index /run/secrets/token
+mv site real; ln -s "$1" site; echo new >page
+until grep -qs new real/synced; do sleep 0.1; done`, "workspace: {service: app}")
+	r.sandbox("agent", "topic", "-y", "--", r.path("../outside")).Assert(t, icmd.Expected{Out: "index\ntoken\n"})
+	assert.Assert(t, !r.exists("../outside/synced"))
+	assertFails(t, r.sandbox("agent", "topic"), 1, `service "workspace"`, "site")
+}

@@ -1,0 +1,163 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/moby/patternmatcher"
+	"github.com/moby/patternmatcher/ignorefile"
+)
+
+// maxContext is the most that is copied for one rebuild, in bytes.
+const maxContext = 2 << 30
+
+// ContextCopier moves builds to copies of what they read in the worktree. A builder
+// would follow a link that a sandbox made while it was reading.
+type ContextCopier struct {
+	Worktree *os.Root
+	Dir      string // empty, and the caller's to remove
+	copied   int64
+}
+
+// Copy points build at copies of its contexts and its Dockerfile.
+func (c *ContextCopier) Copy(build *types.BuildConfig) (err error) {
+	ignoreFiles := []string{filepath.Join(build.Context, ".dockerignore")}
+	if dockerfile := absolute(build.Context, build.Dockerfile); build.DockerfileInline == "" && within(c.Worktree.Name(), dockerfile) {
+		ignoreFiles = append([]string{dockerfile + ".dockerignore"}, ignoreFiles...)
+		if build.Dockerfile, err = c.copyDockerfile(dockerfile); err != nil {
+			return err
+		}
+	}
+	if build.Context, err = c.copyContext(build.Context, ignoreFiles...); err != nil {
+		return err
+	}
+	for name, context := range build.AdditionalContexts {
+		if build.AdditionalContexts[name], err = c.copyContext(context, filepath.Join(context, ".dockerignore")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *ContextCopier) copyDockerfile(file string) (string, error) {
+	name, _ := below(c.Worktree.Name(), file)
+	copied, err := os.CreateTemp(c.Dir, "Dockerfile")
+	if err != nil {
+		return "", err
+	}
+	return copied.Name(), errors.Join(c.read(name, copied), copied.Close())
+}
+
+func (c *ContextCopier) copyContext(context string, ignoreFiles ...string) (string, error) {
+	folder, inside := below(c.Worktree.Name(), context)
+	if !inside {
+		return context, nil
+	}
+	ignored, err := c.ignored(ignoreFiles)
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(c.Dir, "context")
+	if err != nil {
+		return "", err
+	}
+	target, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer target.Close()
+	return dir, fs.WalkDir(c.Worktree.FS(), folder, func(name string, entry fs.DirEntry, err error) error {
+		relative := strings.TrimPrefix(name, folder+"/")
+		if err != nil || name == folder || relative == ".dockerignore" { // its patterns are applied here
+			return err
+		}
+		if skip, err := ignored.MatchesOrParentMatches(relative); err != nil || skip {
+			if entry.IsDir() && !mayBeExcepted(ignored, relative) {
+				return cmp.Or(err, fs.SkipDir)
+			}
+			return err
+		}
+		return c.copyEntry(name, entry, target, relative)
+	})
+}
+
+func mayBeExcepted(ignored *patternmatcher.PatternMatcher, folder string) bool {
+	for _, pattern := range ignored.Patterns() {
+		if text := filepath.ToSlash(pattern.String()); pattern.Exclusion() && (strings.HasPrefix(text, folder+"/") || strings.ContainsAny(path.Dir(text), "*?[")) {
+			return true
+		}
+	}
+	return false
+}
+
+// ignored returns the patterns of the first of files that exists.
+func (c *ContextCopier) ignored(files []string) (*patternmatcher.PatternMatcher, error) {
+	var content bytes.Buffer
+	for _, file := range files {
+		name, _ := below(c.Worktree.Name(), file)
+		if err := c.read(name, &content); err == nil {
+			break
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	patterns, err := ignorefile.ReadAll(&content)
+	if err != nil {
+		return nil, err
+	}
+	return patternmatcher.New(patterns)
+}
+
+func (c *ContextCopier) copyEntry(name string, entry fs.DirEntry, target *os.Root, as string) error {
+	info, err := entry.Info()
+	if err == nil {
+		err = target.MkdirAll(path.Dir(as), 0o755)
+	}
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return target.MkdirAll(as, info.Mode().Perm()|0o700)
+	case info.Mode()&fs.ModeSymlink != 0:
+		link, err := c.Worktree.Readlink(name)
+		if err != nil {
+			return err
+		}
+		return target.Symlink(link, as)
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	file, err := target.Create(as)
+	if err != nil {
+		return err
+	}
+	return errors.Join(c.read(name, file), file.Chmod(info.Mode().Perm()), file.Close())
+}
+
+func (c *ContextCopier) read(name string, to io.Writer) error {
+	// Opening a named pipe would otherwise wait for ever.
+	file, err := c.Worktree.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, fmt.Errorf("%q is not a regular file", name))
+	}
+	if c.copied += info.Size(); c.copied > maxContext {
+		return fmt.Errorf("the build context is past the limit of %d GB; add to .dockerignore, or run `docker sandbox restart --build` on the host", maxContext>>30)
+	}
+	_, err = io.Copy(to, io.LimitReader(file, info.Size()))
+	return err
+}
