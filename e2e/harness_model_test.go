@@ -68,8 +68,12 @@ func (u user) loginVolumes() []string {
 // sandbox is stopped, which the end of the test sees to.
 func (u user) model(branch string, steps ...step) model {
 	u.t.Helper()
-	network := u.resources("network", u.inspect(branch).Project)[0]
-	m := model{user: u, container: u.run("docker", "create", "--network", network, "--network-alias", "model", nodeImage(), "node", "/model/server.js")}
+	return u.modelOn("name="+u.resources("network", u.inspect(branch).Project)[0]+",alias=model", steps...)
+}
+
+func (u user) modelOn(network string, steps ...step) model {
+	u.t.Helper()
+	m := model{user: u, container: u.run("docker", "create", "--network", network, nodeImage(), "node", "/model/server.js")}
 	u.t.Cleanup(m.close)
 	source, err := filepath.Abs("testdata/model")
 	assert.NilError(u.t, err)

@@ -10,11 +10,13 @@ import (
 	"gotest.tools/v3/assert/cmp"
 )
 
-// realAgents are the CLIs from npm, each with a model that it knows.
-var realAgents = []struct {
+// realAgent is a CLI from npm, with a model that it knows.
+type realAgent struct {
 	name, model string
 	reportsCost bool
-}{
+}
+
+var realAgents = []realAgent{
 	{"claude", "claude-sonnet-4-5", true},
 	{"codex", "scripted", false},
 	{"gemini", "gemini-2.5-pro", false},

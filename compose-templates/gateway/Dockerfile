@@ -7,4 +7,7 @@ RUN apt-get update && \
     apt-get install -y --no-install-recommends ca-certificates libnginx-mod-stream nginx squid && \
     rm -rf /var/lib/apt/lists/*
 
+COPY *.sh /gateway/
+RUN chmod 755 /gateway /gateway/*
 USER proxy
+CMD ["/gateway/start.sh"]

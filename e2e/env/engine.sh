@@ -24,8 +24,13 @@ up() {
 		echo '{}'
 	fi >"$run_dir/daemon.json"
 
+	# The tests of containment start a resolver there, which only the engine can ask.
+	echo 'nameserver 127.0.0.1' >"$run_dir/resolv.conf"
+
 	# Its own session keeps a Ctrl-C in this terminal from reaching it.
-	setsid unshare --net sh -c 'ip link set lo up && exec "$@"' sh \
+	# shellcheck disable=SC2016
+	setsid unshare --net --mount --propagation slave \
+		sh -c 'ip link set lo up && mount --bind "$0" /etc/resolv.conf && exec "$@"' "$run_dir/resolv.conf" \
 		dockerd --host "$engine_host" --config-file "$run_dir/daemon.json" --pidfile "$run_dir/dockerd.pid" \
 		--data-root "$cache_dir/engine" --exec-root "$run_dir/exec" --containerd-namespace docker-sandbox-dev \
 		</dev/null >"$cache_dir/engine.log" 2>&1 &

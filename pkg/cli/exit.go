@@ -36,6 +36,8 @@ func outcome(err error) (code int, message string) {
 		return status.StatusCode, status.Status
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted, ""
+	case errors.As(err, &child) && child.OutOfMemory:
+		return child.Code, err.Error()
 	case errors.As(err, &child):
 		return child.Code, ""
 	case sandbox.IsSyncStop(err):

@@ -27,7 +27,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	root.AddCommand(
 		a.startCommand(), a.stopCommand(), a.restartCommand(), a.cleanCommand(), a.pruneCommand(),
 		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.envCommand(), a.configCommand(),
-		a.execCommand(), a.shellCommand(), a.composeCommand(),
+		a.execCommand(), a.shellCommand(), a.composeCommand(), a.networkCommand(),
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
 		a.checkCommand(), a.scenarioCommand(),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -40,6 +41,9 @@ func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runO
 	for _, outcome := range outcomes {
 		if rows = append(rows, issueRow(outcome)); options.format == "json" {
 			err = errors.Join(err, printJSON(a.Out(), outcome))
+		}
+		if advice := gateway.Advice(outcome.Denied); advice != "" && options.format != "json" {
+			console.Say("Issue #%d: %s", outcome.Issue, advice)
 		}
 		if outcome.Err != nil && ctx.Err() == nil {
 			err = errors.Join(err, issueFailure(outcome))

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
@@ -44,6 +45,9 @@ func (a *app) printSummary(summary runResult, format string) error {
 	}
 	if summary.Cost > 0 {
 		fmt.Fprintf(a.Out(), "Cost: $%.4f\n", summary.Cost)
+	}
+	if advice := gateway.Advice(summary.Denied); advice != "" {
+		fmt.Fprintln(a.Out(), advice)
 	}
 	_, err := fmt.Fprintln(a.Out(), "Log:", ui.Path(summary.Log))
 	return err

@@ -6,8 +6,26 @@ link_caches() {
 	local name
 	for name in m2 gitlibs; do
 		mkdir -p "/cache/$name"
-		ln -sfn "/cache/$name" "$HOME/.$name"
+		[[ -d $HOME/.$name ]] || ln -s "/cache/$name" "$HOME/.$name"
 	done
+}
+
+# Neither the JVM nor the Clojure CLI's Maven reads the proxy variables.
+use_gateway() {
+	local host=sandbox-gateway port=${HTTPS_PROXY##*:} scheme
+	JAVA_TOOL_OPTIONS+=" -Dhttp.nonProxyHosts=${NO_PROXY//,/|}"
+	# The settings are this sandbox's own, unlike the cache.
+	if [[ -L $HOME/.m2 ]]; then rm "$HOME/.m2"; fi
+	mkdir -p "$HOME/.m2" /cache/m2/repository
+	ln -sfn /cache/m2/repository "$HOME/.m2/repository"
+	{
+		echo '<settings><proxies>'
+		for scheme in http https; do
+			JAVA_TOOL_OPTIONS+=" -D$scheme.proxyHost=$host -D$scheme.proxyPort=$port"
+			echo "<proxy><id>$scheme</id><protocol>$scheme</protocol><host>$host</host><port>$port</port></proxy>"
+		done
+		echo '</proxies></settings>'
+	} >"$HOME/.m2/settings.xml"
 }
 
 # A text match, to save starting a JVM. A false match costs one warning from the CLI.
@@ -49,6 +67,7 @@ start_lein() {
 
 if [[ -n $REPL_ALIASES ]]; then REPL_ALIASES=:${REPL_ALIASES#:}; fi
 link_caches
+if [[ ${HTTPS_PROXY:-} == http://sandbox-gateway:* ]]; then use_gateway; fi
 /opt/sandbox/aws-setup.sh
 
 if [[ -n $REPL_COMMAND ]]; then

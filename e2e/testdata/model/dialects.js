@@ -46,7 +46,7 @@ const openAI = {
 
 const google = {
   path: /:(streamG|g)enerateContent$/,
-  shellTool: offered('run_shell_command'),
+  shellTool: offered('run_shell_command', 'bash'),
   error: (step) => ({
     error: { code: step.Status, status: { 401: 'UNAUTHENTICATED', 429: 'RESOURCE_EXHAUSTED' }[step.Status] ?? 'INVALID_ARGUMENT', message: message(step) },
   }),

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,24 +18,26 @@ type adapter struct {
 	name        string // also its program's
 	npmPackage  string
 	version     string
-	keys        []string // host variables that hold a secret
+	apis        []api
 	settings    []string // other host variables that pass through
 	env         []string
 	reportsCost bool
 	login       []string // arguments
 
 	args      func(invocation) []string
-	setup     func(briefing string) homeSetup
+	setup     func(invocation) homeSetup
 	newParser func() parser
-	// translate, if set, rewrites a host variable's value for this agent.
-	translate func(name, value string) string
+	// translate, if set, rewrites the variables into those that this agent reads.
+	translate func(variables)
 }
 
 // invocation is what one run of an agent asks of its adapter.
 type invocation struct {
-	headless bool
-	model    string
-	budget   float64 // USD left, or 0 for no limit
+	headless  bool
+	model     string
+	budget    float64 // USD left, or 0 for no limit
+	briefing  string
+	variables variables
 }
 
 // homeSetup is launch.js's input. Paths are relative to HOME.
@@ -92,16 +94,13 @@ func Choose(settings config.Agent, name, model string) (Agent, error) {
 // Name returns what the agent is called in messages.
 func (a Agent) Name() string { return a.name }
 
-// environment returns the agent's variables, with the host's value for each that passes through.
-func (a Agent) environment() []string {
+func (a Agent) environment(values variables) []string {
+	if values = maps.Clone(values); a.translate != nil {
+		a.translate(values)
+	}
 	env := slices.Clone(a.env)
-	for _, name := range slices.Concat(a.keys, a.settings) {
-		if value := os.Getenv(name); value != "" {
-			if a.translate != nil {
-				value = a.translate(name, value)
-			}
-			env = append(env, name+"="+value)
-		}
+	for name, value := range values {
+		env = append(env, name+"="+value)
 	}
 	return env
 }
@@ -110,20 +109,10 @@ func (a Agent) loginHint() string {
 	if a.command != nil {
 		return "list its key under `env` in " + config.FileName
 	}
-	if set := firstSet(a.keys...); set != "" {
+	if set := a.hostVariables().first(a.keys()...); set != "" {
 		return fmt.Sprintf("correct %s, or unset it and run `docker sandbox login %s`", set, a.name)
 	}
-	return fmt.Sprintf("run `docker sandbox login %s`, or set %s", a.name, a.keys[0])
-}
-
-// firstSet returns the name of the first variable that has a value.
-func firstSet(names ...string) string {
-	for _, name := range names {
-		if os.Getenv(name) != "" {
-			return name
-		}
-	}
-	return ""
+	return fmt.Sprintf("run `docker sandbox login %s`, or set %s", a.name, a.keys()[0])
 }
 
 func withModel(args []string, flag, model string) []string {

@@ -25,8 +25,12 @@ You are in a container of a Docker sandbox. The code is in %s, on the git branch
 - There is no Docker in here. The services below are running, and are this sandbox's own.
 `, project.CodeDir, s.Branch, s.Base)
 
+	if s.Contained() {
+		text.WriteString("- Only hosts that the user has allowed can be reached, through $HTTPS_PROXY. If you need one that it denies, say so in your reply.\n")
+	}
+
 	text.WriteString("\n## Services\n\n")
-	for _, service := range s.Services {
+	for _, service := range append(s.AppServices(), project.Workspace) {
 		var addresses []string
 		for _, port := range s.Ports {
 			if port.Service == service {

@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 )
 
 var claude = &adapter{
 	name: "claude", npmPackage: "@anthropic-ai/claude-code", version: "2.1.358",
-	keys:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
-	settings: []string{"ANTHROPIC_BASE_URL"},
+	apis: []api{{
+		keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com",
+		logins: []string{"https://platform.claude.com"},
+	}},
 	// Without IS_SANDBOX, it refuses to skip permissions as root.
 	env:         []string{"IS_SANDBOX=1", "DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 	reportsCost: true,
@@ -29,11 +30,11 @@ var claude = &adapter{
 		return args
 	},
 
-	setup: func(briefing string) homeSetup {
+	setup: func(run invocation) homeSetup {
 		// It asks whether to use a key, and remembers the answer by the key's end.
-		key := os.Getenv("ANTHROPIC_API_KEY")
+		key := run.variables["ANTHROPIC_API_KEY"]
 		return homeSetup{
-			Files: map[string]string{".claude/CLAUDE.md": briefing},
+			Files: map[string]string{".claude/CLAUDE.md": run.briefing},
 			JSON: map[string]json.RawMessage{
 				".claude.json": fmt.Appendf(nil, `{"hasCompletedOnboarding": true, "projects": {"/workspace": {"hasTrustDialogAccepted": true}},
 					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, quoted(key[max(len(key)-20, 0):])),

@@ -3,14 +3,16 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"os"
 )
 
-var codexKeys = []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
+var codexAPI = api{
+	keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"}, address: "OPENAI_BASE_URL", url: "https://api.openai.com/v1",
+	logins: []string{"https://chatgpt.com", "https://auth.openai.com"},
+}
 
 var codex = &adapter{
 	name: "codex", npmPackage: "@openai/codex", version: "0.177.3",
-	keys:  codexKeys,
+	apis:  []api{codexAPI},
 	login: []string{"login", "--device-auth"},
 
 	args: func(run invocation) []string {
@@ -21,13 +23,13 @@ var codex = &adapter{
 		}
 		args = append(args, "--dangerously-bypass-approvals-and-sandbox", "-c", "check_for_update_on_startup=false")
 		// The built-in provider ignores a base URL, and interactively the key variables too.
-		if key, url := firstSet(codexKeys...), os.Getenv("OPENAI_BASE_URL"); key != "" || url != "" {
+		if key, url := run.variables.first(codexAPI.keys...), run.variables[codexAPI.address]; key != "" || url != "" {
 			auth := "requires_openai_auth=true"
 			if key != "" {
 				auth = "env_key=" + quoted(key)
 			}
 			args = append(args, "-c", `model_provider="sandbox"`, "-c", fmt.Sprintf(`model_providers.sandbox={name="OpenAI",wire_api="responses",base_url=%s,%s}`,
-				quoted(cmp.Or(url, "https://api.openai.com/v1")), auth))
+				quoted(cmp.Or(url, codexAPI.url)), auth))
 		}
 		if args = withModel(args, "--model", run.model); run.headless {
 			args = append(args, "-")
@@ -35,9 +37,9 @@ var codex = &adapter{
 		return args
 	},
 
-	setup: func(briefing string) homeSetup {
+	setup: func(run invocation) homeSetup {
 		return homeSetup{
-			Files:       map[string]string{".codex/AGENTS.md": briefing},
+			Files:       map[string]string{".codex/AGENTS.md": run.briefing},
 			Defaults:    map[string]string{".codex/config.toml": "[projects.\"/workspace\"]\ntrust_level = \"trusted\"\n"},
 			Credentials: []string{".codex/auth.json"},
 		}

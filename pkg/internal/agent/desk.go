@@ -91,6 +91,9 @@ func (s *Session) answer(ctx context.Context, request string) error {
 			err = s.serve(ctx, strings.Split(strings.TrimSuffix(string(arguments.text), "\x00"), "\x00"), output)
 		}
 		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+			if exit.OutOfMemory {
+				fmt.Fprintln(output, "sandbox:", err)
+			}
 			code <- exit.Code
 		} else if err != nil {
 			fmt.Fprintln(output, "sandbox:", err)

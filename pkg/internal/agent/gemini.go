@@ -7,8 +7,11 @@ import (
 
 var gemini = &adapter{
 	name: "gemini", npmPackage: "@google/gemini-cli", version: "0.72.0",
-	keys:     []string{"GEMINI_API_KEY"},
-	settings: []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT"},
+	apis: []api{{
+		keys: []string{"GEMINI_API_KEY"}, address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
+		logins: []string{"https://cloudcode-pa.googleapis.com", "https://oauth2.googleapis.com"},
+	}},
+	settings: []string{"GOOGLE_CLOUD_PROJECT"},
 	env:      []string{"NO_BROWSER=true"},
 	login:    []string{"--skip-trust"}, // it has no command for that, and asks at start
 
@@ -20,13 +23,13 @@ var gemini = &adapter{
 		return args
 	},
 
-	setup: func(briefing string) homeSetup {
+	setup: func(run invocation) homeSetup {
 		auth := "oauth-personal"
-		if firstSet("GEMINI_API_KEY") != "" {
+		if run.variables["GEMINI_API_KEY"] != "" {
 			auth = "gemini-api-key"
 		}
 		return homeSetup{
-			Files: map[string]string{".gemini/GEMINI.md": briefing},
+			Files: map[string]string{".gemini/GEMINI.md": run.briefing},
 			JSON: map[string]json.RawMessage{".gemini/settings.json": []byte(`{
 				"security": {"auth": {"selectedType": ` + quoted(auth) + `}, "folderTrust": {"enabled": false}},
 				"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},

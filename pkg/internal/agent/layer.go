@@ -69,14 +69,14 @@ func (a Agent) image(ctx context.Context, e *engine.Engine, options layerOptions
 
 // container returns a one-off container that runs the agent's program with args,
 // logged in and with its first-run questions answered.
-func (a Agent) container(ctx context.Context, e *engine.Engine, user project.User, briefing string, args []string) (engine.OneOff, error) {
-	run := engine.OneOff{Owner: user, Process: engine.Process{Env: a.environment()}}
+func (a Agent) container(ctx context.Context, e *engine.Engine, user project.User, how invocation, args []string) (engine.OneOff, error) {
+	run := engine.OneOff{Owner: user, Process: engine.Process{Env: a.environment(how.variables)}}
 	if a.command != nil {
 		run.Args = append(append(run.Args, a.command...), args...)
 		run.Env = append(run.Env, "SANDBOX_MODEL="+a.model)
 		return run, nil
 	}
-	setup, err := json.Marshal(a.setup(briefing))
+	setup, err := json.Marshal(a.setup(how))
 	if err != nil {
 		return run, err
 	}
@@ -121,12 +121,12 @@ func (a Agent) Login(ctx context.Context, e *engine.Engine, variables map[string
 	if err != nil {
 		return err
 	}
-	run, err := a.container(ctx, e, access.User, "", args)
+	// It gets no key, which would make the agent think that it is logged in.
+	run, err := a.container(ctx, e, access.User, invocation{}, args)
 	if err != nil {
 		return err
 	}
-	// A key in the environment would make the agent think that it is logged in.
-	process.Args, process.Env = run.Args, slices.Concat(a.env, process.Env, []string{"HOME=" + project.HomeDir})
+	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"HOME=" + project.HomeDir})
 	run.Image, run.Process = image, process
 	return e.Run(ctx, run)
 }

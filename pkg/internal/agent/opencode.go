@@ -9,8 +9,13 @@ import (
 
 var opencode = &adapter{
 	name: "opencode", npmPackage: "opencode-ai", version: "1.19.5",
-	keys:        []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY", "OPENCODE_API_KEY"},
-	settings:    []string{"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"},
+	apis: []api{
+		{keys: []string{"ANTHROPIC_API_KEY"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com"},
+		{keys: []string{"OPENAI_API_KEY"}, address: "OPENAI_BASE_URL", url: "https://api.openai.com/v1"},
+		{keys: []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"}, address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com"},
+		{keys: []string{"OPENROUTER_API_KEY"}, address: "OPENROUTER_BASE_URL", url: "https://openrouter.ai/api/v1"},
+		{keys: []string{"OPENCODE_API_KEY"}, address: "OPENCODE_BASE_URL", url: "https://opencode.ai/zen/v1"},
+	},
 	env:         []string{"OPENCODE_DISABLE_AUTOUPDATE=1", `OPENCODE_PERMISSION={"*":"allow"}`},
 	reportsCost: true,
 	login:       []string{"auth", "login"},
@@ -23,19 +28,30 @@ var opencode = &adapter{
 		return withModel(args, "--model", run.model)
 	},
 
-	setup: func(briefing string) homeSetup {
+	setup: func(run invocation) homeSetup {
 		return homeSetup{
-			Files:       map[string]string{".config/opencode/AGENTS.md": briefing},
+			Files:       map[string]string{".config/opencode/AGENTS.md": run.briefing},
 			Credentials: []string{".local/share/opencode/auth.json"},
 		}
 	},
 
-	// Claude Code adds the API's version to this address, and opencode does not.
-	translate: func(name, value string) string {
-		if name != "ANTHROPIC_BASE_URL" {
-			return value
+	translate: func(values variables) {
+		// Other agents add the API's version to these addresses, and opencode does not.
+		for name, version := range map[string]string{"ANTHROPIC_BASE_URL": "/v1", "GOOGLE_GEMINI_BASE_URL": "/v1beta"} {
+			if values[name] != "" {
+				values[name] = strings.TrimSuffix(strings.TrimRight(values[name], "/"), version) + version
+			}
 		}
-		return strings.TrimSuffix(strings.TrimRight(value, "/"), "/v1") + "/v1"
+		// It reads no variable for these.
+		var providers []string
+		for provider, name := range map[string]string{"google": "GOOGLE_GEMINI_BASE_URL", "openrouter": "OPENROUTER_BASE_URL", "opencode": "OPENCODE_BASE_URL"} {
+			if values[name] != "" {
+				providers = append(providers, fmt.Sprintf(`%q: {"options": {"baseURL": %s}}`, provider, quoted(values[name])))
+			}
+		}
+		if len(providers) > 0 {
+			values["OPENCODE_CONFIG_CONTENT"] = `{"provider": {` + strings.Join(providers, ", ") + "}}"
+		}
 	},
 
 	newParser: func() parser { return opencodeParser{} },

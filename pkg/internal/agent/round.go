@@ -66,11 +66,16 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 	}
 
 	r := &reading{Ask: ask, console: s.Sandbox.Console, parser: s.newParser(), stop: stop, stderr: tail{limit: 2000}}
-	r.secrets = hostSecrets(slices.Concat(s.keys, s.config.Env))
+	r.secrets = hostSecrets(slices.Concat(s.keys(), s.config.Env))
 	stdout, stderr := &lineWriter{handle: r.onOutput, activity: activity}, &lineWriter{handle: r.onError, activity: activity}
 	lifeline, held := io.Pipe()
 	defer held.Close()
-	run, err := s.oneOff(ctx, invocation{headless: true, budget: ask.Budget}, engine.Process{Stdin: lifeline, Stdout: stdout, Stderr: stderr})
+	inside, closePass, err := s.openPass(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer closePass()
+	run, err := s.oneOff(ctx, invocation{headless: true, budget: ask.Budget, variables: inside}, engine.Process{Stdin: lifeline, Stdout: stdout, Stderr: stderr})
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -91,9 +96,9 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 // *engine.ExitError, since a run's exit code is not the agent's.
 func (s *Session) explain(r *reading, err error) error {
 	problem := r.failure
-	if exit := (*engine.ExitError)(nil); problem == nil && errors.As(err, &exit) {
+	if exit := (*engine.ExitError)(nil); errors.As(err, &exit) && (problem == nil || exit.OutOfMemory) {
 		problem = &failure{message: r.stderr.String()}
-		if s.command == nil {
+		if s.command == nil && !exit.OutOfMemory {
 			problem = classify(problem.message)
 		}
 		problem.message = strings.TrimSuffix(exit.Error()+"\n"+ui.Indent(problem.message), "\n  ")

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
@@ -28,8 +30,9 @@ type Summary struct {
 	Rounds  int
 	Commits []git.Commit
 	Usage
-	Reply string // the agent's last message
-	Log   string // the file with its full stream
+	Reply  string            // the agent's last message
+	Log    string            // the file with its full stream
+	Denied []gateway.Request `json:",omitempty"` // by network.allow
 
 	start git.ID
 }
@@ -41,7 +44,9 @@ func (s *Session) Run(ctx context.Context, task Task) (Summary, error) {
 	if s.command != nil {
 		summary.Agent = "command"
 	}
+	denied := s.Sandbox.WatchDenials(ctx)
 	err := s.run(ctx, task, &summary)
+	summary.Denied = denied()
 	summary = summary.Ended(ctx, err)
 	if summary.start != "" {
 		commits, logErr := s.Sandbox.CommitsSince(context.WithoutCancel(ctx), summary.start)
@@ -105,6 +110,7 @@ func reason(ctx context.Context, err error) string {
 func (s Summary) Then(next Summary) Summary {
 	next.Rounds += s.Rounds
 	next.Commits = append(append([]git.Commit{}, s.Commits...), next.Commits...)
+	next.Denied = gateway.Tally(slices.Concat(s.Denied, next.Denied))
 	next.add(s.Usage)
 	return next
 }

@@ -11,6 +11,7 @@ import (
 	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
@@ -42,6 +43,7 @@ func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Ses
 	if err != nil {
 		return nil, err
 	}
+	session.warnOfExposedKeys()
 	session.briefing = briefing(s.State, environment)
 	notAlpine := session.engine.Exec(ctx, session.workspace, engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}})
 	session.image, err = a.image(ctx, session.engine, layerOptions{base: s.Image, musl: notAlpine == nil, variables: session.config.Variables, fresh: fresh})
@@ -54,13 +56,19 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) error {
 	if _, err := s.Sandbox.Meet(ctx); err != nil {
 		return err
 	}
-	run, err := s.oneOff(ctx, invocation{}, process)
+	denied := s.Sandbox.WatchDenials(ctx)
+	inside, closePass, err := s.openPass(ctx)
+	if err != nil {
+		return err
+	}
+	defer closePass()
+	run, err := s.oneOff(ctx, invocation{variables: inside}, process)
 	if err != nil {
 		return err
 	}
 	runErr := s.attend(ctx, run)
-	if errors.Is(runErr, engine.ErrOutOfMemory) {
-		runErr = fmt.Errorf("%s was killed: %w", s.name, runErr)
+	if advice := gateway.Advice(denied()); advice != "" {
+		s.Sandbox.Console.Say("%s", advice)
 	}
 	_, syncErr := s.Sandbox.SyncOut(context.WithoutCancel(ctx))
 	if runErr != nil && syncErr != nil {
@@ -73,10 +81,10 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) error {
 // oneOff returns the agent's container, connected to the streams of process.
 func (s *Session) oneOff(ctx context.Context, how invocation, process engine.Process) (engine.OneOff, error) {
 	args := process.Args
-	if how.model = s.model; s.command == nil {
+	if how.model, how.briefing = s.model, s.briefing; s.command == nil {
 		args = append(s.args(how), args...)
 	}
-	run, err := s.container(ctx, s.engine, s.Sandbox.User, s.briefing, args)
+	run, err := s.container(ctx, s.engine, s.Sandbox.User, how, args)
 	if err != nil {
 		return run, err
 	}

@@ -25,6 +25,7 @@ type Config struct {
 	Forge     Forge             `yaml:"forge"`
 	Check     Check             `yaml:"check"`
 	Network   Network           `yaml:"network"`
+	Limits    Limits            `yaml:"limits"`
 }
 
 // Workspace describes the service in which shells, hooks and sync run.

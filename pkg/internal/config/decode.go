@@ -66,6 +66,8 @@ func syntaxError(content []byte, err error) error {
 			return fmt.Errorf("line %d: it is indented with a tab; use spaces", n+1)
 		case strings.HasPrefix(line, "```"):
 			return fmt.Errorf("line %d: it is a Markdown fence; remove it", n+1)
+		case strings.Contains(line, " *.") || strings.Contains(line, "[*."):
+			return fmt.Errorf(`line %d: a value that starts with * needs quotes, as in "*.example.com"`, n+1)
 		case strings.Contains(line, ":\u00a0") || strings.HasPrefix(line, "\u00a0"):
 			return fmt.Errorf("line %d: it has a no-break space; use a plain one", n+1)
 		}
@@ -124,6 +126,9 @@ func checkShape(node *yaml.Node, shape reflect.Type, path string) error {
 		kind, expected = yaml.SequenceNode, "a list of values"
 	case reflect.Map, reflect.Struct:
 		kind, expected = yaml.MappingNode, "keys with values"
+	}
+	if shape.Kind() == reflect.Struct && len(fieldsOf(shape)) == 0 && ownFormat {
+		kind, expected = yaml.ScalarNode, "a single value"
 	}
 	if node.Kind != kind {
 		if path == "" {

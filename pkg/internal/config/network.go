@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
 	"strconv"
@@ -13,7 +15,22 @@ const SubnetBits = 26
 
 // Network describes the sandboxes' networks.
 type Network struct {
-	Subnets Range `yaml:"subnets"`
+	Allow   *Hosts `yaml:"allow"` // nil means no containment
+	Subnets Range  `yaml:"subnets"`
+}
+
+// UnmarshalYAML takes an `allow` with no value for an empty list, so that commenting
+// out its last entry does not open the sandbox.
+func (n *Network) UnmarshalYAML(node *yaml.Node) error {
+	var keys map[string]yaml.Node
+	if node.Decode(&keys) != nil {
+		return atLine(node, errors.New(`"network" takes keys with values, such as `+"`allow: [example.com]`"))
+	}
+	if _, present := keys["allow"]; present {
+		defer func() { n.Allow = cmp.Or(n.Allow, &Hosts{}) }()
+	}
+	type plain Network
+	return node.Decode((*plain)(n))
 }
 
 // Range is a block of IPv4 addresses in CIDR notation, or "".

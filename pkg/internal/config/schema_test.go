@@ -82,7 +82,8 @@ hooks: {postSyncIn: npm ci, postCreate: make seed}
 agent: {name: codex, version: 1.2, model: small, command: [my-agent, --turns, 3], signal: DONE}
 forge: {type: gitea, url: "https://git.example.com", repo: owner/name, bots: [review-bot]}
 check: {layout: skills, watch: ["src/**"], prefix: app, variable: QUIET, closestE2E: make e2e}
-network: {subnets: 10.200.0.0/16}
+network: {subnets: 10.200.0.0/16, allow: [example.com, "*.example.org:8443", 10.1.0.0/16]}
+limits: {cpus: 1.5, memory: 4g, pids: 1000}
 `
 
 func TestSchemaAgreesWithLoad(t *testing.T) {

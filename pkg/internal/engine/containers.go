@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -17,15 +18,16 @@ import (
 
 // Container is a container of a sandbox.
 type Container struct {
-	ID      string
-	Project string
-	Service string
-	OneOff  bool
-	Running bool
-	Ready   bool   // running, and not waiting on its health check
-	Done    bool   // exited with code 0
-	Status  string // as `docker ps` shows it
-	Ports   []int  // published
+	ID        string
+	Project   string
+	Service   string
+	OneOff    bool
+	Running   bool
+	Ready     bool   // running, and not waiting on its health check
+	Done      bool   // exited with code 0
+	Status    string // as `docker ps` shows it
+	Ports     []int  // published
+	Addresses []string
 }
 
 func labelFilter(labels ...string) filters.Args {
@@ -40,7 +42,16 @@ func projectFilter(name string) filters.Args { return labelFilter(api.ProjectLab
 
 // Containers lists a project's containers, stopped ones too.
 func (e *Engine) Containers(ctx context.Context, project string) ([]Container, error) {
-	return e.list(ctx, container.ListOptions{All: true, Filters: projectFilter(project)})
+	containers, err := e.list(ctx, container.ListOptions{All: true, Filters: projectFilter(project)})
+	for i, c := range containers {
+		if !strings.HasPrefix(c.Status, fmt.Sprintf("Exited (%d)", killedCode)) {
+			continue
+		}
+		if inspected, err := e.api.ContainerInspect(ctx, c.ID); err == nil && inspected.State.OOMKilled {
+			containers[i].Status += ", out of memory"
+		}
+	}
+	return containers, err
 }
 
 // AllContainers lists the containers of every sandbox.
@@ -64,6 +75,11 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
 			Ready: running && !waiting, Done: strings.HasPrefix(summary.Status, "Exited (0)"),
 		}
+		if summary.NetworkSettings != nil {
+			for _, network := range summary.NetworkSettings.Networks {
+				containers[i].Addresses = append(containers[i].Addresses, network.IPAddress)
+			}
+		}
 		for _, port := range summary.Ports {
 			containers[i].Ports = append(containers[i].Ports, int(port.PublicPort))
 		}
@@ -83,6 +99,18 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 // Stop stops a container, with the signal and the time that its service asks for.
 func (e *Engine) Stop(ctx context.Context, id string) error {
 	return e.api.ContainerStop(ctx, id, container.StopOptions{})
+}
+
+// TimedLog returns a container's output, with the engine's time before each line.
+func (e *Engine) TimedLog(ctx context.Context, id string) (string, error) {
+	logs, err := e.api.ContainerLogs(ctx, id, container.LogsOptions{ShowStdout: true, Timestamps: true})
+	if err != nil {
+		return "", err
+	}
+	defer logs.Close()
+	var text strings.Builder
+	err = demultiplex(&text, nil, logs, false)
+	return text.String(), err
 }
 
 // Volumes returns the names of a project's volumes.

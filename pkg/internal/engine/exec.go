@@ -16,15 +16,23 @@ import (
 var killScript string
 
 // ExitError is a process that ended with a non-zero code.
-type ExitError struct{ Code int }
+type ExitError struct {
+	Code        int
+	OutOfMemory bool
+}
 
-func (e *ExitError) Error() string { return fmt.Sprintf("exit code %d", e.Code) }
+func (e *ExitError) Error() string {
+	if e.OutOfMemory {
+		return fmt.Sprintf("exit code %d: it ran out of memory; raise limits.memory in sandbox.yaml, or the engine's memory", e.Code)
+	}
+	return fmt.Sprintf("exit code %d", e.Code)
+}
 
-func exitError(code int) error {
+func (e *Engine) exitError(ctx context.Context, code int, containerID, execID string) error {
 	if code == 0 {
 		return nil
 	}
-	return &ExitError{Code: code}
+	return &ExitError{Code: code, OutOfMemory: code == killedCode && e.ranOutOfMemory(ctx, containerID, execID)}
 }
 
 // Exec runs a process in a running container. If it is cut off, by ctx or by a
@@ -56,7 +64,7 @@ func (e *Engine) exec(ctx context.Context, containerID string, p Process) (ended
 	for pause := time.Millisecond; err == nil; pause = min(2*pause, 200*time.Millisecond) {
 		var inspected container.ExecInspect
 		if inspected, err = e.api.ContainerExecInspect(ctx, created.ID); err == nil && !inspected.Running {
-			return true, exitError(inspected.ExitCode)
+			return true, e.exitError(ctx, inspected.ExitCode, containerID, created.ID)
 		}
 		time.Sleep(pause) // its output can close before it exits
 	}

@@ -28,6 +28,12 @@ func (e *Engine) Access(ctx context.Context) (project.Access, error) {
 	return platform.Access(), err
 }
 
+// Cores returns how many the engine's machine has.
+func (e *Engine) Cores(ctx context.Context) (int, error) {
+	info, err := e.api.Info(ctx)
+	return info.NCPU, err
+}
+
 // Subnets returns the subnets of the engine's networks, each with its Compose project or "".
 func (e *Engine) Subnets(ctx context.Context) (map[netip.Prefix]string, error) {
 	networks, err := e.api.NetworkList(ctx, network.ListOptions{})

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/events"
-	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/versions"
 
@@ -21,9 +18,6 @@ import (
 
 //go:embed await-size.sh
 var awaitSizeScript string
-
-// ErrOutOfMemory means that the engine killed a container at its memory limit.
-var ErrOutOfMemory = errors.New("it ran out of memory")
 
 // OneOff is a container that runs one process and is then removed.
 type OneOff struct {
@@ -64,8 +58,6 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	}
 	defer connection.Close()
 	exited, failed := e.api.ContainerWait(ctx, created.ID, container.WaitConditionRemoved)
-	outOfMemory := e.watchMemory(ctx, created.ID)
-	defer outOfMemory()
 	if err := e.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
 		return err
 	}
@@ -77,10 +69,7 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	}
 	select {
 	case exit := <-exited:
-		if exit.StatusCode != 0 && outOfMemory() {
-			return ErrOutOfMemory
-		}
-		return exitError(int(exit.StatusCode))
+		return e.exitError(ctx, int(exit.StatusCode), created.ID, "")
 	case err := <-failed:
 		return err
 	}
@@ -120,23 +109,6 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		host.Mounts = append(slices.DeleteFunc(host.Mounts, func(other mount.Mount) bool { return other.Target == m.Target }), m.api())
 	}
 	return config, host, nil
-}
-
-// watchMemory returns a function that stops watching, and reports whether the
-// container hit its memory limit. A removed container can no longer be asked.
-func (e *Engine) watchMemory(ctx context.Context, id string) func() bool {
-	ctx, stop := context.WithCancel(ctx)
-	filter := filters.NewArgs(filters.Arg("container", id), filters.Arg("event", string(events.ActionOOM)))
-	messages, _ := e.api.Events(ctx, events.ListOptions{Filters: filter})
-	return func() bool {
-		defer stop()
-		select {
-		case <-messages:
-			return true
-		default:
-			return false
-		}
-	}
 }
 
 // Environment returns a container's variables.

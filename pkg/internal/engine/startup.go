@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -96,6 +97,17 @@ func (s *Startup) Ready(ctx context.Context, services ...string) error {
 		})
 	}
 	return group.Wait()
+}
+
+// Listening is Ready for one of our own services, and then waits for a command in it.
+func (s *Startup) Listening(ctx context.Context, service string, await []string) error {
+	if err := s.Ready(ctx, service); err != nil {
+		return err
+	}
+	if err := s.engine.Exec(ctx, s.Container(service).ID, Process{Args: await}); err != nil {
+		return cmp.Or(s.Ready(ctx, service), fmt.Errorf("service %q did not begin to listen (%s); see its logs", service, err.Error()))
+	}
+	return nil
 }
 
 // started stops waiting when ctx ends, though others may still wait for the same start.

@@ -64,7 +64,7 @@ func (g *generator) addForwarders() {
 		}
 		g.out.Services[Forwarder(name)] = types.ServiceConfig{
 			Name: Forwarder(name), Image: g.ToolImage(), Entrypoint: append([]string{"node", "-e", forwardScript}, rules...), User: "65534:65534",
-			NetworkMode: types.ServicePrefix + name, StopSignal: "SIGKILL", CapDrop: []string{"ALL"},
+			NetworkMode: types.ServicePrefix + name, StopSignal: "SIGKILL", CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges},
 			Tmpfs:       types.StringList{"/tmp"}, // so that a restart is not ready at once
 			DependsOn:   types.DependsOnConfig{name: {Condition: types.ServiceConditionStarted, Required: true, Restart: true}},
 			HealthCheck: &types.HealthCheckConfig{Disable: true},

@@ -24,6 +24,8 @@ type Placement struct {
 	GitImage string
 	// Subpaths means that the engine can mount a folder of a volume.
 	Subpaths bool
+	// Cores is the most that the engine takes as a limit, or 0 if that is not known.
+	Cores int
 
 	// The host's files for mount mode.
 	GitLink    string   // covers the worktree's .git
@@ -62,6 +64,11 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 			return nil, fmt.Errorf("service %q: %w", name, err)
 		}
 		out.Services[name] = service
+	}
+	if g.contained() {
+		if err := g.contain(); err != nil {
+			return nil, err
+		}
 	}
 	g.addForwarders()
 	for key, volume := range out.Volumes {
@@ -115,6 +122,7 @@ func (g *generator) service(service *types.ServiceConfig) error {
 		return err
 	}
 	g.isolate(service)
+	g.limit(service)
 	service.Develop = nil // we watch, from Model.Watches
 	g.followAddresses(service)
 	if g.NoLabels && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {

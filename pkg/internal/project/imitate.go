@@ -59,15 +59,15 @@ func (g *generator) imitate(workspace *types.ServiceConfig) error {
 	return nil
 }
 
-// PackageDirs returns the volumes inside the workspace's code that an image has
+// PackageVolumes returns the volumes inside the workspace's code that an image has
 // filled, and that therefore belong to that image's user.
-func PackageDirs(project *types.Project) (dirs []string) {
+func PackageVolumes(project *types.Project) (volumes []string) {
 	for _, mount := range project.Services[Workspace].Volumes {
 		if mount.Type == types.VolumeTypeVolume && within(CodeDir, mount.Target) && !mount.ReadOnly && !slices.Contains(OwnedDirs(project), mount.Target) {
-			dirs = append(dirs, mount.Target)
+			volumes = append(volumes, project.Volumes[mount.Source].Name)
 		}
 	}
-	return dirs
+	return volumes
 }
 
 // Advice says what the user could do to work more easily with their stack.

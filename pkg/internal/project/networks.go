@@ -15,13 +15,21 @@ import (
 
 // Networks returns the keys of the networks that each sandbox has its own copy of.
 func (m *Model) Networks() []string {
+	if m.contained() {
+		return append(m.ownNetworks(), egressNetwork)
+	}
+	return m.ownNetworks()
+}
+
+// ownNetworks are those of Networks that the definition has.
+func (m *Model) ownNetworks() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.project.Networks)), func(key string) bool { return !isOwnNetwork(m.project.Networks[key]) })
 }
 
 // networks gives each network the sandbox's subnet, and moves fixed addresses into it.
 func (g *generator) networks() {
 	g.addresses = map[string]string{}
-	for _, key := range g.Networks() {
+	for _, key := range g.ownNetworks() {
 		network := g.out.Networks[key]
 		for _, pool := range network.Ipam.Config {
 			if subnet, ok := g.Subnets[key]; ok && pool.Gateway != "" {
@@ -93,7 +101,7 @@ func (g *generator) joinNetworks(service *types.ServiceConfig) {
 	if service.NetworkMode != "" {
 		return
 	}
-	for _, key := range g.Networks() {
+	for _, key := range g.ownNetworks() {
 		if _, joined := service.Networks[key]; !joined {
 			service.Networks[key] = nil
 		}

@@ -46,12 +46,14 @@ func (m *Model) privileges(service types.ServiceConfig) (ways []string) {
 		}
 	}
 	for _, capability := range service.CapAdd {
-		if slices.Contains(hostCapabilities, strings.TrimPrefix(strings.ToUpper(capability), "CAP_")) {
+		if slices.Contains(hostCapabilities, capabilityName(capability)) {
 			ways = append(ways, "cap_add: "+capability)
 		}
 	}
 	return ways
 }
+
+func capabilityName(text string) string { return strings.TrimPrefix(strings.ToUpper(text), "CAP_") }
 
 func (m *Model) sharedStorage(service types.ServiceConfig) (ways []string) {
 	for _, mount := range service.Volumes {

@@ -19,6 +19,8 @@ func (g *generator) workspace(service *types.ServiceConfig) {
 	// The code arrives through the workspace, so it cannot wait for those who need it.
 	service.DependsOn, service.Restart = nil, ""
 
+	harden(service)
+
 	service.Environment.OverrideBy(types.NewMappingWithEquals([]string{
 		"HOME=" + HomeDir,
 		// Docker Desktop shows shared files as root's, which git would distrust.

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,6 +34,9 @@ func (s *Sandbox) RestartFromInside(ctx context.Context, log io.Writer, services
 	r := &innerRestart{Sandbox: current, services: services, build: build}
 	if r.engine, _, err = r.Running(ctx, project.Workspace); err != nil {
 		return err
+	}
+	if build && r.Contained() {
+		return errors.New("a build can reach any host, so with network.allow only the user may rebuild, by `docker sandbox restart --build`")
 	}
 	if build && r.Mode == config.Copy { // builds read the host's worktree
 		if _, err := r.SyncOut(ctx); err != nil {

@@ -8,12 +8,14 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
@@ -45,20 +47,28 @@ func (l *launch) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l.branch != nil && len(containers) > 0 {
-		// They still have the deleted worktree mounted.
+	// They still have the deleted worktree mounted, or are on networks of the other kind.
+	if len(containers) > 0 && (l.branch != nil || hasGateway(containers) != l.Contained()) {
+		l.keepNetworkLog(ctx, containers)
 		if err := l.engine.Down(ctx, l.Project); err != nil {
 			return err
 		}
 		containers = nil
 	}
-	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && !l.options.Build && len(l.options.restart) == 0 && l.allReady(containers, project.AwaitedJobs(l.generated)) {
+	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && l.Guards == guards(l.config) && !l.options.Build && len(l.options.restart) == 0 && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
+		l.keepNetworkLog(ctx, containers)
 		err = l.up(ctx)
 	}
 	if err == nil {
 		err = l.runDueHooks(ctx, l.config.Hooks)
+	}
+	if err != nil && ctx.Err() == nil && l.Contained() {
+		requests, _ := l.requests(ctx)
+		if advice := gateway.Advice(gateway.Denied(requests, time.Time{})); advice != "" {
+			err = fmt.Errorf("%w\n%s", err, advice)
+		}
 	}
 	if failure := (*engine.ServiceError)(nil); errors.As(err, &failure) {
 		return fmt.Errorf("%w\nCorrect the cause and start again, or remove the sandbox with `docker sandbox clean %s`", err, ui.Quote(l.Branch))

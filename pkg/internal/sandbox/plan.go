@@ -167,6 +167,11 @@ func (l *launch) generate(ctx context.Context) (err error) {
 		return err
 	}
 	l.placed.Subpaths = l.engine.HasSubpaths()
+	if l.config.Limits.CPUs != 0 {
+		if l.placed.Cores, err = l.engine.Cores(ctx); err != nil {
+			return err
+		}
+	}
 	l.generated, err = project.Generate(l.model, l.placed)
 	return err
 }

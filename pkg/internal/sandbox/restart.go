@@ -7,6 +7,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -22,10 +23,10 @@ func (s *Sandbox) Restart(ctx context.Context, services []string, build bool) (*
 	return s.Start(ctx, s.Branch, StartOptions{Build: build, restart: services})
 }
 
-// AppServices leaves out those whose restart would end shells and agents.
+// AppServices leaves out our own, whose restart would end shells and agents.
 func (s State) AppServices() []string {
 	return slices.DeleteFunc(slices.Clone(s.Services), func(name string) bool {
-		return name == project.Workspace || name == project.Forwarder(project.Workspace)
+		return name == project.Workspace || name == project.Forwarder(project.Workspace) || name == gateway.Service
 	})
 }
 

@@ -60,7 +60,11 @@ func (s *Sandbox) Running(ctx context.Context, service string) (*engine.Engine, 
 	}
 	c, running := findContainer(containers, service)
 	if !running {
-		return nil, "", fmt.Errorf("service %q of sandbox %q is not running; start it with `docker sandbox start -d %s`", service, s.Branch, ui.Quote(s.Branch))
+		state := "not running"
+		if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == service && !c.OneOff }); at >= 0 {
+			state += " (" + containers[at].Status + ")"
+		}
+		return nil, "", fmt.Errorf("service %q of sandbox %q is %s; start it with `docker sandbox start -d %s`", service, s.Branch, state, ui.Quote(s.Branch))
 	}
 	return e, c.ID, nil
 }

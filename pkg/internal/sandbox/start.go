@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -21,7 +22,7 @@ type StartOptions struct {
 	Share            []string
 	BranchDefinition bool
 	// KeepRunning leaves a running sandbox as it is, even if its definition has
-	// changed, since someone else may be at work in it.
+	// changed, since someone else may be at work in it. New guards do apply.
 	KeepRunning bool
 	// Temporary makes a new branch at From, whatever the remote has, that goes with the sandbox.
 	Temporary bool
@@ -75,7 +76,7 @@ func (l *launch) rejoin(ctx context.Context) (running bool, err error) {
 		return false, err
 	}
 	workspace, running := findContainer(containers, project.Workspace)
-	if !running || l.Applied == "" || !l.allReady(containers, l.Jobs) {
+	if !running || l.Applied == "" || l.Guards != guards(l.config) || !l.allReady(containers, l.Jobs) {
 		return false, nil
 	}
 	if worktree, err := l.openWorktree(ctx); worktree == nil {
@@ -86,4 +87,12 @@ func (l *launch) rejoin(ctx context.Context) (running bool, err error) {
 		return true, err
 	}
 	return true, l.runDueHooks(ctx, l.config.Hooks)
+}
+
+// guards returns a digest of the settings that must not wait for a later start.
+func guards(cfg config.Config) string {
+	if cfg.Network.Allow == nil && cfg.Limits == (config.Limits{}) {
+		return ""
+	}
+	return project.Digest(fmt.Sprint(cfg.Network.Allow, cfg.Limits))[:16]
 }

@@ -54,6 +54,9 @@ type State struct {
 	// Applied is a digest of the project that was last brought up in full.
 	Applied string `json:"applied,omitempty"`
 
+	// Guards is a digest of the allowlist and limits that came with Applied.
+	Guards string `json:"guards,omitempty"`
+
 	// Temporary means that the branch and worktree go with the sandbox.
 	Temporary bool `json:"temporary,omitempty"`
 	// Origin is the commit at which the sandbox began.

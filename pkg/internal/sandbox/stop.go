@@ -30,6 +30,7 @@ func (s *Sandbox) Stop(ctx context.Context) error {
 		}
 	}
 	s.Close()
+	s.keepNetworkLog(ctx, containers)
 	defer s.Console.Step("Stopping %s", s.Branch)()
 	if err := e.Down(ctx, s.Project); err != nil {
 		return err

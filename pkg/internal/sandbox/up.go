@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -51,6 +51,11 @@ func (l *launch) up(ctx context.Context) (err error) {
 	if err := l.copyData(ctx); err != nil {
 		return err
 	}
+	if l.Contained() {
+		if err := startup.Listening(ctx, gateway.Service, gateway.Await); err != nil {
+			return err
+		}
+	}
 
 	// Services that use the code wait for it to arrive, and for postSyncIn.
 	early := l.Services
@@ -80,7 +85,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 	if err := startup.Ready(ctx, l.Services...); err != nil {
 		return err
 	}
-	l.Applied = digest
+	l.Applied, l.Guards = digest, guards(l.config)
 	return l.record()
 }
 
@@ -137,23 +142,12 @@ func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) er
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
-	if dirs := project.PackageDirs(l.generated); len(dirs) > 0 && !workspace.Running && l.User.UID != 0 {
+	if volumes := project.PackageVolumes(l.generated); len(volumes) > 0 && !workspace.Running {
 		// So that the workspace can add packages, which the service then sees.
-		chown := slices.Concat([]string{"find"}, dirs, []string{"-xdev", "!", "-user", fmt.Sprint(l.User.UID), "-exec", "chown", "-h", l.User.String(), "{}", "+"})
-		group.Go(func() error {
-			return l.engine.Exec(ctx, workspace.ID, engine.Process{Args: chown, User: "0", Stderr: l.Console})
-		})
+		group.Go(func() error { return l.engine.HandOver(ctx, l.Project, l.Image, volumes, l.User) })
 	}
 	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
-		group.Go(func() error {
-			if err := startup.Ready(ctx, forwarder); err != nil {
-				return err
-			}
-			if err := l.engine.Exec(ctx, startup.Container(forwarder).ID, engine.Process{Args: project.AwaitForwarder}); err != nil {
-				return cmp.Or(ctx.Err(), fmt.Errorf("service %q did not begin to listen (%s); see its logs", forwarder, err.Error()))
-			}
-			return nil
-		})
+		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })
 	}
 	return group.Wait()
 }

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+)
+
+// api is a model API that an agent can use.
+type api struct {
+	keys    []string // host variables that hold a secret
+	address string   // the host variable that moves it
+	url     string   // where it is otherwise
+	logins  []string // the addresses that a subscription needs
+}
+
+// variables are an agent's keys and settings, by the names that they have on the host.
+type variables map[string]string
+
+// first returns the name of the first variable that has a value.
+func (v variables) first(names ...string) string {
+	for _, name := range names {
+		if v[name] != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func (a *adapter) keys() (names []string) {
+	for _, api := range a.apis {
+		names = append(names, api.keys...)
+	}
+	return names
+}
+
+func (a *adapter) hostVariables() variables {
+	names := slices.Concat(a.keys(), a.settings)
+	for _, api := range a.apis {
+		names = append(names, api.address)
+	}
+	values := variables{}
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// pass returns what the gateway needs to serve the agent, and the variables that the
+// agent gets in place of the host's: placeholders for keys, and the gateway for addresses.
+func (a *adapter) pass(host variables) (pass gateway.Pass, inside variables, err error) {
+	inside = maps.Clone(host)
+	for _, api := range a.apis {
+		route, err := gateway.NewRoute(cmp.Or(host[api.address], api.url))
+		if err != nil {
+			return pass, nil, fmt.Errorf("%s: %w", api.address, err)
+		}
+		for _, name := range api.keys {
+			if host[name] == "" {
+				continue
+			}
+			key, err := gateway.NewKey(host[name])
+			if err != nil {
+				return pass, nil, fmt.Errorf("%s: %w", name, err)
+			}
+			route.Keys, inside[name] = append(route.Keys, key), key.Placeholder
+		}
+		if len(route.Keys) > 0 {
+			pass.Keyed, inside[api.address] = append(pass.Keyed, route), route.Address()
+			continue
+		}
+		// An agent that has a key for one API needs no way to the others.
+		if host.first(a.keys()...) == "" {
+			pass.Direct = append(pass.Direct, route)
+			for _, address := range api.logins {
+				login, _ := gateway.NewRoute(address)
+				pass.Direct = append(pass.Direct, login)
+			}
+		}
+	}
+	return pass, inside, nil
+}
