@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -77,7 +78,7 @@ func (s *Session) answer(ctx context.Context, request string) error {
 	desk := func(action string, stdin io.Reader, stdout io.Writer) error {
 		return s.engine.Exec(ctx, s.workspace, engine.Process{Args: deskArgs(action, request), Stdin: stdin, Stdout: stdout})
 	}
-	arguments := &tail{limit: maxRequest + 1}
+	arguments := &bounded.Head{Limit: maxRequest}
 	if err := desk("read", nil, arguments); err != nil {
 		return err
 	}
@@ -87,8 +88,8 @@ func (s *Session) answer(ctx context.Context, request string) error {
 	go func() {
 		defer output.Close()
 		err := fmt.Errorf("the arguments are past the limit of %d MB", maxRequest>>20)
-		if len(arguments.text) <= maxRequest {
-			err = s.serve(ctx, strings.Split(strings.TrimSuffix(string(arguments.text), "\x00"), "\x00"), output)
+		if !arguments.Overflowed() {
+			err = s.serve(ctx, strings.Split(strings.TrimSuffix(arguments.String(), "\x00"), "\x00"), output)
 		}
 		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
 			if exit.OutOfMemory {

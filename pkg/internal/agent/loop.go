@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -156,7 +157,7 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 		return "", nil
 	}
 	l.Sandbox.Console.Say("Verifying: %s", l.Verify)
-	output, hidden := &tail{limit: 8000}, hostSecrets(l.config.Env)
+	output, hidden := &bounded.Tail{Limit: 8000}, hostSecrets(l.config.Env)
 	lines := &lineWriter{activity: func() {}, handle: func(line []byte) {
 		_, _ = fmt.Fprintf(io.MultiWriter(output, l.log), "%s\n", hidden.hide(line))
 	}}
@@ -165,7 +166,8 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	if exit := (*engine.ExitError)(nil); !errors.As(err, &exit) {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
-	last := strings.Split(output.String(), "\n")
+	end := strings.TrimSpace(output.String())
+	last := strings.Split(end, "\n")
 	l.Sandbox.Console.Say("Verification failed with %v\n%s", err, ui.Indent(strings.Join(last[max(len(last)-15, 0):], "\n")))
-	return fmt.Sprintf("In the last round you reported the task as done, but that command failed with %v. The end of its output:\n\n%s", err, ui.Indent(output.String())), nil
+	return fmt.Sprintf("In the last round you reported the task as done, but that command failed with %v. The end of its output:\n\n%s", err, ui.Indent(end)), nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -65,7 +66,7 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 		activity = func() { timer.Reset(ask.Idle) }
 	}
 
-	r := &reading{Ask: ask, console: s.Sandbox.Console, parser: s.newParser(), stop: stop, stderr: tail{limit: 2000}}
+	r := &reading{Ask: ask, console: s.Sandbox.Console, parser: s.newParser(), stop: stop, stderr: bounded.Tail{Limit: 2000}}
 	r.secrets = hostSecrets(slices.Concat(s.keys(), s.config.Env))
 	stdout, stderr := &lineWriter{handle: r.onOutput, activity: activity}, &lineWriter{handle: r.onError, activity: activity}
 	lifeline, held := io.Pipe()
@@ -97,7 +98,7 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 func (s *Session) explain(r *reading, err error) error {
 	problem := r.failure
 	if exit := (*engine.ExitError)(nil); errors.As(err, &exit) && (problem == nil || exit.OutOfMemory) {
-		problem = &failure{message: r.stderr.String()}
+		problem = &failure{message: strings.TrimSpace(r.stderr.String())}
 		if s.command == nil && !exit.OutOfMemory {
 			problem = classify(problem.message)
 		}
@@ -123,7 +124,7 @@ type reading struct {
 	parser  parser
 	secrets secrets
 	stop    context.CancelCauseFunc
-	stderr  tail
+	stderr  bounded.Tail
 	outcome Outcome
 	failure *failure
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"slices"
-	"strings"
 )
 
 // maxLine is the longest line of a stream that is read; a longer one is dropped.
@@ -39,20 +38,6 @@ func (w *lineWriter) flush() {
 	}
 	w.partial, w.dropping = w.partial[:0], false
 }
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	limit int
-	text  []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.text = append(t.text, p[max(len(p)-t.limit, 0):]...)
-	t.text = t.text[max(len(t.text)-t.limit, 0):]
-	return len(p), nil
-}
-
-func (t *tail) String() string { return strings.TrimSpace(strings.ToValidUTF8(string(t.text), "")) }
 
 // secrets are values that must stay out of logs, should the agent print them.
 type secrets []string

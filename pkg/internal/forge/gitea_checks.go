@@ -50,7 +50,3 @@ func (g *giteaForge) findJob(ctx context.Context, commit, page string) int64 {
 	}
 	return 0
 }
-
-func (g *giteaForge) CheckLog(ctx context.Context, check Check) (string, error) {
-	return g.jobLog(ctx, check)
-}

@@ -76,7 +76,3 @@ func runChecks(workflows []*github.WorkflowRun, runs []*github.CheckRun) (checks
 	}
 	return checks
 }
-
-func (g *githubForge) CheckLog(ctx context.Context, check Check) (string, error) {
-	return g.jobLog(ctx, check)
-}

@@ -2,9 +2,6 @@ package forge
 
 import (
 	"cmp"
-	"context"
-	"io"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,41 +39,4 @@ func stateOf(result string) CheckState {
 		return Passed
 	}
 	return Failed
-}
-
-// jobLog implements CheckLog, whose path is the same on both forges. Their
-// clients would hold a whole log in memory, or not fetch it at all.
-func (c connection) jobLog(ctx context.Context, check Check) (string, error) {
-	description := tail([]byte(check.Description))
-	if check.Job == 0 {
-		return description, nil
-	}
-	address := c.api().JoinPath("repos", c.owner, c.name, "actions/jobs", strconv.FormatInt(check.Job, 10), "logs")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return description, ctx.Err()
-	}
-	defer func() { _ = response.Body.Close() }()
-	var end tailWriter
-	if _, err := io.Copy(&end, response.Body); err != nil || response.StatusCode != http.StatusOK {
-		return description, ctx.Err() // logs expire, and need a permission of their own
-	}
-	return cmp.Or(tail(end), description), nil
-}
-
-func tail(text []byte) string {
-	return strings.ToValidUTF8(string(text[max(len(text)-MaxLog, 0):]), "")
-}
-
-// tailWriter keeps the last MaxLog bytes.
-type tailWriter []byte
-
-func (w *tailWriter) Write(data []byte) (int, error) {
-	all := append(*w, data...)
-	*w = all[max(len(all)-MaxLog, 0):]
-	return len(data), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -23,26 +24,13 @@ var evidenceScript string
 // maxEvidence is the most that is read of a file, a list of files or a command's output.
 const maxEvidence = 16 << 20
 
-// capped keeps the first maxEvidence bytes written to it.
-type capped struct {
-	text strings.Builder
-	full bool
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	room := min(len(p), maxEvidence-c.text.Len())
-	c.full = c.full || room < len(p)
-	c.text.Write(p[:room])
-	return len(p), nil
-}
-
 func look(ctx context.Context, s *sandbox.Sandbox, args ...string) (string, error) {
-	var output capped
+	output := bounded.Head{Limit: maxEvidence}
 	err := s.Exec(ctx, project.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Console})
-	if err == nil && output.full {
+	if err == nil && output.Overflowed() {
 		err = fmt.Errorf("it is past the limit of %d MB; assert on something smaller", maxEvidence>>20)
 	}
-	return output.text.String(), err
+	return output.String(), err
 }
 
 // gather reads from the workspace what expect needs. Files are read there, and

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
@@ -105,10 +106,10 @@ func (r *Runner) exercise(parent context.Context, s *sandbox.Sandbox, arm Arm, c
 		outcome, err = session.Ask(ctx, agent.Ask{Prompt: arm.Prompt, Budget: budget})
 		run.Reply, run.Turns, cost = outcome.Reply, outcome.Turns, outcome.Usage.Cost
 	} else {
-		var output capped
+		output := bounded.Head{Limit: maxEvidence}
 		both := io.MultiWriter(&output, s.Console)
 		err = s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", arm.Command}, Stdout: both, Stderr: both})
-		if run.Reply = output.text.String(); ctx.Err() != nil {
+		if run.Reply = output.String(); ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 	}

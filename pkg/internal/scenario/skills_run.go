@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
@@ -97,12 +98,12 @@ func (s *skills) verify(ctx context.Context, report Report, options CheckOptions
 	if err != nil {
 		return Verdict{}, err
 	}
-	var output capped
+	output := bounded.Head{Limit: maxEvidence}
 	cmd.Stdout = &output
 	runErr := cmd.Run() // a failing verdict may come with any exit code
-	verdict, ok := lastVerdict([]byte(output.text.String()))
+	verdict, ok := lastVerdict([]byte(output.String()))
 	if !ok {
-		_, _ = io.WriteString(s.Manager.Console, ui.Printable(output.text.String()))
+		_, _ = io.WriteString(s.Manager.Console, ui.Printable(output.String()))
 		return Verdict{}, errors.Join(fmt.Errorf("%s printed no JSON with a verdict", runScript), runErr)
 	}
 	verdict.Target = targetOf(report.Scenarios[0])
