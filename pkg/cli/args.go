@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	dockercli "github.com/docker/cli/cli"
 	"github.com/spf13/cobra"
@@ -42,26 +41,4 @@ func subcommandOnly(cmd *cobra.Command, args []string) error {
 		names = append(names, sub.Name())
 	}
 	return usage(cmd, "unknown command %q; did you mean %q?", args[0], config.Nearest(args[0], names))
-}
-
-// choice is a flag that takes one of a few words.
-type choice[T ~string] struct {
-	value   *T
-	allowed []string
-}
-
-func (c choice[T]) String() string { return string(*c.value) }
-func (choice[T]) Type() string     { return "string" }
-
-func (c choice[T]) Set(word string) error {
-	if !slices.Contains(c.allowed, word) {
-		return fmt.Errorf("use one of %q", c.allowed)
-	}
-	*c.value = T(word)
-	return nil
-}
-
-func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, help string, allowed ...string) {
-	cmd.Flags().Var(choice[T]{value: value, allowed: allowed}, name, help)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 }

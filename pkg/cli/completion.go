@@ -9,6 +9,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 )
 
 // A completer lists the candidates for one argument. It asks no engine, so that
@@ -62,4 +63,17 @@ func branches(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func scenarios(cmd *cobra.Command, repo *git.Repo, _ []string) (targets []string) {
+	dir, _ := os.Getwd()
+	checkout, _ := repo.Containing(cmd.Context(), dir)
+	if checkout == nil {
+		return nil
+	}
+	all, _ := scenario.LoadAll(checkout.Root)
+	for _, s := range all {
+		targets = append(targets, s.Target)
+	}
+	return targets
 }

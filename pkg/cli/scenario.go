@@ -2,17 +2,13 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 func (a *app) scenarioCommand() *cobra.Command {
@@ -68,42 +64,4 @@ func findScenario(runner *scenario.Runner, target string) (scenario.Scenario, er
 		return scenario.Scenario{}, err
 	}
 	return scenario.Find(runner.Checkout.Root, target)
-}
-
-func scenarios(cmd *cobra.Command, repo *git.Repo, _ []string) (targets []string) {
-	dir, _ := os.Getwd()
-	checkout, _ := repo.Containing(cmd.Context(), dir)
-	if checkout == nil {
-		return nil
-	}
-	all, _ := scenario.LoadAll(checkout.Root)
-	for _, s := range all {
-		targets = append(targets, s.Target)
-	}
-	return targets
-}
-
-func (a *app) scenarioProvisionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "provision TARGET",
-		Short:             "Set up a scenario's sandbox, and leave it running to explore",
-		Args:              between(1, 1),
-		ValidArgsFunction: complete(scenarios, nil),
-		RunE: a.withRunner(newScenarioOptions(), func(ctx context.Context, runner *scenario.Runner, args []string) error {
-			found, err := findScenario(runner, args[0])
-			if err != nil {
-				return err
-			}
-			s, err := runner.Provision(ctx, found)
-			if s == nil {
-				return err
-			}
-			defer s.Close()
-			if err != nil {
-				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, ui.Quote(s.Branch))
-			}
-			defer s.Console.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", ui.Quote(s.Branch))
-			return a.printReady(s)
-		}),
-	}
 }

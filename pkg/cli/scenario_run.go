@@ -54,24 +54,6 @@ func (a *app) scenarioRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) scenarioVerifyCommand() *cobra.Command {
-	options := newScenarioOptions()
-	cmd := &cobra.Command{
-		Use:               "verify [OPTIONS] TARGET",
-		Short:             "Score a provisioned scenario as it stands",
-		Args:              between(1, 1),
-		ValidArgsFunction: complete(scenarios, nil),
-		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, args []string) error {
-			return a.scoreArm(runner, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
-				return runner.Verify(ctx, s, arm)
-			})
-		}),
-	}
-	cmd.Flags().BoolVar(&options.strict, "strict", false, strictHelp)
-	options.addFormat(cmd).addArm(cmd)
-	return cmd
-}
-
 func (a *app) scoreArm(runner *scenario.Runner, options *scenarioOptions, target string, score func(scenario.Scenario, scenario.Arm) (scenario.Verdict, error)) error {
 	found, err := findScenario(runner, target)
 	if err != nil {

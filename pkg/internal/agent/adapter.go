@@ -105,16 +105,6 @@ func (a Agent) environment(values variables) []string {
 	return env
 }
 
-func (a Agent) loginHint() string {
-	if a.command != nil {
-		return "list its key under `env` in " + config.FileName
-	}
-	if set := a.hostVariables().first(a.keys()...); set != "" {
-		return fmt.Sprintf("correct %s, or unset it and run `docker sandbox login %s`", set, a.name)
-	}
-	return fmt.Sprintf("run `docker sandbox login %s`, or set %s", a.name, a.keys()[0])
-}
-
 func withModel(args []string, flag, model string) []string {
 	if model == "" {
 		return args

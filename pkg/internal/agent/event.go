@@ -35,6 +35,8 @@ type failure struct {
 	resetAt time.Time // of a rate limit, if known
 }
 
+func (f *failure) Error() string { return f.message }
+
 // event is one thing that an agent's stream tells. Most fields are empty.
 type event struct {
 	text    string  // for the live view

@@ -7,35 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
-
-// Summary is how a run ended. Its fields are a promise to users' scripts.
-type Summary struct {
-	Branch    string
-	Agent     string
-	Completed bool
-	// Reason is complete, iterations, timeout, idle-timeout, max-cost, no-change,
-	// conflict, interrupted or failed.
-	Reason  string
-	Error   string `json:",omitempty"`
-	Rounds  int
-	Commits []git.Commit
-	Usage
-	Reply  string            // the agent's last message
-	Log    string            // the file with its full stream
-	Denied []gateway.Request `json:",omitempty"` // by network.allow
-
-	start git.ID
-}
 
 // Run works on a task in rounds until the agent completes it. The summary is
 // valid beside an error too, and a limit gives an *IncompleteError.
@@ -89,40 +66,4 @@ func (s *Session) CreateLog() (*os.File, error) {
 		return nil, err
 	}
 	return os.CreateTemp(dir, s.Sandbox.ID+"-"+time.Now().Format("20060102-150405")+"-*.log")
-}
-
-func reason(ctx context.Context, err error) string {
-	var incomplete *IncompleteError
-	switch {
-	case err == nil:
-		return "complete"
-	case ctx.Err() != nil:
-		return "interrupted"
-	case sandbox.IsSyncStop(err):
-		return "conflict"
-	case errors.As(err, &incomplete):
-		return incomplete.Reason
-	}
-	return "failed"
-}
-
-// Then returns the summary of two runs, one after the other.
-func (s Summary) Then(next Summary) Summary {
-	next.Rounds += s.Rounds
-	next.Commits = append(append([]git.Commit{}, s.Commits...), next.Commits...)
-	next.Denied = gateway.Tally(slices.Concat(s.Denied, next.Denied))
-	next.add(s.Usage)
-	return next
-}
-
-// Ended returns the summary with the ending that err stands for.
-func (s Summary) Ended(ctx context.Context, err error) Summary {
-	s.Completed, s.Reason, s.Error = err == nil, reason(ctx, err), ""
-	if s.Commits == nil {
-		s.Commits = []git.Commit{}
-	}
-	if err != nil {
-		s.Error = err.Error()
-	}
-	return s
 }

@@ -10,9 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
 )
 
@@ -81,46 +79,4 @@ func Update[T any](ctx context.Context, file string, change func(*T) error) erro
 		return err
 	}
 	return Write(file, data)
-}
-
-// Lock waits for an exclusive lock. The system releases it if the process dies.
-func Lock(ctx context.Context, file string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return nil, err
-	}
-	lock := flock.New(file)
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", file, err)
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-// TryLock is Lock without the wait. unlock is nil if another process holds the lock.
-func TryLock(file string) (unlock func(), err error) {
-	lock := flock.New(file)
-	if locked, err := lock.TryLock(); !locked {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-// HomeVariable names a folder to use in place of the user's configuration and
-// cache folders.
-const HomeVariable = "DOCKER_SANDBOX_HOME"
-
-// UserDir returns the folder of the state that all repositories share.
-func UserDir() (string, error) { return userDir(os.UserConfigDir, "") }
-
-// CacheDir returns the folder of files that can be made again.
-func CacheDir() (string, error) { return userDir(os.UserCacheDir, "cache") }
-
-func userDir(system func() (string, error), belowHome string) (string, error) {
-	if home := os.Getenv(HomeVariable); home != "" {
-		return filepath.Abs(filepath.Join(home, belowHome))
-	}
-	dir, err := system()
-	if err != nil {
-		return "", fmt.Errorf("%w; set %s to a folder for the plugin's state", err, HomeVariable)
-	}
-	return filepath.Join(dir, "docker-sandbox"), nil
 }

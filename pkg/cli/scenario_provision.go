@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+func (a *app) scenarioProvisionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "provision TARGET",
+		Short:             "Set up a scenario's sandbox, and leave it running to explore",
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(scenarios, nil),
+		RunE: a.withRunner(newScenarioOptions(), func(ctx context.Context, runner *scenario.Runner, args []string) error {
+			found, err := findScenario(runner, args[0])
+			if err != nil {
+				return err
+			}
+			s, err := runner.Provision(ctx, found)
+			if s == nil {
+				return err
+			}
+			defer s.Close()
+			if err != nil {
+				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, ui.Quote(s.Branch))
+			}
+			defer s.Console.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", ui.Quote(s.Branch))
+			return a.printReady(s)
+		}),
+	}
+}

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+)
+
+func (a *app) scenarioVerifyCommand() *cobra.Command {
+	options := newScenarioOptions()
+	cmd := &cobra.Command{
+		Use:               "verify [OPTIONS] TARGET",
+		Short:             "Score a provisioned scenario as it stands",
+		Args:              between(1, 1),
+		ValidArgsFunction: complete(scenarios, nil),
+		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, args []string) error {
+			return a.scoreArm(runner, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
+				return runner.Verify(ctx, s, arm)
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&options.strict, "strict", false, strictHelp)
+	options.addFormat(cmd).addArm(cmd)
+	return cmd
+}

@@ -1,0 +1,54 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Command is a program with its arguments. A single value is a shell command.
+type Command []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (c *Command) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*c = Command{"sh", "-c", node.Value + ` "$@"`, "sh"}
+		if strings.ContainsAny(node.Value, "\n;|&") {
+			(*c)[2] = node.Value // a script has no one place for more arguments
+		}
+		return nil
+	}
+	return node.Decode((*[]string)(c))
+}
+
+// List is a list of strings, for which a single value will do.
+type List []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = List{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(l))
+}
+
+// Env lists variables for the workspace: NAME=value, or NAME for the host's value.
+type Env List
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (e *Env) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*List)(e).UnmarshalYAML(node); err != nil {
+		return err
+	}
+	for _, entry := range *e {
+		if name, _, _ := strings.Cut(entry, "="); !variableName.MatchString(name) {
+			return atLine(node, fmt.Errorf("%q is not a variable's name; write NAME or NAME=value", name))
+		}
+	}
+	return nil
+}
