@@ -3,12 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,22 +18,6 @@ import (
 
 // ejectedTemplate is where --eject puts the template, as sandbox.yaml names it.
 const ejectedTemplate = "./sandbox-template"
-
-const starterConfig = `# Settings for docker sandbox. Every key is optional.
-# To see what they give, run: docker sandbox config BRANCH
-
-# One of %s, or a folder.
-template: %s
-
-# More services, from: %s.
-# addons: [postgres]
-
-# Variables for the workspace and the agent. A bare name takes the host's value.
-# env: [NPM_TOKEN, DEBUG=1]
-
-# Commands for the workspace: when code arrives, and once the services are first ready.
-%s
-`
 
 func (a *app) initCommand() *cobra.Command {
 	var eject bool
@@ -59,10 +40,8 @@ overwritten.`,
 
 func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error {
 	existing := ""
-	for _, name := range []string{config.FileName, "sandbox.yml"} {
-		if _, err := os.Lstat(filepath.Join(m.Repo.Root, name)); err == nil {
-			existing = ui.Path(filepath.Join(m.Repo.Root, name))
-		}
+	if present := config.Present(m.Repo.Root); len(present) > 0 {
+		existing = ui.Path(filepath.Join(m.Repo.Root, present[0]))
 	}
 	if existing != "" && !eject {
 		return fmt.Errorf("%s exists already; edit it, or move it away first", existing)
@@ -88,22 +67,10 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 		return nil
 	}
 	file := filepath.Join(m.Repo.Root, config.FileName)
-	if err := writeStarter(file, template, cfg); err != nil {
+	starter := config.Starter{Template: template, PostSyncIn: cfg.Hooks.PostSyncIn.Run, Templates: project.Templates(), Addons: project.Addons()}
+	if err := starter.Create(file); err != nil {
 		return err
 	}
 	fmt.Fprintln(a.Out(), "Wrote", ui.Path(file))
 	return nil
-}
-
-func writeStarter(name, template string, cfg config.Config) error {
-	hooks := "# hooks:\n#   postSyncIn: make deps\n#   postCreate: make seed"
-	if hook := cfg.Hooks.PostSyncIn.Run; hook != "" { // from .sandcastle.json, which the new file replaces
-		hooks = "hooks:\n  postSyncIn: " + strconv.Quote(hook) + "\n  # postCreate: make seed"
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(file, starterConfig, strings.Join(project.Templates(), ", "), template, strings.Join(project.Addons(), ", "), hooks)
-	return errors.Join(err, file.Close())
 }

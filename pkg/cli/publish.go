@@ -26,7 +26,7 @@ With --wait, the agent mends failed checks and review comments, and the exit cod
 		ValidArgsFunction: complete(sandboxes, nil),
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return checkLimits(cmd, task, options) },
 		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
-			upstream, err := openUpstream(ctx, s.Manager, options)
+			upstream, err := publish.Open(ctx, s.Manager, options)
 			if err != nil {
 				return err
 			}
@@ -56,12 +56,4 @@ func addPublishFlags(cmd *cobra.Command, options *publish.Options) {
 	flags.IntVar(&options.Limits.Fixes, "fixes", 3, "With --wait, hand problems to the agent at most this often")
 	flags.DurationVar(&options.Limits.Timeout, "wait-timeout", time.Hour, "With --wait, how long one commit's checks may take")
 	flags.DurationVar(&options.Limits.Grace, "check-grace", time.Minute, "With --wait, how long checks may take to appear")
-}
-
-func openUpstream(ctx context.Context, m *sandbox.Manager, options publish.Options) (*publish.Upstream, error) {
-	upstream, err := publish.Open(ctx, m)
-	if err == nil && options.Wait {
-		err = upstream.NeedForge("--wait")
-	}
-	return upstream, err
 }

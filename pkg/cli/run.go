@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -18,13 +17,9 @@ type runOptions struct {
 	promptFile string
 	format     string
 
-	selection  publish.Selection
-	parallel   int
-	publishing bool
-	publish    publish.Options
+	parallel int
+	publish.Assignment
 }
-
-func (o runOptions) selects() bool { return len(o.selection.Numbers) > 0 || o.selection.Label != "" }
 
 func (a *app) runCommand() *cobra.Command {
 	options := runOptions{format: "text"}
@@ -51,7 +46,7 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 			}
 			worker.Branch = args[0]
 			defer worker.Close()
-			url, err := runBranch(ctx, &worker, options)
+			url, err := worker.Run(ctx, options.Assignment)
 			worker.Summary.Branch = worker.Branch
 			return errors.Join(err, a.printSummary(runResult{Summary: worker.Summary.Ended(ctx, err), URL: url}, options.format))
 		}),
@@ -60,48 +55,12 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 	flags.StringVarP(&options.task.Prompt, "prompt", "p", "", "The task")
 	flags.StringVar(&options.promptFile, "prompt-file", "", "File that holds the task, or - for stdin")
 	choiceFlag(cmd, &options.format, "format", "text or json", "text", "json")
-	flags.IntSliceVar(&options.selection.Numbers, "issue", nil, "Work on this issue")
-	flags.StringVar(&options.selection.Label, "label", "", "Work on the open issues with this label")
+	flags.IntSliceVar(&options.Selection.Numbers, "issue", nil, "Work on this issue")
+	flags.StringVar(&options.Selection.Label, "label", "", "Work on the open issues with this label")
 	flags.IntVar(&options.parallel, "parallel", 1, "Work on this many issues at once")
-	flags.BoolVar(&options.publishing, "publish", false, "Publish the branch when the agent is done")
-	addPublishFlags(cmd, &options.publish)
+	flags.BoolVar(&options.Publish, "publish", false, "Publish the branch when the agent is done")
+	addPublishFlags(cmd, &options.Options)
 	addTaskFlags(cmd, &options.agent, &options.task)
 	addStartFlags(cmd, &options.agent.Start)
 	return cmd
-}
-
-// runBranch works on one branch, and returns the address of its pull request, if any.
-func runBranch(ctx context.Context, worker *publish.Worker, options runOptions) (url string, err error) {
-	onIssues := options.task.Prompt == "" || options.selects()
-	var upstream *publish.Upstream
-	if onIssues || options.publishing { // a missing token must not come to light hours later
-		if upstream, err = openUpstream(ctx, worker.Manager, options.publish); err != nil && !options.publishing && !options.selects() {
-			return "", fmt.Errorf("without --prompt or --prompt-file, run works on the open issues, but %w", err)
-		} else if err != nil {
-			return "", err
-		}
-	}
-	if onIssues {
-		issues, err := upstream.Select(ctx, worker.Manager.Console, options.selection)
-		if err == nil && len(issues) == 0 {
-			worker.Manager.Console.Say("There is no open issue to work on.")
-		}
-		if err != nil || len(issues) == 0 {
-			return "", err
-		}
-		if err := upstream.WorkThrough(ctx, worker, issues); err != nil {
-			return "", err
-		}
-	} else if _, err := worker.Work(ctx, options.task.Prompt); err != nil {
-		return "", err
-	}
-	if !options.publishing || !worker.Manager.HasTraces(worker.Branch) {
-		return "", nil
-	}
-	s, err := worker.Sandbox(ctx)
-	if err != nil {
-		return "", err
-	}
-	pull, err := upstream.Ship(ctx, s, worker, options.publish)
-	return pull.URL, err
 }

@@ -35,18 +35,18 @@ func checkLimits(cmd *cobra.Command, task agent.Task, options publish.Options) e
 func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (err error) {
 	inline, inFile := cmd.Flags().Changed("prompt"), cmd.Flags().Changed("prompt-file")
 	switch {
-	case len(args) == 0 && !options.selects():
+	case len(args) == 0 && options.Selection.Empty():
 		return usage(cmd, "name a branch, or pass --issue or --label")
-	case len(options.selection.Numbers) > 0 && options.selection.Label != "":
+	case len(options.Selection.Numbers) > 0 && options.Selection.Label != "":
 		return usage(cmd, "pass either --issue or --label")
 	case options.parallel < 1, options.parallel > 1 && len(args) > 0:
 		return usage(cmd, "--parallel takes 1 or more, and no branch")
 	case inline && inFile:
 		return usage(cmd, "pass either --prompt or --prompt-file")
 	}
-	options.publishing = options.publishing || options.publish.Wait || options.publish.Draft || len(args) == 0
-	options.task.MustCommit = options.publishing || options.selects() || !inline && !inFile
-	if err := checkLimits(cmd, options.task, options.publish); err != nil || !inline && !inFile {
+	options.Publish = options.Publish || options.Options.Wait || options.Options.Draft || len(args) == 0
+	options.task.MustCommit = options.Publish || !options.Selection.Empty() || !inline && !inFile
+	if err := checkLimits(cmd, options.task, options.Options); err != nil || !inline && !inFile {
 		return err
 	}
 	var source io.Reader = strings.NewReader(options.task.Prompt)

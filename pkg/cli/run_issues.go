@@ -15,22 +15,22 @@ import (
 // runIssues gives each selected issue a branch and a pull request.
 func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runOptions) error {
 	console := worker.Manager.Console
-	upstream, err := openUpstream(ctx, worker.Manager, options.publish)
+	upstream, err := publish.Open(ctx, worker.Manager, options.Options)
 	if err != nil {
 		return err
 	}
-	issues, err := upstream.Select(ctx, console, options.selection)
+	issues, err := upstream.Select(ctx, console, options.Selection)
 	if err != nil {
 		return err
 	}
 	if len(issues) == 0 {
-		console.Say("No open issue has the label %q.", options.selection.Label)
+		console.Say("No open issue has the label %q.", options.Selection.Label)
 		return nil
 	}
 	header := []string{"ISSUE", "STATE", "TITLE", "PULL REQUEST"}
 	board := console.Board(header...)
 	outcomes, err := publish.Batch{
-		Upstream: upstream, Template: worker, Options: options.publish, Parallel: options.parallel,
+		Upstream: upstream, Template: worker, Options: options.Options, Parallel: options.parallel,
 		OnChange: func(n int, outcome publish.Outcome) { board.Set(n, issueRow(outcome)...) },
 	}.Run(ctx, issues)
 	if board.Close(); err != nil {

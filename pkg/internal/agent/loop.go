@@ -44,12 +44,12 @@ func (l *loop) rounds(ctx context.Context) error {
 		}
 		switch {
 		case l.MaxCost > 0 && l.summary.Cost >= l.MaxCost:
-			return limitReached("max-cost", l.MaxCost)
+			return LimitReached("max-cost", l.MaxCost)
 		case unchanged == 2:
 			return &IncompleteError{Reason: "no-change", detail: "two rounds in a row made no change; read the log, and make the prompt more specific"}
 		}
 	}
-	return limitReached("iterations", l.Iterations)
+	return LimitReached("iterations", l.Iterations)
 }
 
 // round syncs in, runs the agent and, however that ends, syncs out.
@@ -84,7 +84,7 @@ func (l *loop) askPatiently(ctx context.Context) error {
 	for waits, pause := 0, 5*time.Second; ; waits, pause = waits+1, min(2*pause, 15*time.Minute) {
 		ask := Ask{Prompt: l.prompt(), Idle: l.IdleTimeout, Log: l.log}
 		if ask.Budget = max(l.MaxCost-l.summary.Cost, 0); l.MaxCost > 0 && ask.Budget == 0 {
-			return limitReached("max-cost", l.MaxCost)
+			return LimitReached("max-cost", l.MaxCost)
 		}
 		outcome, err := l.Ask(ctx, ask)
 		l.summary.Reply = outcome.Reply
@@ -92,9 +92,9 @@ func (l *loop) askPatiently(ctx context.Context) error {
 		var problem *failure
 		switch {
 		case errors.Is(err, errIdle):
-			return limitReached("idle-timeout", l.IdleTimeout)
+			return LimitReached("idle-timeout", l.IdleTimeout)
 		case errors.Is(err, errBudget):
-			return limitReached("max-cost", l.MaxCost)
+			return LimitReached("max-cost", l.MaxCost)
 		case !errors.As(err, &problem) || problem.kind != failureRateLimit || waits == maxRateLimitWaits:
 			return err
 		}

@@ -49,7 +49,7 @@ func (s *Session) run(ctx context.Context, task Task, summary *Summary) error {
 
 	if task.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, limitReached("timeout", task.Timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, LimitReached("timeout", task.Timeout))
 		defer cancel()
 	}
 	l := &loop{Session: s, Task: task, signal: cmp.Or(strings.TrimSpace(s.config.Agent.Signal), DefaultSignal), log: log, summary: summary}

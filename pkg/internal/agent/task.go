@@ -37,6 +37,7 @@ func (e *IncompleteError) Error() string { return "the run ended without complet
 // Incomplete returns the error for a limit that another workflow has reached.
 func Incomplete(reason, detail string) error { return &IncompleteError{Reason: reason, detail: detail} }
 
-func limitReached[T any](flag string, value T) error {
+// LimitReached returns the error for a run that has reached the value of a flag.
+func LimitReached[T int | float64 | time.Duration](flag string, value T) error {
 	return &IncompleteError{Reason: flag, detail: fmt.Sprintf("it reached --%s %v; run it again to go on, or raise the limit", flag, value)}
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // FileName is the configuration file at the root of the main checkout.
@@ -17,20 +18,25 @@ const FileName = "sandbox.yaml"
 // MaxSize is the largest file that users may type for us, in bytes.
 const MaxSize = 256 << 10
 
+// FileNames returns FileName and its other spelling.
+func FileNames() []string { return []string{FileName, "sandbox.yml"} }
+
+// Present returns those of FileNames that the checkout at root has.
+func Present(root string) []string {
+	return slices.DeleteFunc(FileNames(), func(name string) bool {
+		_, err := os.Lstat(filepath.Join(root, name))
+		return err != nil
+	})
+}
+
 // Load reads the configuration of the checkout at root.
-func Load(root string) (Config, error) {
-	var found []string
-	for _, name := range []string{FileName, "sandbox.yml"} {
-		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
-			found = append(found, name)
-		}
-	}
-	var config Config
-	switch len(found) {
+func Load(root string) (config Config, err error) {
+	switch present := Present(root); len(present) {
 	case 0:
 		return loadSandcastle(root)
 	case 1:
-		return config, DecodeFile(filepath.Join(root, found[0]), found[0], &config)
+		err = DecodeFile(filepath.Join(root, present[0]), present[0], &config)
+		return config, err
 	}
 	return config, errors.New("both sandbox.yaml and sandbox.yml exist; remove one")
 }

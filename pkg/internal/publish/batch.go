@@ -126,7 +126,7 @@ func (b Batch) runIssue(ctx context.Context, issue forge.Issue, outcome *Outcome
 
 func (b Batch) ship(ctx context.Context, worker *Worker, issue forge.Issue, resolved bool, outcome *Outcome) error {
 	worker.report("starting")
-	s, err := worker.Sandbox(ctx)
+	s, err := worker.sandbox(ctx)
 	if err == nil && !resolved {
 		err = b.resolve(ctx, worker, issue)
 	}

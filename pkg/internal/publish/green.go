@@ -25,7 +25,7 @@ type drive struct {
 // Ship publishes the worker's branch and, with Wait, hands failed checks and
 // unanswered review comments to its agent until there are none.
 func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker, options Options) (forge.Pull, error) {
-	pull, err := u.Publish(ctx, s, options)
+	pull, err := u.publish(ctx, s, options)
 	if err != nil || !options.Wait || pull.Merged {
 		return pull, err
 	}
@@ -82,10 +82,10 @@ func (d *drive) fix(ctx context.Context, pull forge.Pull, failed []forge.Check, 
 			d.sandbox.Console.Warn("cannot read the log of %q: %v", check.Name, err)
 		}
 	}
-	if _, err := d.worker.Work(ctx, fixPrompt(failed, logs, comments)); err != nil {
+	if err := d.worker.work(ctx, fixPrompt(failed, logs, comments)); err != nil {
 		return pull, err
 	}
-	fixed, err := d.Publish(ctx, d.sandbox, d.Options)
+	fixed, err := d.publish(ctx, d.sandbox, d.Options)
 	if err != nil {
 		return pull, err
 	}

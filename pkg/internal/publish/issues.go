@@ -19,9 +19,12 @@ type Selection struct {
 	Label   string
 }
 
+// Empty reports whether no issue is named, by number or by label.
+func (s Selection) Empty() bool { return len(s.Numbers) == 0 && s.Label == "" }
+
 // Select returns the selected issues, oldest first.
 func (u *Upstream) Select(ctx context.Context, console *ui.Console, selection Selection) (issues []forge.Issue, err error) {
-	if err := u.NeedForge("working on issues"); err != nil {
+	if err := u.needForge("working on issues"); err != nil {
 		return nil, err
 	}
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(selection.Numbers))) {
@@ -60,9 +63,9 @@ func (u *Upstream) taken(ctx context.Context, issue forge.Issue) (forge.Pull, bo
 	return pulls[0], true, nil
 }
 
-// WorkThrough has the worker resolve issues one after another on its branch, and
+// workThrough has the worker resolve issues one after another on its branch, and
 // stops at the first that it cannot.
-func (u *Upstream) WorkThrough(ctx context.Context, worker *Worker, issues []forge.Issue) error {
+func (u *Upstream) workThrough(ctx context.Context, worker *Worker, issues []forge.Issue) error {
 	for _, issue := range issues {
 		console := worker.Manager.Console
 		pull, taken, err := u.taken(ctx, issue)
@@ -84,7 +87,7 @@ func (u *Upstream) WorkThrough(ctx context.Context, worker *Worker, issues []for
 
 // resolve has the agent work on an issue, unless it has completed it before.
 func (u *Upstream) resolve(ctx context.Context, worker *Worker, issue forge.Issue) error {
-	s, err := worker.Sandbox(ctx)
+	s, err := worker.sandbox(ctx)
 	if err != nil {
 		return err
 	}
@@ -116,7 +119,7 @@ func (u *Upstream) resolve(ctx context.Context, worker *Worker, issue forge.Issu
 	}
 	s.Console.Say("Issue #%d: %s", issue.Number, issue.Title)
 	worker.report("working")
-	if _, err := worker.Work(ctx, prompt); err != nil {
+	if err := worker.work(ctx, prompt); err != nil {
 		return err
 	}
 	if worker.Branch == issueBranch(issue.Number) {

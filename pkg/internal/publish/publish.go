@@ -20,9 +20,9 @@ type Options struct {
 	Limits WaitLimits
 }
 
-// Publish syncs out, pushes the branch, and opens or updates its pull request.
+// publish syncs out, pushes the branch, and opens or updates its pull request.
 // Each step can be repeated. With no known forge, the pull request has no Number.
-func (u *Upstream) Publish(ctx context.Context, s *sandbox.Sandbox, options Options) (forge.Pull, error) {
+func (u *Upstream) publish(ctx context.Context, s *sandbox.Sandbox, options Options) (forge.Pull, error) {
 	if s.Branch == s.Base {
 		return forge.Pull{}, fmt.Errorf("%q is the base branch, so there is no pull request to make; work on another branch", s.Branch)
 	}
@@ -71,10 +71,10 @@ func (u *Upstream) Publish(ctx context.Context, s *sandbox.Sandbox, options Opti
 }
 
 func (u *Upstream) checkIssues(ctx context.Context, numbers []int) error {
+	if u.forge == nil {
+		return nil
+	}
 	for _, number := range numbers {
-		if u.forge == nil {
-			break
-		}
 		if _, err := u.forge.Issue(ctx, number); err != nil {
 			return err
 		}

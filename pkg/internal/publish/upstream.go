@@ -26,8 +26,9 @@ type Upstream struct {
 	canPush map[string]bool
 }
 
-// Open finds the repository's remote and forge. It makes no request.
-func Open(ctx context.Context, m *sandbox.Manager) (*Upstream, error) {
+// Open finds the repository's remote and forge. It makes no request, and
+// refuses options that need a forge if none is known.
+func Open(ctx context.Context, m *sandbox.Manager, options Options) (*Upstream, error) {
 	cfg, err := m.Config()
 	if err != nil {
 		return nil, err
@@ -43,11 +44,14 @@ func Open(ctx context.Context, m *sandbox.Manager) (*Upstream, error) {
 	if errors.Is(err, forge.ErrUnknown) {
 		u.forge, err = nil, nil
 	}
+	if err == nil && options.Wait {
+		err = u.needForge("--wait")
+	}
 	return u, err
 }
 
-// NeedForge refuses, in the name of purpose, if no forge is known.
-func (u *Upstream) NeedForge(purpose string) error {
+// needForge refuses, in the name of purpose, if no forge is known.
+func (u *Upstream) needForge(purpose string) error {
 	if u.forge == nil {
 		return fmt.Errorf("%s needs GitHub or Gitea, and remote %q is on no known forge; set `forge` in %s", purpose, u.remote, config.FileName)
 	}

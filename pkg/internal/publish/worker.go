@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
@@ -27,8 +26,8 @@ type Worker struct {
 	onPull   func(forge.Pull) // told before the wait for checks
 }
 
-// Sandbox starts the branch's sandbox and readies the agent, if that is not done.
-func (w *Worker) Sandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
+// sandbox starts the branch's sandbox and readies the agent, if that is not done.
+func (w *Worker) sandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
 	if w.session == nil {
 		if w.session, err = w.Agent.Start(ctx, w.Manager, w.Branch, w.Start); err != nil {
 			w.session = nil
@@ -38,16 +37,16 @@ func (w *Worker) Sandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
 	return w.session.Sandbox, nil
 }
 
-// Work runs the loop on a prompt.
-func (w *Worker) Work(ctx context.Context, prompt string) (agent.Summary, error) {
-	if _, err := w.Sandbox(ctx); err != nil {
-		return agent.Summary{}, err
+// work runs the loop on a prompt.
+func (w *Worker) work(ctx context.Context, prompt string) error {
+	if _, err := w.sandbox(ctx); err != nil {
+		return err
 	}
 	task := w.Task
 	task.Prompt = prompt
 	if task.MaxCost > 0 {
 		if task.MaxCost -= w.Summary.Cost; task.MaxCost <= 0 {
-			return agent.Summary{}, agent.Incomplete("max-cost", fmt.Sprintf("it reached --max-cost %v; run it again to go on", w.Task.MaxCost))
+			return agent.LimitReached("max-cost", w.Task.MaxCost)
 		}
 	}
 	if task.Timeout > 0 {
@@ -57,7 +56,7 @@ func (w *Worker) Work(ctx context.Context, prompt string) (agent.Summary, error)
 	summary, err := w.session.Run(ctx, task)
 	w.spent += time.Since(start)
 	w.Summary = w.Summary.Then(summary)
-	return summary, err
+	return err
 }
 
 // Close ends the worker's connections.

@@ -1,0 +1,48 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+const starterText = `# Settings for docker sandbox. Every key is optional.
+# To see what they give, run: docker sandbox config BRANCH
+
+# One of %s, or a folder.
+template: %s
+
+# More services, from: %s.
+# addons: [postgres]
+
+# Variables for the workspace and the agent. A bare name takes the host's value.
+# env: [NPM_TOKEN, DEBUG=1]
+
+# Commands for the workspace: when code arrives, and once the services are first ready.
+%s
+`
+
+// Starter is a first sandbox.yaml, which explains itself.
+type Starter struct {
+	Template   string
+	PostSyncIn string // that of .sandcastle.json, which the new file replaces
+
+	// Templates and Addons are the built-in ones, for the comments.
+	Templates, Addons []string
+}
+
+// Create writes the file at path, and fails if there is one.
+func (s Starter) Create(path string) error {
+	hooks := "# hooks:\n#   postSyncIn: make deps\n#   postCreate: make seed"
+	if s.PostSyncIn != "" {
+		hooks = "hooks:\n  postSyncIn: " + strconv.Quote(s.PostSyncIn) + "\n  # postCreate: make seed"
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, starterText, strings.Join(s.Templates, ", "), s.Template, strings.Join(s.Addons, ", "), hooks)
+	return errors.Join(err, file.Close())
+}
