@@ -1,4 +1,8 @@
 // Package giteatest starts a real Gitea on loopback for a test.
+//
+// It is no part of the module's API, and may change in any release. It is outside
+// an internal folder only because the tests of e2e and of pkg/internal/forge both
+// import it, and Go would allow that only for one at the module's root.
 package giteatest
 
 import (
@@ -15,8 +19,8 @@ import (
 	"gotest.tools/v3/poll"
 )
 
-// ProgramVariable holds the path of the gitea program. `make unit` and `make e2e` set it.
-const ProgramVariable = "E2E_GITEA"
+// programVariable holds the path of the gitea program. `make unit` and `make e2e` set it.
+const programVariable = "E2E_GITEA"
 
 // PageSize is the most items that the server puts on a page. It is small, so that tests meet paging.
 const PageSize = 3
@@ -61,8 +65,8 @@ type Server struct {
 // Start runs a Gitea until the test ends. That takes seconds, so share one among subtests.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	program := os.Getenv(ProgramVariable)
-	assert.Assert(t, program != "", "%s is not set; run the tests with make, or set it to the path of gitea", ProgramVariable)
+	program := os.Getenv(programVariable)
+	assert.Assert(t, program != "", "%s is not set; run the tests with make, or set it to the path of gitea", programVariable)
 	dir, port := t.TempDir(), freePort(t)
 	config := filepath.Join(dir, "app.ini")
 	assert.NilError(t, os.WriteFile(config, fmt.Appendf(nil, settings, dir, port, PageSize), 0o600))

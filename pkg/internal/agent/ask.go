@@ -91,7 +91,7 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 // *engine.ExitError, since a run's exit code is not the agent's.
 func (s *Session) explain(r *reading, err error) error {
 	problem := r.failure
-	if exit := (*engine.ExitError)(nil); errors.As(err, &exit) && (problem == nil || exit.OutOfMemory) {
+	if exit, ok := errors.AsType[*engine.ExitError](err); ok && (problem == nil || exit.OutOfMemory) {
 		problem = &failure{message: strings.TrimSpace(r.stderr.String())}
 		if s.command == nil && !exit.OutOfMemory {
 			problem = classify(problem.message)

@@ -91,7 +91,7 @@ func (s *Session) answer(ctx context.Context, request string) error {
 		if !arguments.Overflowed() {
 			err = s.serve(ctx, strings.Split(strings.TrimSuffix(arguments.String(), "\x00"), "\x00"), output)
 		}
-		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+		if exit, ok := errors.AsType[*engine.ExitError](err); ok {
 			if exit.OutOfMemory {
 				fmt.Fprintln(output, "sandbox:", err)
 			}

@@ -127,7 +127,7 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	}}
 	err := l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: lines, Stderr: lines})
 	lines.flush()
-	if exit := (*engine.ExitError)(nil); !errors.As(err, &exit) {
+	if _, exited := errors.AsType[*engine.ExitError](err); !exited {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
 	end := strings.TrimSpace(output.String())

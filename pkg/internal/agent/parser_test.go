@@ -40,7 +40,7 @@ func TestParsersOnACompleteRun(t *testing.T) {
 			stream := captured(t, a.name)
 			r, view := read(a, stream, 100)
 			assert.Check(t, r.failure == nil, "%v", r.failure)
-			assert.Equal(t, r.outcome.Reply, "All done.\n"+DefaultSignal)
+			assert.Equal(t, r.outcome.Reply, "All done.\n"+defaultSignal)
 			usage := r.outcome.Usage
 			assert.DeepEqual(t, []int{r.outcome.Turns, usage.InputTokens, usage.OutputTokens}, []int{3, 3000, 300})
 			assert.Equal(t, fmt.Sprintf("%.4f", usage.Cost), map[bool]string{true: "0.0135", false: "0.0000"}[a.reportsCost])
@@ -48,7 +48,7 @@ func TestParsersOnACompleteRun(t *testing.T) {
 			assert.Equal(t, strings.Count(view, "All done."), 1)
 
 			// The signal is in a tool's command and output, and in Gemini's echo of the prompt.
-			r, _ = read(a, strings.ReplaceAll(stream, `All done.\n`+DefaultSignal, "Not yet."), 100)
+			r, _ = read(a, strings.ReplaceAll(stream, `All done.\n`+defaultSignal, "Not yet."), 100)
 			assert.Equal(t, r.outcome.Reply, "Not yet.")
 		})
 	}
@@ -86,9 +86,9 @@ func TestLongLines(t *testing.T) {
 	stream := captured(t, "codex")
 	long := strings.Repeat("x", 10<<20)
 	r, view := read(codex, strings.Replace(stream, "All done.", long, 1), 32<<10)
-	assert.Check(t, r.outcome.Reply == long+"\n"+DefaultSignal, "the reply was cut")
+	assert.Check(t, r.outcome.Reply == long+"\n"+defaultSignal, "the reply was cut")
 	assert.Check(t, len(view) < 10_000)
 
 	r, _ = read(codex, strings.Repeat("x", maxLine+1)+"\n"+stream, 32<<10)
-	assert.Equal(t, r.outcome.Reply, "All done.\n"+DefaultSignal)
+	assert.Equal(t, r.outcome.Reply, "All done.\n"+defaultSignal)
 }

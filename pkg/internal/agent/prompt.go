@@ -7,21 +7,21 @@ import (
 	"strings"
 )
 
-// DefaultSignal is what an agent says when its task is complete.
-const DefaultSignal = "<promise>COMPLETE</promise>"
+// defaultSignal is what an agent says when its task is complete.
+const defaultSignal = "<promise>COMPLETE</promise>"
 
-// MaxPrompt is the largest prompt, in bytes.
-const MaxPrompt = 4 << 20
+// maxPrompt is the largest prompt, in bytes.
+const maxPrompt = 4 << 20
 
 // ReadPrompt reads a prompt, and refuses one that is empty or too large.
 func ReadPrompt(r io.Reader) (string, error) {
-	content, err := io.ReadAll(io.LimitReader(r, MaxPrompt+1))
+	content, err := io.ReadAll(io.LimitReader(r, maxPrompt+1))
 	prompt := strings.TrimPrefix(string(content), "\ufeff")
 	switch {
 	case err != nil:
 		return "", err
-	case len(content) > MaxPrompt:
-		return "", fmt.Errorf("the prompt is larger than the limit of %d MB; commit the material, and point the agent at it", MaxPrompt>>20)
+	case len(content) > maxPrompt:
+		return "", fmt.Errorf("the prompt is larger than the limit of %d MB; commit the material, and point the agent at it", maxPrompt>>20)
 	case strings.TrimSpace(prompt) == "":
 		return "", errors.New("the prompt is empty; say what the agent should do")
 	case strings.ContainsRune(prompt, 0):

@@ -18,7 +18,7 @@ func TestSignals(t *testing.T) {
 		"@ is not yet due":       false,
 		"I must write `@`":       false,
 	} {
-		assert.Check(t, cmp.Equal(signals(strings.ReplaceAll(reply, "@", DefaultSignal), DefaultSignal), want), reply)
+		assert.Check(t, cmp.Equal(signals(strings.ReplaceAll(reply, "@", defaultSignal), defaultSignal), want), reply)
 	}
 }
 
@@ -27,9 +27,9 @@ func TestReadPrompt(t *testing.T) {
 	assert.NilError(t, err)
 	assert.Equal(t, prompt, "Keep $(this) as it is\n")
 
-	_, err = ReadPrompt(strings.NewReader(strings.Repeat("x", MaxPrompt)))
+	_, err = ReadPrompt(strings.NewReader(strings.Repeat("x", maxPrompt)))
 	assert.NilError(t, err)
-	for content, want := range map[string]string{" \n": "empty", "\xff\xfeh\x00i\x00": "UTF-8", strings.Repeat("x", MaxPrompt+1): "4 MB"} {
+	for content, want := range map[string]string{" \n": "empty", "\xff\xfeh\x00i\x00": "UTF-8", strings.Repeat("x", maxPrompt+1): "4 MB"} {
 		_, err := ReadPrompt(strings.NewReader(content))
 		assert.Check(t, cmp.ErrorContains(err, want))
 	}

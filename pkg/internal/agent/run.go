@@ -40,7 +40,7 @@ func (s *Session) run(ctx context.Context, task Task, summary *Summary) error {
 		return fmt.Errorf("another run is at work on %q; wait for it, or open a second agent with `docker sandbox agent %s`", s.Sandbox.Branch, ui.Quote(s.Sandbox.Branch))
 	}
 	defer unlock()
-	log, err := s.CreateLog()
+	log, err := s.createLog()
 	if err != nil {
 		return err
 	}
@@ -52,15 +52,15 @@ func (s *Session) run(ctx context.Context, task Task, summary *Summary) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, LimitReached("timeout", task.Timeout))
 		defer cancel()
 	}
-	l := &loop{Session: s, Task: task, signal: cmp.Or(strings.TrimSpace(s.config.Agent.Signal), DefaultSignal), log: log, summary: summary}
+	l := &loop{Session: s, Task: task, signal: cmp.Or(strings.TrimSpace(s.config.Agent.Signal), defaultSignal), log: log, summary: summary}
 	if err = l.rounds(ctx); errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-// CreateLog opens a new file for the agent's stream. It outlives the sandbox.
-func (s *Session) CreateLog() (*os.File, error) {
+// createLog opens a new file for the agent's stream. It outlives the sandbox.
+func (s *Session) createLog() (*os.File, error) {
 	dir := s.Sandbox.LogDir()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err

@@ -47,7 +47,10 @@ func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Ses
 	session.briefing = briefing(s.State, environment)
 	notAlpine := session.engine.Exec(ctx, session.workspace, engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}})
 	session.image, err = a.image(ctx, session.engine, layerOptions{base: s.Image, musl: notAlpine == nil, variables: session.config.Variables, fresh: fresh})
-	return session, err
+	if err != nil {
+		return nil, err
+	}
+	return session, nil
 }
 
 // Interact hands the user's streams to the agent, with process.Args after its own.

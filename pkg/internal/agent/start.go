@@ -23,7 +23,7 @@ func (o Options) Choose(m *sandbox.Manager, task Task) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	return a, a.Check(task)
+	return a, a.check(task)
 }
 
 // Start brings up branch's sandbox if it is not running, and readies the agent

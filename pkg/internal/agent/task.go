@@ -18,8 +18,8 @@ type Task struct {
 	MustCommit bool
 }
 
-// Check refuses a task whose limits the agent cannot keep.
-func (a Agent) Check(task Task) error {
+// check refuses a task whose limits the agent cannot keep.
+func (a Agent) check(task Task) error {
 	if task.MaxCost > 0 && !a.reportsCost {
 		return fmt.Errorf("%s does not report its cost, so --max-cost could not be kept; use --timeout or --iterations", a.name)
 	}

@@ -85,16 +85,10 @@ const (
 	Copy  Mode = "copy"
 )
 
-// ParseMode checks the name of a mode.
-func ParseMode(name string) (Mode, error) {
-	if mode := Mode(name); mode == "" || mode == Mount || mode == Copy {
-		return mode, nil
-	}
-	return "", fmt.Errorf("unknown mode %q; use mount or copy", name)
-}
-
 // UnmarshalYAML implements yaml.Unmarshaler.
-func (m *Mode) UnmarshalYAML(node *yaml.Node) (err error) {
-	*m, err = ParseMode(node.Value)
-	return atLine(node, err)
+func (m *Mode) UnmarshalYAML(node *yaml.Node) error {
+	if *m = Mode(node.Value); *m != "" && *m != Mount && *m != Copy {
+		return atLine(node, fmt.Errorf("unknown mode %q; use mount or copy", node.Value))
+	}
+	return nil
 }

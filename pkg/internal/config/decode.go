@@ -82,7 +82,7 @@ func DecodeNode[T any](node *yaml.Node, target *T) error {
 		return err
 	}
 	err := node.Decode(target)
-	if mismatch := (*yaml.TypeError)(nil); errors.As(err, &mismatch) {
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return errors.New(mismatch.Errors[0])
 	}
 	return err

@@ -15,8 +15,8 @@ import (
 // FileName is the configuration file at the root of the main checkout.
 const FileName = "sandbox.yaml"
 
-// MaxSize is the largest file that users may type for us, in bytes.
-const MaxSize = 256 << 10
+// maxSize is the largest file that users may type for us, in bytes.
+const maxSize = 256 << 10
 
 // FileNames returns FileName and its other spelling.
 func FileNames() []string { return []string{FileName, "sandbox.yml"} }
@@ -60,7 +60,7 @@ func loadSandcastle(root string) (Config, error) {
 	return Config{Hooks: Hooks{PostSyncIn: Hook{Run: file.PostSyncIn}}}, nil
 }
 
-// ReadFile reads a regular file of at most MaxSize bytes.
+// ReadFile reads a regular file of at most maxSize bytes.
 func ReadFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
@@ -70,9 +70,9 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
-	if len(content) > MaxSize {
-		return nil, fmt.Errorf("the file is larger than the limit of %d KB; shorten it", MaxSize>>10)
+	content, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if len(content) > maxSize {
+		return nil, fmt.Errorf("the file is larger than the limit of %d KB; shorten it", maxSize>>10)
 	}
 	return content, err
 }

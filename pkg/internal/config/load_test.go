@@ -27,7 +27,7 @@ func TestLoadReads(t *testing.T) {
 		"numbers stay text":   {"base: 1.10\nvariables: {A: 010, B: no}", Config{Base: "1.10", Variables: map[string]string{"A": "010", "B": "no"}}},
 		"alias":               {"hooks: {postSyncIn: &a make, postCreate: *a}", Config{Hooks: Hooks{PostSyncIn: Hook{Run: "make"}, PostCreate: Hook{Run: "make"}}}},
 		"merge key":           {"workspace: {<<: {mode: copy}, image: dev}", Config{Workspace: Workspace{Mode: Copy, Image: "dev"}}},
-		"at the size limit":   {strings.Repeat("#", MaxSize), Config{}},
+		"at the size limit":   {strings.Repeat("#", maxSize), Config{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := load(t, map[string]string{FileName: c.text})
@@ -51,7 +51,7 @@ func TestLoadRefuses(t *testing.T) {
 		"bad variable":     {"env: [A B=1]", `line 1: "A B" is not a variable's name`},
 		"two documents":    {"base: a\n---\nbase: b", "line 2: a second document starts here"},
 		"tab":              {"workspace:\n\tmode: copy", "line 2: it is indented with a tab"},
-		"too large":        {strings.Repeat("#", MaxSize+1), "the file is larger than the limit of 256 KB"},
+		"too large":        {strings.Repeat("#", maxSize+1), "the file is larger than the limit of 256 KB"},
 		"too many values":  {"env: [" + strings.Repeat("A,", maxValues) + "]", "line 1: with its aliases expanded, the file is past the limit"},
 		"alias of itself":  {"env: &a [*a]", "line 1: with its aliases expanded, the file is past the limit"},
 	} {

@@ -87,11 +87,12 @@ func (d *Doctor) checkPrunable(ctx context.Context) []Finding {
 		return found(Skipped, needsBoth)
 	}
 	items, err := d.Manager.Prunable(ctx)
+	if err == nil && len(items) == 0 {
+		return found(OK, "nothing to prune")
+	}
 	var findings []Finding
 	if err != nil {
 		findings = found(Warning, err.Error())
-	} else if len(items) == 0 {
-		return found(OK, "nothing to prune")
 	}
 	if len(items) == 0 {
 		return findings

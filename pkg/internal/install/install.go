@@ -54,7 +54,7 @@ func Install(executable, name string) (Result, error) {
 		if _, err := os.Lstat(path); err != nil {
 			continue
 		}
-		if IsOurs(path) {
+		if isOurs(path) {
 			result.Path = path
 		} else {
 			result = Result{Path: filepath.Join(own, file), Shadowed: path}
@@ -71,8 +71,8 @@ func Install(executable, name string) (Result, error) {
 	return result, config.Save()
 }
 
-// IsOurs reports whether path is a copy of this program, and not a link to one.
-func IsOurs(path string) bool {
+// isOurs reports whether path is a copy of this program, and not a link to one.
+func isOurs(path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}

@@ -33,7 +33,7 @@ func TestInstallAndUpgrade(t *testing.T) {
 		result, err := Install(executable, "box")
 		assert.NilError(t, err)
 		assert.Equal(t, result, Result{Path: dir.Join("cli-plugins", "docker-box")})
-		assert.Assert(t, IsOurs(result.Path))
+		assert.Assert(t, isOurs(result.Path))
 	}
 	_, err := os.Stat(dir.Join("config.json"))
 	assert.ErrorIs(t, err, os.ErrNotExist)

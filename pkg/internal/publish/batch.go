@@ -113,7 +113,7 @@ func (b Batch) runIssue(ctx context.Context, issue forge.Issue, outcome *Outcome
 	report("cleaning")
 	worker.Close()
 	err = worker.Manager.Clean(ctx, worker.Branch, sandbox.CleanOptions{Worktree: true, Images: true})
-	if missing := (*sandbox.NotFoundError)(nil); err != nil && !errors.As(err, &missing) {
+	if _, missing := errors.AsType[*sandbox.NotFoundError](err); err != nil && !missing {
 		return fmt.Errorf("it is published, but its sandbox is kept: %w", err)
 	}
 	if b.Options.Wait {

@@ -30,7 +30,6 @@ type Worker struct {
 func (w *Worker) sandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
 	if w.session == nil {
 		if w.session, err = w.Agent.Start(ctx, w.Manager, w.Branch, w.Start); err != nil {
-			w.session = nil
 			return nil, err
 		}
 	}

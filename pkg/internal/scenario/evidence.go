@@ -50,6 +50,7 @@ func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gi
 	if len(starts) > 0 {
 		listing, err := look(ctx, s, append([]string{"list"}, starts...)...)
 		if err != nil {
+			// Not wrapped, or the script's exit code would become ours.
 			return evidence, fmt.Errorf("list the sandbox's files: %s", err.Error())
 		}
 		for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
@@ -59,7 +60,7 @@ func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gi
 	}
 	for _, content := range expect.Content {
 		text, err := look(ctx, s, "read", content.Path, fmt.Sprint(maxEvidence+1))
-		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+		if _, unreadable := errors.AsType[*engine.ExitError](err); unreadable {
 			continue
 		} else if err != nil {
 			return evidence, fmt.Errorf("read %s: %w", content.Path, err)

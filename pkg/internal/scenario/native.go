@@ -59,7 +59,7 @@ func (n *native) watches(file string) bool {
 func (n *native) List() []Listing {
 	list := make([]Listing, len(n.scenarios))
 	for i, s := range n.scenarios {
-		list[i] = Listing{Target: s.Target, Path: s.Path, Arms: s.ArmNames(), Armed: s.armed(), Covers: s.Covers}
+		list[i] = Listing{Target: s.Target, Path: s.Path, Arms: s.armNames(), Armed: s.armed(), Covers: s.Covers}
 	}
 	return list
 }

@@ -113,10 +113,10 @@ func (r *Runner) exercise(parent context.Context, s *sandbox.Sandbox, arm Arm, c
 			err = context.Cause(ctx)
 		}
 	}
-	switch exit := (*engine.ExitError)(nil); {
+	switch exit, exited := errors.AsType[*engine.ExitError](err); {
 	case err == nil, parent.Err() != nil, agent.IsNotLoggedIn(err), agent.IsOverBudget(err):
 		return run, cost, err
-	case errors.As(err, &exit):
+	case exited:
 		run.ExitCode = exit.Code
 	default:
 		run.ExitCode, run.Error = 1, err.Error()

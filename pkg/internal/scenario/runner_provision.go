@@ -38,7 +38,7 @@ func (r *Runner) setUp(ctx context.Context, scenario Scenario) (*sandbox.Sandbox
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.Manager.Start(ctx, scenario.Branch(), sandbox.StartOptions{Yes: true, Mode: config.Copy, From: string(commit), Temporary: true, Build: r.Agent.Start.Build})
+	s, err := r.Manager.Start(ctx, scenario.Branch(), sandbox.StartOptions{Yes: true, Mode: config.Copy, From: string(commit), Temporary: true})
 	if err != nil {
 		return s, err
 	}
@@ -47,6 +47,7 @@ func (r *Runner) setUp(ctx context.Context, scenario Scenario) (*sandbox.Sandbox
 		ctx, cancel := r.limit(ctx)
 		defer cancel()
 		if err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", scenario.Setup}, Stdout: s.Console, Stderr: s.Console}); err != nil {
+			// Not wrapped, or the script's exit code would become ours.
 			return s, fmt.Errorf("%s: setup failed: %s", scenario.Path, cmp.Or(context.Cause(ctx), err).Error())
 		}
 	}
@@ -60,7 +61,7 @@ func (r *Runner) setUp(ctx context.Context, scenario Scenario) (*sandbox.Sandbox
 // Verify scores a provisioned sandbox as it stands.
 func (r *Runner) Verify(ctx context.Context, scenario Scenario, arm Arm) (Verdict, error) {
 	s, err := r.Manager.Open(ctx, scenario.Branch())
-	if missing := (*sandbox.NotFoundError)(nil); errors.As(err, &missing) {
+	if _, missing := errors.AsType[*sandbox.NotFoundError](err); missing {
 		return Verdict{}, notProvisioned(scenario)
 	} else if err != nil {
 		return Verdict{}, err

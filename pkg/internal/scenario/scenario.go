@@ -41,8 +41,8 @@ func targetOf(file string) string {
 // Branch returns the temporary branch on which the scenario runs.
 func (s Scenario) Branch() string { return "scenario/" + strings.Replace(s.Target, ":", "/", 1) }
 
-// ArmNames lists the scenario's named arms.
-func (s Scenario) ArmNames() []string {
+// armNames lists the scenario's named arms.
+func (s Scenario) armNames() []string {
 	names := []string{}
 	for _, arm := range s.Arms {
 		if arm.Name != "" {
@@ -59,10 +59,10 @@ func (s Scenario) Arm(name string) (Arm, error) {
 			return arm, nil
 		}
 	}
-	if len(s.ArmNames()) == 0 {
+	if len(s.armNames()) == 0 {
 		return Arm{}, fmt.Errorf("scenario %s has no named arms; leave out --arm", s.Target)
 	}
-	return Arm{}, fmt.Errorf("scenario %s has the arms %s; choose one with --arm", s.Target, strings.Join(s.ArmNames(), ", "))
+	return Arm{}, fmt.Errorf("scenario %s has the arms %s; choose one with --arm", s.Target, strings.Join(s.armNames(), ", "))
 }
 
 // armed reports whether any arm has expectations that can be checked.
