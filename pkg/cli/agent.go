@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +48,7 @@ The sandbox is started if needed, and stays up afterwards. --build also installs
 }
 
 func addAgentFlag(cmd *cobra.Command, options *agent.Options) {
-	choiceFlag(cmd, &options.Name, "agent", "Agent to use: "+strings.Join(agent.Names(), ", "), agent.Names()...)
+	choiceFlag(cmd, &options.Name, "agent", "Agent to use", agent.Names()...)
 }
 
 func addModelFlag(cmd *cobra.Command, options *agent.Options) {

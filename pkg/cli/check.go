@@ -22,7 +22,7 @@ type checkOptions struct {
 
 func (a *app) checkCommand() *cobra.Command {
 	var options checkOptions
-	shared := newScenarioOptions()
+	shared := &scenarioOptions{}
 	cmd := &cobra.Command{
 		Use:               "check [OPTIONS]",
 		Short:             "Pair this branch's changes with scenarios, and verify the first",
@@ -37,9 +37,10 @@ func (a *app) checkCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.answers, "answer", nil, "Pair an item: ITEM=PATH, or ITEM=none")
 	flags.BoolVar(&options.noRun, "no-run", false, "Only print the report")
-	flags.BoolVar(&options.RunScripts, "run-scripts", false, "In the skills layout, run the repository's scripts on this machine without asking")
+	flags.BoolVar(&options.RunScripts, "run-scripts", false, "In the skills layout, run the repository's scripts on the host without asking")
 	flags.StringSliceVar(&options.failOn, "fail-on", nil, "Exit with 1 on any of: stale, unmapped, fail")
-	shared.addFormat(cmd).addArm(cmd).addRunFlags(cmd)
+	shared.addVerdictFlags(cmd)
+	shared.addRunFlags(cmd)
 	return cmd
 }
 
@@ -60,7 +61,7 @@ func (o *checkOptions) parse(cmd *cobra.Command) error {
 	return nil
 }
 
-func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkOptions, format string) error {
+func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkOptions, as format) error {
 	layout, err := runner.Layout()
 	if err != nil {
 		return err
@@ -69,14 +70,14 @@ func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkO
 	if err != nil {
 		return err
 	}
-	if format != "json" {
+	if as != formatJSON {
 		report.Copied = report.Interactive != "" && ui.Copy(ctx, report.Interactive)
 		fmt.Fprintln(a.Out(), report)
 	}
 	if !options.noRun {
 		report.Verdict, err = runner.Act(ctx, layout, report, options.CheckOptions)
 	}
-	if format == "json" {
+	if as == formatJSON {
 		err = errors.Join(err, printJSON(a.Out(), report))
 	} else if report.Verdict != nil {
 		verdict := *report.Verdict

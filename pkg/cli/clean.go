@@ -12,7 +12,7 @@ import (
 func (a *app) cleanCommand() *cobra.Command {
 	var options sandbox.CleanOptions
 	cmd := &cobra.Command{
-		Use:   "clean [OPTIONS] BRANCH [BRANCH...]",
+		Use:   "clean [OPTIONS] BRANCH...",
 		Short: "Remove a sandbox with its data",
 		Long: `Remove a sandbox with its data.
 

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) configCommand() *cobra.Command {
-	format := "yaml"
+	var as format
 	cmd := &cobra.Command{
 		Use:   "config [OPTIONS] BRANCH",
 		Short: "Print the Compose project that a branch's sandbox runs",
@@ -24,7 +24,7 @@ It needs no engine, branch or worktree. Until the first start, ports are provisi
 			if err != nil {
 				return err
 			}
-			content, err := project.Render(generated, format)
+			content, err := project.Render(generated, string(as))
 			if err != nil {
 				return err
 			}
@@ -32,6 +32,6 @@ It needs no engine, branch or worktree. Until the first start, ports are provisi
 			return err
 		}),
 	}
-	choiceFlag(cmd, &format, "format", "yaml or json", "yaml", "json")
+	addFormatFlag(cmd, &as, formatYAML)
 	return cmd
 }

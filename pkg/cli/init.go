@@ -52,7 +52,7 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 	}
 	template = cmp.Or(template, cfg.Template, project.Detect(m.Repo.Root))
 	if !slices.Contains(project.Templates(), template) {
-		return fmt.Errorf("%q is not a built-in template; name one of %s", template, strings.Join(project.Templates(), ", "))
+		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(project.Templates()))
 	}
 	if eject {
 		dir := filepath.Join(m.Repo.Root, ejectedTemplate)

@@ -42,7 +42,8 @@ func (a *app) listCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&allRepos, "all-repos", false, "List the sandboxes of every repository")
 	flags.BoolVarP(&quiet, "quiet", "q", false, "Print only the branches")
-	flags.StringVar(&format, "format", "table", "table, json (one object a line), or a Go template")
+	flags.StringVar(&format, "format", "table", "Output format: table, json or a Go template")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"table", "json"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

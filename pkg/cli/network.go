@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -14,18 +13,11 @@ import (
 )
 
 func (a *app) networkCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "network",
-		Short: "See what a contained sandbox has tried to reach",
-		Args:  subcommandOnly,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.networkLogCommand())
-	return cmd
+	return group("network", "See what a contained sandbox has tried to reach", a.networkLogCommand())
 }
 
 func (a *app) networkLogCommand() *cobra.Command {
-	format := "table"
+	var as format
 	cmd := &cobra.Command{
 		Use:               "log [OPTIONS] BRANCH",
 		Short:             "Show the hosts that a sandbox's gateway has allowed and denied",
@@ -36,33 +28,21 @@ func (a *app) networkLogCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if format == "table" {
-				a.printRequests(requests)
-				return nil
+			err = printRows(a.Out(), as, requests, []string{"RESULT", "HOST", "SERVICE", "REQUESTS", "LAST"}, requestRow)
+			if advice := gateway.Advice(gateway.Denied(requests, time.Time{})); advice != "" && as != formatJSON {
+				s.Console.Say("\n%s", advice)
 			}
-			for _, request := range requests {
-				if err := printJSON(a.Out(), request); err != nil {
-					return err
-				}
-			}
-			return nil
+			return err
 		}),
 	}
-	choiceFlag(cmd, &format, "format", "table or json", "table", "json")
+	addFormatFlag(cmd, &as, formatTable)
 	return cmd
 }
 
-func (a *app) printRequests(requests []gateway.Request) {
-	rows := [][]string{{"RESULT", "HOST", "SERVICE", "REQUESTS", "LAST"}}
-	for _, r := range requests {
-		result := "allowed"
-		if !r.Allowed {
-			result = "denied (" + r.Reason + ")"
-		}
-		rows = append(rows, []string{result, ui.Printable(r.Address()), r.Service, strconv.Itoa(r.Count), ui.Ago(r.Time)})
+func requestRow(r gateway.Request) []string {
+	result := "allowed"
+	if !r.Allowed {
+		result = "denied (" + r.Reason + ")"
 	}
-	fmt.Fprint(a.Out(), ui.Table(rows))
-	if advice := gateway.Advice(gateway.Denied(requests, time.Time{})); advice != "" {
-		a.console().Say("\n%s", advice)
-	}
+	return []string{result, r.Address(), r.Service, strconv.Itoa(r.Count), ui.Ago(r.Time)}
 }

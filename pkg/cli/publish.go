@@ -21,7 +21,7 @@ func (a *app) publishCommand() *cobra.Command {
 		Short: "Push a sandbox's branch, and open or update its pull request",
 		Long: `Push a sandbox's branch, and open or update its pull request.
 
-With --wait, the agent mends failed checks and review comments, and the exit code is 0 only when all is green.`,
+With --wait, the agent fixes failed checks and review comments, and the exit code is 0 only when all is green.`,
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return checkLimits(cmd, task, options) },
@@ -52,7 +52,7 @@ With --wait, the agent mends failed checks and review comments, and the exit cod
 func addPublishFlags(cmd *cobra.Command, options *publish.Options) {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Draft, "draft", false, "Open the pull request as a draft")
-	flags.BoolVar(&options.Wait, "wait", false, "Have the agent mend failed checks and review comments until all is green")
+	flags.BoolVar(&options.Wait, "wait", false, "Have the agent fix failed checks and review comments until all is green")
 	flags.IntVar(&options.Limits.Fixes, "fixes", 3, "With --wait, hand problems to the agent at most this often")
 	flags.DurationVar(&options.Limits.Timeout, "wait-timeout", time.Hour, "With --wait, how long one commit's checks may take")
 	flags.DurationVar(&options.Limits.Grace, "check-grace", time.Minute, "With --wait, how long checks may take to appear")

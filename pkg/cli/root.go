@@ -9,13 +9,7 @@ import (
 // NewRootCommand returns the `sandbox` command with all its subcommands.
 func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	a := newApp(dockerCLI)
-	root := &cobra.Command{
-		Use:   "sandbox",
-		Short: "Give a git branch its own worktree, stack and agent",
-		Args:  subcommandOnly,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	root.AddCommand(
+	root := group("sandbox", "Give a git branch its own worktree, stack and agent",
 		a.startCommand(), a.stopCommand(), a.restartCommand(), a.cleanCommand(), a.pruneCommand(),
 		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.envCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(), a.composeCommand(), a.networkCommand(),
@@ -26,4 +20,16 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 	return root
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  subcommandOnly,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
 }

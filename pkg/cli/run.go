@@ -15,14 +15,14 @@ type runOptions struct {
 	agent      agent.Options
 	task       agent.Task
 	promptFile string
-	format     string
+	format     format
 
 	parallel int
 	publish.Assignment
 }
 
 func (a *app) runCommand() *cobra.Command {
-	options := runOptions{format: "text"}
+	var options runOptions
 	cmd := &cobra.Command{
 		Use:   "run [OPTIONS] [BRANCH]",
 		Short: "Have an agent work on a task or on issues, unattended, until it is done",
@@ -54,7 +54,7 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 	flags := cmd.Flags()
 	flags.StringVarP(&options.task.Prompt, "prompt", "p", "", "The task")
 	flags.StringVar(&options.promptFile, "prompt-file", "", "File that holds the task, or - for stdin")
-	choiceFlag(cmd, &options.format, "format", "text or json", "text", "json")
+	addFormatFlag(cmd, &options.format, formatText)
 	flags.IntSliceVar(&options.Selection.Numbers, "issue", nil, "Work on this issue")
 	flags.StringVar(&options.Selection.Label, "label", "", "Work on the open issues with this label")
 	flags.IntVar(&options.parallel, "parallel", 1, "Work on this many issues at once")

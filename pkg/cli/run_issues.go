@@ -33,26 +33,20 @@ func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runO
 		Upstream: upstream, Template: worker, Options: options.Options, Parallel: options.parallel,
 		OnChange: func(n int, outcome publish.Outcome) { board.Set(n, issueRow(outcome)...) },
 	}.Run(ctx, issues)
-	if board.Close(); err != nil {
+	board.Close()
+	if err != nil {
 		return err
 	}
 
-	rows := [][]string{header}
 	for _, outcome := range outcomes {
-		if rows = append(rows, issueRow(outcome)); options.format == "json" {
-			err = errors.Join(err, printJSON(a.Out(), outcome))
-		}
-		if advice := gateway.Advice(outcome.Denied); advice != "" && options.format != "json" {
+		if advice := gateway.Advice(outcome.Denied); advice != "" && options.format != formatJSON {
 			console.Say("Issue #%d: %s", outcome.Issue, advice)
 		}
 		if outcome.Err != nil && ctx.Err() == nil {
 			err = errors.Join(err, issueFailure(outcome))
 		}
 	}
-	if options.format != "json" {
-		fmt.Fprint(a.Out(), ui.Table(rows))
-	}
-	return err
+	return errors.Join(err, printRows(a.Out(), options.format, outcomes, header, issueRow))
 }
 
 func issueRow(outcome publish.Outcome) []string {

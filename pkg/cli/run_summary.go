@@ -13,8 +13,8 @@ type runResult struct {
 	URL string `json:",omitempty"` // of the pull request
 }
 
-func (a *app) printSummary(summary runResult, format string) error {
-	if format == "json" {
+func (a *app) printSummary(summary runResult, as format) error {
+	if as == formatJSON {
 		return printJSON(a.Out(), summary)
 	}
 	if summary.URL != "" {

@@ -12,37 +12,26 @@ import (
 )
 
 func (a *app) scenarioCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "scenario",
-		Short: "List, provision, run and score scenarios",
-		Args:  subcommandOnly,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.scenarioListCommand(), a.scenarioCoverageCommand(), a.scenarioProvisionCommand(), a.scenarioRunCommand(), a.scenarioVerifyCommand())
-	return cmd
+	return group("scenario", "List, provision, run and score scenarios",
+		a.scenarioListCommand(), a.scenarioCoverageCommand(), a.scenarioProvisionCommand(), a.scenarioRunCommand(), a.scenarioVerifyCommand())
 }
 
 // scenarioOptions are the flags that check and the scenario commands share.
 type scenarioOptions struct {
-	format  string
+	format  format
 	arm     string
 	strict  bool
 	agent   agent.Options
 	timeout time.Duration
 }
 
-func newScenarioOptions() *scenarioOptions { return &scenarioOptions{format: "text"} }
-
-func (o *scenarioOptions) addFormat(cmd *cobra.Command) *scenarioOptions {
-	choiceFlag(cmd, &o.format, "format", "text or json", "text", "json")
-	return o
-}
-
-func (o *scenarioOptions) addArm(cmd *cobra.Command) *scenarioOptions {
+// addVerdictFlags is for the commands that score an arm.
+func (o *scenarioOptions) addVerdictFlags(cmd *cobra.Command) {
+	addFormatFlag(cmd, &o.format, formatText)
 	cmd.Flags().StringVar(&o.arm, "arm", "", "Arm of a scenario that has several")
-	return o
 }
 
+// addRunFlags is for the commands that run an arm.
 func (o *scenarioOptions) addRunFlags(cmd *cobra.Command) {
 	addAgentFlag(cmd, &o.agent)
 	addModelFlag(cmd, &o.agent)

@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) scenarioCoverageCommand() *cobra.Command {
-	options := newScenarioOptions()
+	options := &scenarioOptions{}
 	cmd := &cobra.Command{
 		Use:               "coverage [OPTIONS]",
 		Short:             "Say of each watched item whether a scenario asserts it",
@@ -29,7 +29,7 @@ func (a *app) scenarioCoverageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = printRows(a, options.format, census, []string{"ITEM", "VERDICT", "SCENARIOS OR REASON"}, func(entry scenario.Entry) []string {
+			err = printRows(a.Out(), options.format, census, []string{"ITEM", "VERDICT", "SCENARIOS OR REASON"}, func(entry scenario.Entry) []string {
 				return []string{entry.Item, string(entry.Standing), cmp.Or(entry.Reason, strings.Join(entry.Scenarios, ", "))}
 			})
 			open := slices.DeleteFunc(census, func(entry scenario.Entry) bool { return entry.Standing != scenario.NeedsAsserted })
@@ -40,6 +40,6 @@ func (a *app) scenarioCoverageCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&options.strict, "strict", false, "Fail if any item should be asserted")
-	options.addFormat(cmd)
+	addFormatFlag(cmd, &options.format, formatTable)
 	return cmd
 }

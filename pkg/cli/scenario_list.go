@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) scenarioListCommand() *cobra.Command {
-	options := newScenarioOptions()
+	options := &scenarioOptions{}
 	cmd := &cobra.Command{
 		Use:               "list [OPTIONS]",
 		Aliases:           []string{"ls"},
@@ -22,11 +22,17 @@ func (a *app) scenarioListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printRows(a, options.format, layout.List(), []string{"SCENARIO", "ARMS", "ASSERTS", "COVERS"}, func(s scenario.Listing) []string {
-				return []string{s.Target, strings.Join(s.Arms, ", "), map[bool]string{true: "yes", false: "no"}[s.Armed], strings.Join(s.Covers, ", ")}
-			})
+			return printRows(a.Out(), options.format, layout.List(), []string{"SCENARIO", "ARMS", "ASSERTS", "COVERS"}, scenarioRow)
 		}),
 	}
-	options.addFormat(cmd)
+	addFormatFlag(cmd, &options.format, formatTable)
 	return cmd
+}
+
+func scenarioRow(s scenario.Listing) []string {
+	asserts := "no"
+	if s.Armed {
+		asserts = "yes"
+	}
+	return []string{s.Target, strings.Join(s.Arms, ", "), asserts, strings.Join(s.Covers, ", ")}
 }

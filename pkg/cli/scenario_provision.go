@@ -16,7 +16,7 @@ func (a *app) scenarioProvisionCommand() *cobra.Command {
 		Short:             "Set up a scenario's sandbox, and leave it running to explore",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(scenarios, nil),
-		RunE: a.withRunner(newScenarioOptions(), func(ctx context.Context, runner *scenario.Runner, args []string) error {
+		RunE: a.withRunner(&scenarioOptions{}, func(ctx context.Context, runner *scenario.Runner, args []string) error {
 			found, err := findScenario(runner, args[0])
 			if err != nil {
 				return err

@@ -14,7 +14,7 @@ import (
 const strictHelp = "Fail when nothing was asserted"
 
 func (a *app) scenarioRunCommand() *cobra.Command {
-	options := newScenarioOptions()
+	options := &scenarioOptions{}
 	var all bool
 	var maxCost float64
 	cmd := &cobra.Command{
@@ -50,7 +50,8 @@ func (a *app) scenarioRunCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "Run every arm of every scenario")
 	cmd.Flags().Float64Var(&maxCost, "max-cost", 0, "With --all, skip the agent's arms after this many US dollars")
 	cmd.Flags().BoolVar(&options.strict, "strict", false, strictHelp)
-	options.addFormat(cmd).addArm(cmd).addRunFlags(cmd)
+	options.addVerdictFlags(cmd)
+	options.addRunFlags(cmd)
 	return cmd
 }
 
@@ -72,7 +73,7 @@ func (a *app) scoreArm(runner *scenario.Runner, options *scenarioOptions, target
 
 // printVerdict returns an error for a verdict that must not exit with 0.
 func (a *app) printVerdict(verdict scenario.Verdict, options *scenarioOptions) (err error) {
-	if options.format == "json" {
+	if options.format == formatJSON {
 		err = printJSON(a.Out(), verdict)
 	} else {
 		_, err = fmt.Fprintln(a.Out(), ui.Printable(verdict.String()))

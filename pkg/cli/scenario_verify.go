@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) scenarioVerifyCommand() *cobra.Command {
-	options := newScenarioOptions()
+	options := &scenarioOptions{}
 	cmd := &cobra.Command{
 		Use:               "verify [OPTIONS] TARGET",
 		Short:             "Score a provisioned scenario as it stands",
@@ -22,6 +22,6 @@ func (a *app) scenarioVerifyCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&options.strict, "strict", false, strictHelp)
-	options.addFormat(cmd).addArm(cmd)
+	options.addVerdictFlags(cmd)
 	return cmd
 }

@@ -56,11 +56,11 @@ Without -d it streams the services' logs, and Ctrl-C stops the sandbox.`,
 func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&options.Yes, "yes", "y", false, "Take the safe answer to each question")
-	choiceFlag(cmd, &options.Use, "use", "Version of the branch to use: local or remote", "local", "remote")
+	choiceFlag(cmd, &options.Use, "use", "Version of the branch to use", "local", "remote")
 	flags.StringVar(&options.From, "from", "", "Start a new branch here, and not at the base")
 	flags.BoolVar(&options.NoFetch, "no-fetch", false, "Do not fetch before looking for the branch")
 	flags.Uint16Var(&options.Port, "port", 0, "Publish the nREPL on exactly this port")
-	choiceFlag(cmd, &options.Mode, "mode", "How the code gets in: mount or copy", "mount", "copy")
+	choiceFlag(cmd, &options.Mode, "mode", "How the code gets in", "mount", "copy")
 	flags.BoolVar(&options.Build, "build", false, "Build images even if they exist")
 	flags.StringVar(&options.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data, or for . your own stack's")
 	flags.StringSliceVar(&options.Share, "share", nil, "Let this service reach outside the sandbox")

@@ -70,7 +70,7 @@ func (s *skills) describe(ctx context.Context, report *Report) error {
 // it, and it runs on the host, so the user is asked first.
 func (s *skills) script(ctx context.Context, options CheckOptions, shown, script string, args ...string) (*exec.Cmd, error) {
 	console := s.Manager.Console
-	console.Say("This runs the repository's own script on this machine, outside any sandbox:\n  %s", shown)
+	console.Say("This runs the repository's own script on the host, outside any sandbox:\n  %s", shown)
 	if !options.RunScripts {
 		if err := console.Confirm(ctx, "Run it?", false, "--run-scripts or --no-run"); err != nil {
 			return nil, err
