@@ -23,7 +23,7 @@ func TestScenarioRunsUncommittedWorkAndLeavesNoTrace(t *testing.T) {
 	r.greetWith("Goodbye")
 	before = r.checkoutState()
 	broken := r.sandbox("scenario", "run", "cli:greet")
-	assertFails(t, broken, 1, "cli:greet failed")
+	assertFails(t, broken, 1, `"cli:greet" failed`)
 	assertContains(t, broken.Stdout(), "no match", "Verification: fail  cli:greet  →  5 asserted, 1 failed, 1 unchecked")
 	assert.DeepEqual(t, r.checkoutState(), before)
 	r.assertNoSandbox()

@@ -54,7 +54,7 @@ func (a *app) prune(ctx context.Context, items []sandbox.Prunable) (refusals err
 			break
 		}
 		if err := item.Remove(ctx); err != nil {
-			refusals = errors.Join(refusals, fmt.Errorf("could not remove %s: %w", item.What, err))
+			refusals = errors.Join(refusals, fmt.Errorf("cannot remove %s: %w", item.What, err))
 		} else {
 			fmt.Fprintln(a.Out(), "Removed", ui.Printable(item.What))
 		}

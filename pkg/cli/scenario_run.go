@@ -80,11 +80,11 @@ func (a *app) printVerdict(verdict scenario.Verdict, options *scenarioOptions) (
 	}
 	switch {
 	case verdict.State == scenario.Fail:
-		return fmt.Errorf("scenario %s failed", verdict.Target)
+		return fmt.Errorf("scenario %q failed", verdict.Target)
 	case verdict.State == scenario.Skipped:
-		return fmt.Errorf("scenario %s was not run, because of the gate %s", verdict.Target, verdict.Gate)
+		return fmt.Errorf("scenario %q was not run, because of the gate %s; %s", verdict.Target, verdict.Gate, verdict.Gate.Remedy())
 	case verdict.State == scenario.Unchecked && options.strict:
-		return fmt.Errorf("scenario %s asserted nothing; give it an `expect`", verdict.Target)
+		return fmt.Errorf("scenario %q asserted nothing; give it an `expect`", verdict.Target)
 	}
 	return err
 }

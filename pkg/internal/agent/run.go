@@ -37,7 +37,7 @@ func (s *Session) run(ctx context.Context, task Task, summary *Summary) error {
 	if err != nil {
 		return err
 	} else if unlock == nil {
-		return fmt.Errorf("another run is at work on %q; wait for it, or open a second agent with `docker sandbox agent %s`", s.Sandbox.Branch, ui.Quote(s.Sandbox.Branch))
+		return fmt.Errorf("another run is at work on branch %q; wait for it, or open a second agent with `docker sandbox agent %s`", s.Sandbox.Branch, ui.Quote(s.Sandbox.Branch))
 	}
 	defer unlock()
 	log, err := s.createLog()

@@ -24,7 +24,7 @@ type Options struct {
 // Each step can be repeated. With no known forge, the pull request has no Number.
 func (u *Upstream) publish(ctx context.Context, s *sandbox.Sandbox, options Options) (forge.Pull, error) {
 	if s.Branch == s.Base {
-		return forge.Pull{}, fmt.Errorf("%q is the base branch, so there is no pull request to make; work on another branch", s.Branch)
+		return forge.Pull{}, fmt.Errorf("branch %q is the base branch, so there is no pull request to make; work on another branch", s.Branch)
 	}
 	if err := u.checkIssues(ctx, options.Issues); err != nil {
 		return forge.Pull{}, err

@@ -17,7 +17,7 @@ func (u *Upstream) push(ctx context.Context, s *sandbox.Sandbox, tip git.ID, com
 	s.Console.Say("Pushing %s to %s", s.Branch, u.remote)
 	published, err := s.Repo.RemoteTip(ctx, u.remote, s.Branch)
 	if err != nil {
-		return fmt.Errorf("cannot reach %s; check your connection and git's credentials, then run this again: %w", u.remote, err)
+		return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, then run this again: %w", u.remote, err)
 	}
 	if err := u.checkReplaceable(ctx, s, published, tip); err != nil {
 		return err

@@ -71,5 +71,5 @@ func (r *Runner) Verify(ctx context.Context, scenario Scenario, arm Arm) (Verdic
 }
 
 func notProvisioned(scenario Scenario) error {
-	return fmt.Errorf("scenario %s is not provisioned; run `docker sandbox scenario provision %s`", scenario.Target, ui.Quote(scenario.Target))
+	return fmt.Errorf("scenario %q is not provisioned; run `docker sandbox scenario provision %s`", scenario.Target, ui.Quote(scenario.Target))
 }

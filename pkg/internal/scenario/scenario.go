@@ -60,9 +60,9 @@ func (s Scenario) Arm(name string) (Arm, error) {
 		}
 	}
 	if len(s.armNames()) == 0 {
-		return Arm{}, fmt.Errorf("scenario %s has no named arms; leave out --arm", s.Target)
+		return Arm{}, fmt.Errorf("scenario %q has no named arms; leave out --arm", s.Target)
 	}
-	return Arm{}, fmt.Errorf("scenario %s has the arms %s; choose one with --arm", s.Target, strings.Join(s.armNames(), ", "))
+	return Arm{}, fmt.Errorf("scenario %q has the arms %s; choose one with --arm", s.Target, strings.Join(s.armNames(), ", "))
 }
 
 // armed reports whether any arm has expectations that can be checked.

@@ -28,6 +28,17 @@ const (
 	Cost        Gate = "cost"
 )
 
+// Remedy says how to get an arm past the gate.
+func (g Gate) Remedy() string {
+	switch g {
+	case Credentials:
+		return "set the agent's key, or run `docker sandbox login`"
+	case Cost:
+		return "raise --max-cost"
+	}
+	return "give the arm a `prompt` or a `command`"
+}
+
 // Verdict is the score of one arm. Its fields are a promise to users' scripts.
 type Verdict struct {
 	Target    string   `json:"target"`
