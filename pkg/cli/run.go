@@ -17,8 +17,8 @@ type runOptions struct {
 	promptFile string
 	format     format
 
-	parallel int
-	publish.Assignment
+	parallel   int
+	assignment publish.Assignment
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -46,7 +46,7 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 			}
 			worker.Branch = args[0]
 			defer worker.Close()
-			url, err := worker.Run(ctx, options.Assignment)
+			url, err := worker.Run(ctx, options.assignment)
 			worker.Summary.Branch = worker.Branch
 			return errors.Join(err, a.printSummary(runResult{Summary: worker.Summary.Ended(ctx, err), URL: url}, options.format))
 		}),
@@ -55,11 +55,11 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 	flags.StringVarP(&options.task.Prompt, "prompt", "p", "", "The task")
 	flags.StringVar(&options.promptFile, "prompt-file", "", "File that holds the task, or - for stdin")
 	addFormatFlag(cmd, &options.format, formatText)
-	flags.IntSliceVar(&options.Selection.Numbers, "issue", nil, "Work on this issue")
-	flags.StringVar(&options.Selection.Label, "label", "", "Work on the open issues with this label")
+	flags.IntSliceVar(&options.assignment.Selection.Numbers, "issue", nil, "Work on this issue")
+	flags.StringVar(&options.assignment.Selection.Label, "label", "", "Work on the open issues with this label")
 	flags.IntVar(&options.parallel, "parallel", 1, "Work on this many issues at once")
-	flags.BoolVar(&options.Publish, "publish", false, "Publish the branch when the agent is done")
-	addPublishFlags(cmd, &options.Options)
+	flags.BoolVar(&options.assignment.Publish, "publish", false, "Publish the branch when the agent is done")
+	addPublishFlags(cmd, &options.assignment.Options)
 	addTaskFlags(cmd, &options.agent, &options.task)
 	addStartFlags(cmd, &options.agent.Start)
 	return cmd

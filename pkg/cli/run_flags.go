@@ -32,21 +32,23 @@ func checkLimits(cmd *cobra.Command, task agent.Task, options publish.Options) e
 	return nil
 }
 
+// checkRun refuses flags that do not go together, settles what they imply, and reads the prompt.
 func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (err error) {
+	work := &options.assignment
 	inline, inFile := cmd.Flags().Changed("prompt"), cmd.Flags().Changed("prompt-file")
 	switch {
-	case len(args) == 0 && options.Selection.Empty():
+	case len(args) == 0 && work.Selection.Empty():
 		return usage(cmd, "name a branch, or pass --issue or --label")
-	case len(options.Selection.Numbers) > 0 && options.Selection.Label != "":
+	case len(work.Selection.Numbers) > 0 && work.Selection.Label != "":
 		return usage(cmd, "pass either --issue or --label")
 	case options.parallel < 1, options.parallel > 1 && len(args) > 0:
 		return usage(cmd, "--parallel takes 1 or more, and no branch")
 	case inline && inFile:
 		return usage(cmd, "pass either --prompt or --prompt-file")
 	}
-	options.Publish = options.Publish || options.Options.Wait || options.Options.Draft || len(args) == 0
-	options.task.MustCommit = options.Publish || !options.Selection.Empty() || !inline && !inFile
-	if err := checkLimits(cmd, options.task, options.Options); err != nil || !inline && !inFile {
+	work.Publish = work.Publish || work.Options.Wait || work.Options.Draft || len(args) == 0
+	options.task.MustCommit = work.Publish || !work.Selection.Empty() || !inline && !inFile
+	if err := checkLimits(cmd, options.task, work.Options); err != nil || !inline && !inFile {
 		return err
 	}
 	var source io.Reader = strings.NewReader(options.task.Prompt)

@@ -15,22 +15,22 @@ import (
 // runIssues gives each selected issue a branch and a pull request.
 func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runOptions) error {
 	console := worker.Manager.Console
-	upstream, err := publish.Open(ctx, worker.Manager, options.Options)
+	upstream, err := publish.Open(ctx, worker.Manager, options.assignment.Options)
 	if err != nil {
 		return err
 	}
-	issues, err := upstream.Select(ctx, console, options.Selection)
+	issues, err := upstream.Select(ctx, console, options.assignment.Selection)
 	if err != nil {
 		return err
 	}
 	if len(issues) == 0 {
-		console.Say("No open issue has the label %q.", options.Selection.Label)
+		console.Say("No open issue has the label %q.", options.assignment.Selection.Label)
 		return nil
 	}
 	header := []string{"ISSUE", "STATE", "TITLE", "PULL REQUEST"}
 	board := console.Board(header...)
 	outcomes, err := publish.Batch{
-		Upstream: upstream, Template: worker, Options: options.Options, Parallel: options.parallel,
+		Upstream: upstream, Template: worker, Options: options.assignment.Options, Parallel: options.parallel,
 		OnChange: func(n int, outcome publish.Outcome) { board.Set(n, issueRow(outcome)...) },
 	}.Run(ctx, issues)
 	board.Close()
