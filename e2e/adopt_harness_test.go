@@ -21,7 +21,7 @@ x-idle: &idle
 
 // newStackRepo commits a compose.yaml, in which ${IDLE_IMAGE} and ${POSTGRES_IMAGE} name images
 // that the engine has, and ${UNIQUE} a word that no other test uses.
-func newStackRepo(t *testing.T, compose string) (r user, unique string) {
+func newStackRepo(t testing.TB, compose string) (r user, unique string) {
 	t.Helper()
 	unique = "e2e" + strings.ToLower(rand.Text()[:10])
 	r = newRepo(t).with("UNIQUE="+unique, "IDLE_IMAGE="+nodeImage(),

@@ -105,7 +105,7 @@ func TestCleanWorktreeRemovesFilesOfRoot(t *testing.T) {
 	r := u.install().initRepo("app")
 	r.commit(".gitignore", "build/")
 	r.start("topic")
-	r.must("exec", "topic", "-u", "root", "--", "sh", "-ec", "mkdir -p build/deep; touch build/deep/file; chmod 700 build/deep")
+	r.run("docker", "run", "--rm", "--volume", r.worktree("topic").dir+":/code", "--workdir", "/code", nodeImage(), "sh", "-ec", "mkdir -p build/deep; touch build/deep/file; chmod 700 build/deep")
 
 	r.must("clean", "topic", "--worktree")
 	assert.Assert(t, !r.exists(".worktrees/topic"))

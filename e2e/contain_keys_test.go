@@ -94,6 +94,9 @@ func TestTheGatewayServesLoginsAndChecksCertificates(t *testing.T) {
 	r = r.with("OPENAI_BASE_URL=http://login.test:8080/v1")
 	waiting := r.terminal("agent", "topic", "--agent", "codex")
 	eventually(t, "the API is open", func() bool { return len(r.reached("topic", "workspace", "login.test:8080")) == 1 })
+	r.configure("network: {allow: [more.test]}")
+	r.start("topic")
+	eventually(t, "the new gateway has it open", func() bool { return len(r.reached("topic", "workspace", "login.test:8080", "more.test")) == 2 })
 	assert.NilError(t, waiting.cmd.Process.Kill())
 	eventually(t, "the API is closed", func() bool { return len(r.reached("topic", "workspace", "login.test:8080")) == 0 })
 }

@@ -48,7 +48,7 @@ services: {open: {<<: *idle, network_mode: host, command: [node, -e, "http.creat
 
 	r.start("topic")
 	bridge := netip.MustParsePrefix(r.run("docker", "network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", r.inspect("topic").Project+"_back")).Addr().Next().String()
-	allowed := []string{"app", unique, "allowed.test", "https://allowed.test", "ALLOWED.test", "a.b.wild.test", "port.test:8080", "private.wild.test"}
+	allowed := []string{"app", unique, "--noproxy none app", "allowed.test", "https://allowed.test", "ALLOWED.test", "a.b.wild.test", "port.test:8080", "private.wild.test"}
 	denied := []string{
 		"other.test", "https://other.test", "allowed.test:8080", "port.test", "wild.test", "notallowed.test", "allowed.test.other.test",
 		"link.wild.test", "https://link.wild.test", "both.wild.test", publicAddress, linkLocalAddress, bridge + ":8080", publicAddress + ":8081",
@@ -127,6 +127,26 @@ services:
 	assertFails(t, result, 1, `"listed" cannot be contained`, `"mighty"`, `"bridged"`, `"router"`, "`exclude`")
 	assert.Check(t, !strings.Contains(result.Stderr(), "plain"))
 	r.assertNoSandbox()
+}
+
+func TestEverydayRequestsInAContainedStack(t *testing.T) {
+	t.Parallel()
+	outside(t)
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  test:
+    <<: *idle
+    command: [node, -e, "http.createServer((_, r) => r.end('reached')).listen(80)"]
+    healthcheck: {test: "curl -f --noproxy none localhost", interval: 1s, retries: 60}
+    environment: {NO_PROXY: 127.0.0.2}
+    extra_hosts: ["self.example:127.0.0.1", "far.example:`+publicAddress+`"]
+`)
+	r.configure("network: {allow: [allowed.test, far.example]}")
+	r.start("topic")
+	targets := []string{"test", "allowed.test", "0.0.0.0", "127.0.0.2", "self.example", "far.example"}
+	assert.DeepEqual(t, r.reached("topic", "test", targets...), targets)
+	r.must("compose", "topic", "--", "down")
+	assertContains(t, r.must("network", "log", "topic"), "allowed.test:80")
 }
 
 func TestAContainedREPL(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"math/big"
 	"net"
@@ -38,18 +37,23 @@ type outsideWorld struct {
 	sites       sync.Map // handlers by host name; the others answer "reached"
 }
 
-func outside(t *testing.T) *outsideWorld {
+// needThrowawayEngine guards the tests that change the engine or its network.
+func needThrowawayEngine(t testing.TB) {
 	t.Helper()
+	routes, err := exec.Command("ip", "route", "show", "default").Output()
+	assert.Assert(t, err == nil && len(routes) == 0 && strings.Contains(os.Getenv("DOCKER_HOST"), "docker-sandbox-dev"),
+		"this test needs the throwaway engine; see docs/development.md")
+}
+
+func outside(t testing.TB) *outsideWorld {
+	t.Helper()
+	needThrowawayEngine(t)
 	world, err := startOutside()
 	assert.NilError(t, err)
 	return world
 }
 
 var startOutside = sync.OnceValues(func() (*outsideWorld, error) {
-	routes, err := exec.Command("ip", "route", "show", "default").Output()
-	if err != nil || len(routes) > 0 || !strings.Contains(os.Getenv("DOCKER_HOST"), "docker-sandbox-dev") {
-		return nil, errors.New("the tests of containment need the throwaway engine; see docs/development.md")
-	}
 	for _, address := range []string{publicAddress, privateAddress, linkLocalAddress} {
 		if out, err := exec.Command("ip", "address", "replace", address+"/32", "dev", "lo").CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("%w: %s", err, out)

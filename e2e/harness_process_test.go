@@ -2,7 +2,13 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -13,7 +19,7 @@ import (
 
 // process is a `docker sandbox` command that runs while the test goes on.
 type process struct {
-	t      *testing.T
+	t      testing.TB
 	cmd    *exec.Cmd
 	exited chan struct{}
 
@@ -92,4 +98,33 @@ func (p *process) wait() int {
 		p.t.Fatalf("%s is still running", p.cmd)
 	}
 	return p.cmd.ProcessState.ExitCode()
+}
+
+var highWaterMark = regexp.MustCompile(`(?s)^Name:\tdocker-sandbox\n.*\nVmHWM:\s+(\d+) kB`)
+
+// pluginPeakMemory waits for success, and returns the last high-water mark seen of docker's
+// child, in bytes. The process's rusage would count git's memory too.
+func (p *process) pluginPeakMemory() (peak int64) {
+	p.t.Helper()
+	for deadline := time.After(commandTimeout); ; {
+		select {
+		case <-p.exited:
+			assert.Equal(p.t, p.wait(), 0)
+			return peak
+		case <-deadline:
+			p.t.Fatalf("%s is still running", p.cmd)
+		case <-time.After(20 * time.Millisecond):
+		}
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.cmd.Process.Pid))
+		for _, thread := range threads {
+			children, _ := os.ReadFile(thread)
+			for child := range strings.FieldsSeq(string(children)) {
+				status, _ := os.ReadFile("/proc/" + child + "/status")
+				if match := highWaterMark.FindSubmatch(status); match != nil {
+					kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
+					peak = max(peak, kilobytes<<10)
+				}
+			}
+		}
+	}
 }

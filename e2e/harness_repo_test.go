@@ -10,7 +10,7 @@ import (
 )
 
 // newRepo returns a user who has installed the plugin, in a repository with one commit on main.
-func newRepo(t *testing.T) user {
+func newRepo(t testing.TB) user {
 	t.Helper()
 	return newUser(t).install().initRepo("app")
 }

@@ -90,7 +90,7 @@ func (u user) container(branch, service string) string {
 	return id
 }
 
-func decode[T any](t *testing.T, text string) T {
+func decode[T any](t testing.TB, text string) T {
 	t.Helper()
 	var value T
 	assert.NilError(t, json.Unmarshal([]byte(text), &value), text)
@@ -98,13 +98,13 @@ func decode[T any](t *testing.T, text string) T {
 }
 
 // assertFails checks a command's exit code, and that its message has each of the words.
-func assertFails(t *testing.T, result *icmd.Result, code int, words ...string) {
+func assertFails(t testing.TB, result *icmd.Result, code int, words ...string) {
 	t.Helper()
 	result.Assert(t, icmd.Expected{ExitCode: code})
 	assertContains(t, result.Stderr(), words...)
 }
 
-func assertContains(t *testing.T, text string, words ...string) {
+func assertContains(t testing.TB, text string, words ...string) {
 	t.Helper()
 	for _, word := range words {
 		assert.Check(t, cmp.Contains(text, word))

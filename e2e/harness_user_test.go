@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/icmd"
 	"gotest.tools/v3/poll"
@@ -18,7 +19,7 @@ const commandTimeout = 10 * time.Minute
 
 // user runs commands on the host, with a home folder and Docker configuration of its own.
 type user struct {
-	t    *testing.T
+	t    testing.TB
 	home string
 	dir  string
 	env  []string
@@ -27,7 +28,7 @@ type user struct {
 }
 
 // newUser returns a user who has not installed the plugin.
-func newUser(t *testing.T) user {
+func newUser(t testing.TB) user {
 	t.Helper()
 	// Not t.TempDir: its parent is closed to other users, and its path is too long for sockets.
 	home, err := os.MkdirTemp("", "sandbox-e2e-")
@@ -124,12 +125,25 @@ func (u user) commit(name, subject string) string {
 }
 
 // eventually waits until done reports true.
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	poll.WaitOn(t, func(poll.LogT) poll.Result {
 		if done() {
 			return poll.Success()
 		}
 		return poll.Continue("waiting until %s", what)
-	}, poll.WithTimeout(time.Minute), poll.WithDelay(50*time.Millisecond))
+	}, poll.WithTimeout(4*time.Minute), poll.WithDelay(50*time.Millisecond)) // long enough for a first build
+}
+
+// inParallel calls work for each number below count, at most width at a time.
+func inParallel(count, width int, work func(n int)) {
+	var group errgroup.Group
+	group.SetLimit(width)
+	for n := range count {
+		group.Go(func() error {
+			work(n)
+			return nil
+		})
+	}
+	_ = group.Wait()
 }

@@ -20,11 +20,17 @@ func (u user) inHiddenFolder(name string) user {
 	u.t.Helper()
 	u = u.in(name)
 	assert.NilError(u.t, os.Mkdir(u.dir, 0o755))
+	return u.inMountNamespace(`mount -t tmpfs tmpfs "$0"`)
+}
+
+// inMountNamespace runs all later commands in the present folder, in a namespace that script has set up.
+func (u user) inMountNamespace(script string) user {
+	u.t.Helper()
 	unshare, enter := []string{"--mount"}, []string{"nsenter", "--mount"}
 	if os.Getuid() != 0 {
 		unshare, enter = append(unshare, "--map-root-user"), append(enter, "--user", "--preserve-credentials")
 	}
-	holder := exec.Command("unshare", append(unshare, "sh", "-ec", `mount -t tmpfs tmpfs "$0"; echo; exec cat`, u.dir)...)
+	holder := exec.Command("unshare", append(unshare, "sh", "-ec", script+"; echo; exec cat", u.dir)...)
 	holder.Stderr = os.Stderr
 	stdin, err := holder.StdinPipe()
 	assert.NilError(u.t, err)

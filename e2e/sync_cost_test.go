@@ -2,12 +2,8 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"testing"
-	"time"
 
 	"gotest.tools/v3/assert"
 )
@@ -74,29 +70,4 @@ func TestGigabyteFileIsStreamed(t *testing.T) {
 	r.sh("topic", commitZeros("out.bin", size+1))
 	sync("sync-out")
 	assert.Equal(t, host.run("stat", "-c", "%s", "out.bin"), strconv.Itoa(size+1))
-}
-
-// pluginPeakMemory waits for success, and returns the last high-water mark seen of docker's
-// child, in bytes. The process's rusage would count git's memory too.
-func (p *process) pluginPeakMemory() (peak int64) {
-	p.t.Helper()
-	ofPlugin := regexp.MustCompile(fmt.Sprintf(`(?s)^Name:\tdocker-sandbox\n.*\nPPid:\t%d\n.*\nVmHWM:\s+(\d+) kB`, p.cmd.Process.Pid))
-	for deadline := time.After(commandTimeout); ; {
-		select {
-		case <-p.exited:
-			assert.Equal(p.t, p.wait(), 0)
-			return peak
-		case <-deadline:
-			p.t.Fatalf("%s is still running", p.cmd)
-		case <-time.After(100 * time.Millisecond):
-		}
-		files, _ := filepath.Glob("/proc/[0-9]*/status")
-		for _, file := range files {
-			status, _ := os.ReadFile(file)
-			if match := ofPlugin.FindSubmatch(status); match != nil {
-				kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
-				peak = max(peak, kilobytes<<10)
-			}
-		}
-	}
 }

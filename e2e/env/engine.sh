@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Starts or stops the throwaway engine: a dockerd with its own data, socket and network
+# Starts, restarts or stops the throwaway engine: a dockerd with its own data, socket and network
 # namespace, so that it changes nothing on the machine's network and nothing can leave it.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
+
+network=(unshare --net)
 
 answers() { docker --host "$engine_host" version >/dev/null 2>&1; }
 
@@ -14,7 +16,7 @@ up() {
 	# A package of its own since Debian 13.
 	need_package docker:docker-cli
 
-	say "Starting a throwaway Docker engine in $cache_dir/engine"
+	say "Starting a throwaway Docker engine in $engine_dir"
 	mkdir -p "$run_dir" "$cache_dir"
 	rm -f "$run_dir/dockerd.pid"
 	# Engines before 23 write a key to /etc/docker unless told otherwise; later ones reject the setting.
@@ -29,17 +31,17 @@ up() {
 
 	# Its own session keeps a Ctrl-C in this terminal from reaching it.
 	# shellcheck disable=SC2016
-	setsid unshare --net --mount --propagation slave \
+	setsid "${network[@]}" unshare --mount --propagation slave \
 		sh -c 'ip link set lo up && mount --bind "$0" /etc/resolv.conf && exec "$@"' "$run_dir/resolv.conf" \
 		dockerd --host "$engine_host" --config-file "$run_dir/daemon.json" --pidfile "$run_dir/dockerd.pid" \
-		--data-root "$cache_dir/engine" --exec-root "$run_dir/exec" --containerd-namespace docker-sandbox-dev \
-		</dev/null >"$cache_dir/engine.log" 2>&1 &
+		--data-root "$engine_dir" --exec-root "$run_dir/exec" --containerd-namespace docker-sandbox-dev \
+		</dev/null >"$engine_dir.log" 2>&1 &
 	local pid=$! deadline=$((SECONDS + 90))
 	until answers; do
 		if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
 			kill "$pid" 2>/dev/null || true
-			tail -n 20 "$cache_dir/engine.log" >&2
-			die "the engine did not start; its log is $cache_dir/engine.log"
+			tail -n 20 "$engine_dir.log" >&2
+			die "the engine did not start; its log is $engine_dir.log"
 		fi
 		sleep 0.2
 	done
@@ -59,5 +61,12 @@ down() {
 case ${1:-} in
 up) up ;;
 down) down ;;
-*) die "usage: $0 up|down" ;;
+restart)
+	# Whoever has joined the namespace must still reach the published ports.
+	exec 9<"/proc/$(engine_pid)/ns/net"
+	network=(nsenter --net=/proc/self/fd/9)
+	down
+	up
+	;;
+*) die "usage: $0 up|down|restart" ;;
 esac

@@ -4,9 +4,10 @@
 env_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/docker-sandbox-dev
 # Not under the cache: socket paths are short, and tests reach this one as other users.
-run_dir=/run/docker-sandbox-dev
+run_dir=/run/docker-sandbox-dev${E2E_ENGINE:+-$E2E_ENGINE}
+engine_dir=$cache_dir/engine${E2E_ENGINE:+-$E2E_ENGINE}
 engine_host=unix://$run_dir/docker.sock
-export env_dir cache_dir engine_host
+export env_dir cache_dir engine_dir engine_host
 
 say() { echo "$*" >&2; }
 

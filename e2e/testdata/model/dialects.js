@@ -52,7 +52,7 @@ const google = {
   }),
   events: (step, tool) => [{
     candidates: [{
-      content: { role: 'model', parts: [step.Shell ? { functionCall: { name: tool, args: { command: step.Shell } } } : { text: step.Text }] },
+      content: { role: 'model', parts: [step.Shell ? { functionCall: { name: tool, args: { command: step.Shell, description: 'A scripted command' } } } : { text: step.Text }] },
       finishReason: 'STOP',
     }],
     usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100, totalTokenCount: 1100 },

@@ -42,6 +42,10 @@ var opencode = &adapter{
 				values[name] = strings.TrimSuffix(strings.TrimRight(values[name], "/"), version) + version
 			}
 		}
+		// It offers Google's models for either key, and reads only this one.
+		if name := values.first("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"); name != "" {
+			values["GOOGLE_GENERATIVE_AI_API_KEY"] = values[name]
+		}
 		// It reads no variable for these.
 		var providers []string
 		for provider, name := range map[string]string{"google": "GOOGLE_GEMINI_BASE_URL", "openrouter": "OPENROUTER_BASE_URL", "opencode": "OPENCODE_BASE_URL"} {

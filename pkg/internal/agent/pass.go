@@ -3,11 +3,12 @@ package agent
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -21,46 +22,66 @@ func (s *Session) openPass(ctx context.Context) (inside variables, closePass fun
 	if !s.Sandbox.Contained() {
 		return host, func() {}, nil
 	}
-	_, container, err := s.Sandbox.Running(ctx, gateway.Service)
-	if err != nil {
-		return nil, nil, err
-	}
 	for range 3 { // its port is a random one, which another agent may have
-		pass, inside, err := s.pass(host)
-		if err != nil {
+		var pass gateway.Pass
+		if pass, inside, err = s.pass(host); err != nil {
 			return nil, nil, err
 		}
-		text, err := pass.Text()
-		if err != nil {
-			return nil, nil, err
-		}
-		if closePass = s.holdPass(ctx, container, text); closePass != nil {
-			return inside, closePass, nil
+		if closePass, err = s.keepPass(ctx, pass); err == nil {
+			break
 		}
 	}
-	// What nginx said could quote a key.
-	return nil, nil, errors.Join(ctx.Err(), fmt.Errorf("the gateway could not open the way to the API of %s; restart %s and try again", s.name, gateway.Service))
+	return inside, closePass, err
 }
 
-// holdPass returns nil if the gateway did not take the pass.
-func (s *Session) holdPass(ctx context.Context, container, pass string) (closePass func()) {
+// keepPass hands the pass to each new gateway too, as a change to the allowlist replaces it.
+func (s *Session) keepPass(ctx context.Context, pass gateway.Pass) (closePass func(), err error) {
+	text, err := pass.Text()
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	ended, err := s.handOver(ctx, text)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	var keeping sync.WaitGroup
+	keeping.Go(func() {
+		for <-ended; ctx.Err() == nil; time.Sleep(250 * time.Millisecond) {
+			if ended, err := s.handOver(ctx, text); err == nil {
+				<-ended
+			}
+		}
+	})
+	return func() {
+		stop()
+		keeping.Wait()
+	}, nil
+}
+
+// handOver returns once the pass is in force. It stays so until ctx ends or the gateway does.
+func (s *Session) handOver(ctx context.Context, pass string) (ended <-chan struct{}, err error) {
+	_, container, err := s.Sandbox.Running(ctx, gateway.Service)
+	if err != nil {
+		return nil, err
+	}
 	lifeline, held := io.Pipe()
 	reply, output := io.Pipe()
-	ended := make(chan struct{})
+	defer reply.Close()
+	done := make(chan struct{})
 	go func() {
-		defer close(ended)
+		defer close(done)
+		defer held.Close()
+		defer context.AfterFunc(ctx, func() { _ = held.Close() })()
 		input := io.MultiReader(strings.NewReader(pass), lifeline)
-		_ = output.CloseWithError(engine.Executor{Engine: s.engine, Container: container}.Exec(ctx, gateway.Serve, input, output, nil))
+		_ = output.CloseWithError(engine.Executor{Engine: s.engine, Container: container}.Exec(context.WithoutCancel(ctx), gateway.Serve, input, output, nil))
 	}()
-	closePass = func() {
-		_, _ = held.Close(), reply.Close()
-		<-ended
-	}
 	if !bufio.NewScanner(reply).Scan() {
-		closePass()
-		return nil
+		// What nginx said could quote a key.
+		return nil, fmt.Errorf("the gateway could not open the way to the API of %s; restart %s and try again", s.name, gateway.Service)
 	}
-	return closePass
+	return done, nil
 }
 
 // warnOfExposedKeys is for a user who expects containment to keep every model's key out.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +45,7 @@ func ParseRequest(line string, services map[string]string) (Request, bool) {
 	if !r.Allowed {
 		r.Reason = fields[5]
 	}
-	if r.Reason == Unlisted && !strings.ContainsAny(r.Host, "*/") { // the sandbox chose this text, so it must name one host
+	if r.Reason == Unlisted && isOutsideHost(r.Host) {
 		r.Rule = r.Host
 		if port != 80 && port != 443 {
 			r.Rule = r.Address()
@@ -54,6 +55,14 @@ func ParseRequest(line string, services map[string]string) (Request, bool) {
 		}
 	}
 	return r, timeErr == nil && portErr == nil
+}
+
+// isOutsideHost also makes sure that this text, which the sandbox chose, stands for only one.
+func isOutsideHost(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return !address.IsLoopback() && !address.IsUnspecified()
+	}
+	return strings.Contains(host, ".") && !strings.ContainsAny(host, "*/")
 }
 
 // Address returns the host with its port.

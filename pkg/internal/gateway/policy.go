@@ -40,6 +40,7 @@ type Policy struct {
 	Allow     config.Hosts
 	Inside    []netip.Prefix // the sandbox's subnets
 	Sandboxes netip.Prefix   // the range of all sandboxes' subnets, if the user has chosen it
+	Services  []string       // their names, for clients that ignore NO_PROXY
 	Relays    []Relay
 }
 
@@ -62,7 +63,7 @@ func (p Policy) Environment() ([]string, error) {
 }
 
 func render[T any](text string, data T) (string, error) {
-	parsed, err := template.New("").Parse(text)
+	parsed, err := template.New("").Funcs(template.FuncMap{"quote": regexp.QuoteMeta}).Parse(text)
 	if err != nil {
 		return "", err
 	}

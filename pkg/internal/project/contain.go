@@ -57,7 +57,7 @@ func (g *generator) contain() error {
 		g.out.Networks[key] = network
 	}
 	relays, ports := g.takePorts()
-	proxy, direct := fmt.Sprintf("http://%s:%d", gateway.Service, gateway.ProxyPort), g.insideNames()
+	names := g.insideNames()
 	for name, service := range g.out.Services {
 		// Packets made by hand would get to the host without a route.
 		if !slices.Contains(service.CapDrop, "ALL") && !slices.Contains(service.CapDrop, "NET_RAW") {
@@ -67,32 +67,8 @@ func (g *generator) contain() error {
 		if len(service.DNS) == 0 && service.NetworkMode == "" {
 			service.DNS = types.StringList{Loopback}
 		}
-		for variable, value := range map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": direct} {
-			service.Environment[variable], service.Environment[strings.ToLower(variable)] = &value, &value
-		}
+		g.useProxy(&service, names)
 		g.out.Services[name] = service
 	}
-	return g.addGateway(relays, ports)
-}
-
-// insideNames lists all that the services call each other, which needs no proxy.
-func (g *generator) insideNames() string {
-	names := []string{"localhost", Loopback, "::1", gateway.Service}
-	for name, service := range g.out.Services {
-		names = append(names, name, service.Hostname)
-		for _, network := range service.Networks {
-			if network != nil {
-				names = append(append(names, network.Ipv4Address), network.Aliases...)
-			}
-		}
-		for _, link := range service.Links {
-			_, alias, _ := strings.Cut(link, ":")
-			names = append(names, alias)
-		}
-	}
-	for _, key := range g.ownNetworks() {
-		names = append(names, g.Subnets[key].String())
-	}
-	slices.Sort(names)
-	return strings.Trim(strings.Join(slices.Compact(names), ","), ",")
+	return g.addGateway(names, relays, ports)
 }

@@ -32,12 +32,20 @@ func (g *generator) takePorts() (relays []gateway.Relay, ports []types.ServicePo
 	return relays, ports
 }
 
-func (g *generator) addGateway(relays []gateway.Relay, ports []types.ServicePortConfig) error {
-	policy := gateway.Policy{Allow: *g.Config.Network.Allow, Relays: relays}
+func (g *generator) addGateway(names []string, relays []gateway.Relay, ports []types.ServicePortConfig) error {
+	policy := gateway.Policy{Allow: *g.Config.Network.Allow, Services: names, Relays: relays}
 	policy.Sandboxes, _ = netip.ParsePrefix(string(g.Config.Network.Subnets))
 	networks := map[string]*types.ServiceNetworkConfig{egressNetwork: {Priority: 1}}
 	for _, key := range g.ownNetworks() {
 		networks[key], policy.Inside = nil, append(policy.Inside, g.Subnets[key])
+	}
+	hosts := types.HostsList{}
+	for _, name := range g.out.ServiceNames() {
+		for host, addresses := range g.out.Services[name].ExtraHosts {
+			if !g.leadsInside(addresses) {
+				hosts[host] = addresses
+			}
+		}
 	}
 	environment, err := policy.Environment()
 	if err != nil {
@@ -56,7 +64,7 @@ func (g *generator) addGateway(relays []gateway.Relay, ports []types.ServicePort
 	}
 	g.out.Services[gateway.Service] = types.ServiceConfig{
 		Name: gateway.Service, Image: "docker-sandbox/gateway:" + Digest(content, base)[:12], Build: build,
-		Environment: types.NewMappingWithEquals(environment), Networks: networks, Ports: ports,
+		Environment: types.NewMappingWithEquals(environment), Networks: networks, Ports: ports, ExtraHosts: hosts,
 		Sysctls: types.Mapping{"net.ipv4.ip_forward": "0"}, // or it would route for the others
 		CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges}, PidsLimit: 512,
 		ReadOnly: true, Tmpfs: types.StringList{"/tmp:mode=1777"}, Init: new(true), StopSignal: "SIGKILL",

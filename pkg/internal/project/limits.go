@@ -15,7 +15,7 @@ const (
 
 // harden is for the workspace, whose settings the agent's container copies.
 func harden(service *types.ServiceConfig) {
-	service.CapDrop = []string{"ALL"}
+	service.CapDrop, service.CapAdd = []string{"ALL"}, nil
 	service.SecurityOpt = slices.DeleteFunc(service.SecurityOpt, func(option string) bool { return strings.HasPrefix(option, "no-new-privileges") })
 	service.SecurityOpt = append(service.SecurityOpt, noNewPrivileges)
 }

@@ -11,7 +11,7 @@ import (
 
 // Compose runs any Compose command on the sandbox's project, with start's check of its paths.
 func (s *Sandbox) Compose(ctx context.Context, args []string) error {
-	e, err := s.Connect(ctx)
+	e, containers, err := s.containers(ctx)
 	if err != nil {
 		return err
 	}
@@ -23,6 +23,7 @@ func (s *Sandbox) Compose(ctx context.Context, args []string) error {
 			return err
 		}
 		s.Close()
+		s.keepNetworkLog(ctx, containers)
 	}
 	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...))
 }
