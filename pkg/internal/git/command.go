@@ -59,6 +59,10 @@ func command(ctx context.Context, dir string, env []string, args ...string) *Cmd
 	if slices.Contains([]string{"fetch", "push", "ls-remote", "submodule", "lfs", "credential"}, args[0]) {
 		cmd.WaitDelay = 3 * time.Second
 	}
+	// These hold locks that the user's own git needs, such as packed-refs.lock, for a few milliseconds.
+	if slices.Contains([]string{"update-ref", "branch", "config", "worktree"}, args[0]) {
+		outliveGroup(cmd)
+	}
 	return &Cmd{cmd: cmd, ctx: ctx, name: args[0]}
 }
 

@@ -81,7 +81,7 @@ func (l *launch) makeWorktree(ctx context.Context) (err error) {
 	if l.worktree != nil {
 		return nil
 	}
-	l.Repository = l.Repo.CommonDir
+	l.Repository, l.CheckoutDue = l.Repo.CommonDir, l.CheckoutDue || l.branch != nil
 	if err := l.record(); err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ type State struct {
 	// Origin is the commit at which the sandbox began.
 	Origin git.ID `json:"origin,omitempty"`
 
+	CheckoutDue   bool `json:"checkoutDue,omitempty"`
 	IncludesDue   bool `json:"includesDue,omitempty"`
 	PostSyncInDue bool `json:"postSyncInDue,omitempty"`
 	PostCreateDue bool `json:"postCreateDue,omitempty"`

@@ -101,19 +101,25 @@ func (s *Sandbox) addWorktree(ctx context.Context, plan branchPlan) error {
 
 // checkOut fills a new worktree, or finishes doing so after a kill.
 func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
-	if worktree.CheckedOut() || !s.ownsWorktree() {
+	if worktree.CheckedOut() && !s.CheckoutDue || !s.ownsWorktree() {
 		return nil
 	}
 	defer s.Console.Step("Checking out %s", s.Branch)()
-	if err := worktree.CheckOut(ctx); err != nil {
-		return err
+	if !worktree.CheckedOut() {
+		if err := worktree.CheckOut(ctx); err != nil {
+			return err
+		}
 	}
 	if worktree.HasSubmodules() {
 		if err := worktree.InitSubmodules(ctx); err != nil {
 			s.Console.Warn("some submodules are empty; run `git submodule update --init` in the worktree (%v)", err)
 		}
 	}
-	return s.copyIncludes(ctx, worktree)
+	if err := s.copyIncludes(ctx, worktree); err != nil {
+		return err
+	}
+	s.CheckoutDue = false
+	return nil
 }
 
 // writePortFile tells editors where the nREPL is, unless the file is tracked.
