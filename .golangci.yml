@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [engine]
+  build-tags: [engine, release, stress]
 
 linters:
   default: standard

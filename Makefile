@@ -10,9 +10,11 @@ GOLANGCI_LINT ?= $(shell if golangci-lint version --short 2>/dev/null | grep -qx
 	then echo golangci-lint; else e2e/env/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION); fi)
 GITEA = E2E_GITEA="$$(e2e/env/tool.sh gitea 1.25.5)"
 COMPOSE = E2E_COMPOSE="$$(e2e/env/tool.sh docker-compose 5.5.1)"
+ON_ENGINE = $(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
+	e2e/env/with-engine.sh go test -count=1
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
-.PHONY: build install demo test unit e2e lint cross docs
+.PHONY: build install demo test unit test-setup e2e e2e-newer stress bench dist dist-test lint cross docs
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
@@ -34,11 +36,28 @@ unit:
 		-test.fuzztime 25000x -test.fuzzminimizetime 10x -test.fuzzcachedir '$(CURDIR)/bin/fuzz'
 
 # `go list` downloads the modules, which cannot be done from the throwaway engine's network namespace.
-e2e: build
+test-setup: build
 	e2e/env/need.sh git-lfs:git-lfs chromium:chromium
 	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
-	$(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
-		e2e/env/with-engine.sh go test -count=1 -timeout 40m -parallel 4 -tags engine $(TESTFLAGS) $(E2E_PACKAGES)
+
+e2e: test-setup
+	$(ON_ENGINE) -timeout 40m -parallel 4 -tags engine $(E2E_PACKAGES) $(TESTFLAGS)
+
+e2e-newer:
+	e2e/env/newer.sh $(MAKE) e2e
+
+stress: test-setup
+	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress $(TESTFLAGS)
+
+bench: test-setup
+	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List' -benchtime 15x $(TESTFLAGS)
+	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench Growth -benchtime 3x $(TESTFLAGS)
+
+dist:
+	"$$(e2e/env/tool.sh goreleaser 2.11.2)" release --snapshot --clean --timeout 90m
+
+dist-test: dist test-setup
+	$(ON_ENGINE) -timeout 40m -tags release ./e2e -run TestRelease $(TESTFLAGS)
 
 lint:
 	shellcheck --external-sources $(SCRIPTS)
@@ -46,7 +65,7 @@ lint:
 	$(or $(GOLANGCI_LINT),$(error golangci-lint $(GOLANGCI_LINT_VERSION) is missing)) run ./...
 
 cross:
-	e2e/env/cross.sh '$(LDFLAGS)' $(PLATFORMS)
+	e2e/env/cross.sh $(PLATFORMS)
 
 docs:
 	go run ./pkg/internal/gendocs

@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"gotest.tools/v3/assert"
+)
+
+func BenchmarkStartNew(b *testing.B) {
+	r := newBenchRepo(b, benchStack)
+	stock := func(n int) user { return r.in(fmt.Sprint("../stock-", n)) }
+	compare(b, 0.8, contender{
+		work:  func(n int) { r.start(fmt.Sprint("ours-", n)) },
+		after: func(n int) { r.must("clean", fmt.Sprint("ours-", n)) },
+	}, contender{
+		work: func(n int) {
+			r.git("worktree", "add", stock(n).dir)
+			stock(n).run("docker", "compose", "up", "-d", "--wait")
+		},
+		after: func(n int) { stock(n).run("docker", "compose", "down") },
+	})
+}
+
+// runningStacks returns a repository whose stack is up twice: as a sandbox and with the stock Compose.
+func runningStacks(b *testing.B) user {
+	r := newBenchRepo(b, benchStack)
+	r.start("topic")
+	r.run("docker", "compose", "up", "-d", "--wait")
+	b.Cleanup(func() { r.run("docker", "compose", "down") })
+	return r
+}
+
+func BenchmarkStartRunning(b *testing.B) {
+	r := runningStacks(b)
+	compare(b, 0.3, contender{work: func(int) { r.start("topic") }}, contender{work: func(int) { r.run("docker", "compose", "up", "-d", "--wait") }})
+}
+
+func BenchmarkExec(b *testing.B) {
+	r := runningStacks(b)
+	compare(b, 1.8, contender{work: func(int) { r.must("exec", "topic", "--", "true") }}, contender{work: func(int) { r.run("docker", "compose", "exec", "app", "true") }})
+}
+
+// copies returns a copy-mode sandbox of 5,000 files, and a plain container with a clone of its own.
+func copies(b *testing.B) (r user, container string) {
+	r = newRepo(b)
+	r.grow(5000, 100)
+	r.start("topic", "--mode", "copy")
+	r.git("worktree", "add", "../stock")
+	container = r.run("docker", "run", "--detach", "--workdir", "/workspace", nodeImage(), "tail", "-f", "/dev/null")
+	b.Cleanup(func() { r.run("docker", "rm", "--force", container) })
+	r.run("docker", "exec", container, "sh", "-ec", "git init -q; git config user.name Ada; git config user.email ada@example.com")
+	bundleIn(r, container)
+	return r, container
+}
+
+func bundleIn(r user, container string) {
+	r.git("bundle", "create", "--quiet", "../all.bundle", "stock")
+	r.run("docker", "cp", "../all.bundle", container+":/tmp/")
+	r.run("docker", "exec", container, "sh", "-ec", "git fetch -q /tmp/all.bundle stock; git reset -q --hard FETCH_HEAD; git clean -qfd")
+}
+
+func BenchmarkSyncInNothingNew(b *testing.B) {
+	r, container := copies(b)
+	compare(b, 0.4, contender{work: func(int) { r.must("sync-in", "topic") }}, contender{work: func(int) { bundleIn(r, container) }})
+}
+
+func BenchmarkSyncOut100Commits(b *testing.B) {
+	r, container := copies(b)
+	stock := r.in("../stock")
+	compare(b, 0.4, contender{
+		before: func(int) { r.sh("topic", commitScript(100)) },
+		work:   func(int) { r.must("sync-out", "topic") },
+	}, contender{
+		before: func(int) { r.run("docker", "exec", container, "sh", "-ec", "rm -rf /tmp/patches; "+commitScript(100)) },
+		work: func(int) {
+			r.run("docker", "exec", container, "git", "format-patch", "--quiet", "-o", "/tmp/patches", "HEAD~100")
+			r.run("docker", "cp", container+":/tmp/patches", r.home)
+			stock.run("sh", "-c", "git -c gc.auto=0 am --quiet ../patches/*")
+		},
+		after: func(int) { r.run("rm", "-r", "../patches") },
+	})
+	assert.Equal(b, r.git("rev-parse", "topic^{tree}"), r.git("rev-parse", "stock^{tree}"))
+}
+
+// The baseline comes first and not in turn, since the other sandboxes' containers would slow it too.
+func BenchmarkList50(b *testing.B) {
+	r := newRepo(b)
+	r.start("first")
+	list := contender{work: func(int) { r.must("list") }}
+	var alone []float64
+	for n := range 31 {
+		alone = append(alone, list.time(n))
+	}
+	inParallel(49, 4, func(n int) { r.start(fmt.Sprint("more-", n)) })
+	var among []float64
+	for b.Loop() {
+		among = append(among, list.time(0))
+	}
+	report(b, 2, median(among), median(alone))
+}
+
+// BenchmarkGrowth has no baseline. Memory is the plugin's own peak, without git's.
+func BenchmarkGrowth(b *testing.B) {
+	for _, size := range []struct{ files, commits int }{{5000, 100}, {50_000, 100}, {5000, 10_000}, {50_000, 10_000}} {
+		for _, mode := range []string{"mount", "copy"} {
+			b.Run(fmt.Sprintf("%d-files/%d-commits/%s", size.files, size.commits, mode), func(b *testing.B) { benchmarkGrowth(b, size.files, size.commits, mode) })
+		}
+	}
+}
+
+func benchmarkGrowth(b *testing.B, files, commits int, mode string) {
+	r := newRepo(b)
+	r.grow(files, commits)
+	times, peak := map[string][]float64{}, int64(0)
+	measure := func(name string, args ...string) {
+		took := contender{work: func(int) { peak = max(peak, r.background(args...).pluginPeakMemory()) }}.time(0)
+		times[name] = append(times[name], took)
+	}
+	for n := 0; b.Loop(); n++ {
+		branch := fmt.Sprint("topic-", n)
+		measure("ms-start", "start", branch, "-d", "-y", "--mode", mode)
+		r.must("sync-in", branch)
+		measure("ms-sync-in", "sync-in", branch)
+		r.run("docker", "exec", r.container(branch, "workspace"), "sh", "-ec", commitScript(1))
+		measure("ms-sync-out", "sync-out", branch)
+		r.must("clean", branch, "--worktree", "--force")
+	}
+	b.ReportMetric(0, "ns/op")
+	for name, values := range times {
+		b.ReportMetric(median(values), name)
+	}
+	b.ReportMetric(float64(peak)/1e6, "MB-peak")
+}
