@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -modfile=bin/cross.mod]
-    ldflags: ["-s -w -X github.com/docker-sandbox/docker-sandbox/pkg/cli.version=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/docker-sandbox/docker-sandbox/pkg/internal/about.Version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -1,6 +1,6 @@
 MODULE := github.com/docker-sandbox/docker-sandbox
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X $(MODULE)/pkg/cli.version=$(VERSION)
+LDFLAGS := -X $(MODULE)/pkg/internal/about.Version=$(VERSION)
 # With the tag "engine", the sync suite runs against a container.
 E2E_PACKAGES ?= ./e2e/... ./pkg/internal/gitsync
 PLATFORMS := darwin/arm64 windows/amd64

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -16,11 +17,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/about"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Main runs the program, as a Docker plugin or on its own, and returns its exit code.
 func Main() int {
+	debug.SetGCPercent(400) // most commands then end before the first collection
 	dockerCLI, err := command.NewDockerCli()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -31,7 +34,7 @@ func Main() int {
 	if plugin.RunningStandalone() {
 		os.Args = slices.Concat(os.Args[:1], asPluginArgs(root.Use, os.Args[1:]))
 	}
-	err = plugin.RunPlugin(dockerCLI, root, metadata.Metadata{SchemaVersion: "0.1.0", Vendor: "docker-sandbox", Version: currentVersion()})
+	err = plugin.RunPlugin(dockerCLI, root, metadata.Metadata{SchemaVersion: about.SchemaVersion, Vendor: about.Vendor, Version: currentVersion()})
 	code, message := outcome(err)
 	if message != "" {
 		fmt.Fprintln(dockerCLI.Err(), ui.Printable(message))

@@ -4,12 +4,14 @@ package cli
 import (
 	"github.com/docker/cli/cli/command"
 	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/about"
 )
 
 // NewRootCommand returns the `sandbox` command with all its subcommands.
 func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	a := newApp(dockerCLI)
-	root := group("sandbox", "Give a git branch its own worktree, stack and agent",
+	root := group("sandbox", about.Description,
 		a.startCommand(), a.stopCommand(), a.restartCommand(), a.cleanCommand(), a.pruneCommand(),
 		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.envCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(), a.composeCommand(), a.networkCommand(),

@@ -5,14 +5,13 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/about"
 )
 
-// version is set by the linker.
-var version string
-
 func currentVersion() string {
-	if version != "" {
-		return version
+	if about.Version != "" {
+		return about.Version
 	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "(devel)" && build.Main.Version != "" {
 		return build.Main.Version

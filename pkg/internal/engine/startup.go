@@ -99,6 +99,18 @@ func (s *Startup) Ready(ctx context.Context, services ...string) error {
 	return group.Wait()
 }
 
+// Lead starts those of services that have a health check and wait for nothing. The engine
+// starts containers partly in turn, so the others are best started while these warm up.
+func (s *Startup) Lead(ctx context.Context, services ...string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range services {
+		if service := s.project.Services[name]; len(service.DependsOn) == 0 && service.HealthCheck != nil && !service.HealthCheck.Disable {
+			group.Go(func() error { return s.started(ctx, name) })
+		}
+	}
+	return group.Wait()
+}
+
 // Listening is Ready for one of our own services, and then waits for a command in it.
 func (s *Startup) Listening(ctx context.Context, service string, await []string) error {
 	if err := s.Ready(ctx, service); err != nil {

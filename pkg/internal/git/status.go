@@ -28,9 +28,16 @@ func (s Status) Clean() bool { return len(s.Paths()) == 0 }
 
 // Status reads the worktree without taking a lock or entering a nested
 // repository, whose own configuration could start programs.
-func (r *Repo) Status(ctx context.Context) (Status, error) {
+func (r *Repo) Status(ctx context.Context) (Status, error) { return r.status(ctx) }
+
+// StatusRefreshing is Status by a private copy of the index, which it also refreshes.
+func (r *Repo) StatusRefreshing(ctx context.Context, index string) (Status, error) {
+	return r.status(ctx, "GIT_INDEX_FILE="+index, "GIT_OPTIONAL_LOCKS=1")
+}
+
+func (r *Repo) status(ctx context.Context, env ...string) (Status, error) {
 	records, err := r.Git(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=dirty").Records()
+		"--untracked-files=all", "--ignore-submodules=dirty").Env(env...).Records()
 	var status Status
 	for _, record := range records {
 		switch kind, rest, _ := strings.Cut(record, " "); kind {

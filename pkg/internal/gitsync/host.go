@@ -95,7 +95,7 @@ func (h *hostSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
 	if err := h.copyIndex(); err != nil {
 		return Snapshot{}, err
 	}
-	status, err := h.Worktree.Status(ctx)
+	status, err := h.Worktree.StatusRefreshing(ctx, h.scratch())
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -137,7 +137,10 @@ func (h *hostSide) check(ctx context.Context, from, to Snapshot) error {
 	if h.Layout.Shared || from.Work == to.Work {
 		return nil
 	}
-	// A file that was only touched would otherwise count as edited.
+	if h.checkOut(ctx, from, to, "--dry-run") == nil {
+		return nil
+	}
+	// A file that was only touched since the snapshot counts as edited.
 	_ = h.staging(ctx, "update-index", "-q", "--ignore-submodules", "--refresh").Run()
 	if err := h.checkOut(ctx, from, to, "--dry-run"); err != nil {
 		return fmt.Errorf("%w (%w)", errMoved, err)

@@ -75,21 +75,13 @@ func (s *sandboxSide) snapshot(ctx context.Context, files bool) (Snapshot, error
 	if err != nil {
 		return Snapshot{}, err
 	}
-	fields := strings.SplitN(reply, "\x00", 4)
-	if len(fields) < 4 {
-		return Snapshot{}, errGarbled
+	snapshot, err := s.parseSnapshot(reply)
+	if err != nil {
+		return Snapshot{}, err
 	}
-	wanted := map[git.ID]string{}
-	var ids [3]git.ID
-	for i, kind := range []string{"commit", "tree", "tree"} {
-		_, id, _ := strings.Cut(fields[i], " ")
-		if ids[i] = git.ID(id); id != "" {
-			wanted[ids[i]] = kind
-		}
-	}
-	s.unmerged = ids[1] == ""
-	snapshot := Snapshot{Head: ids[0], Tree: s.state.Base.Tree, Index: ids[1], Work: ids[2], Intent: fields[3]}
 	if snapshot != s.state.Base || !s.state.started() {
+		wanted := map[git.ID]string{snapshot.Index: "tree", snapshot.Work: "tree", snapshot.Head: "commit"}
+		delete(wanted, "")
 		if err := s.fetch(ctx, wanted); err != nil {
 			return Snapshot{}, err
 		}
@@ -103,6 +95,30 @@ func (s *sandboxSide) snapshot(ctx context.Context, files bool) (Snapshot, error
 	}
 	s.held = snapshot
 	return snapshot, nil
+}
+
+// parseSnapshot leaves out the trees that only the host's objects can tell.
+func (s *sandboxSide) parseSnapshot(reply string) (Snapshot, error) {
+	base := s.state.Base
+	if head, clean := strings.CutPrefix(reply, "clean "); clean && git.ID(head).Valid() {
+		if s.unmerged = false; git.ID(head) == base.Head {
+			return base.committed(), nil
+		}
+		return Snapshot{Head: git.ID(head)}, nil
+	}
+	fields := strings.SplitN(reply, "\x00", 4)
+	if len(fields) < 4 {
+		return Snapshot{}, errGarbled
+	}
+	id := func(n int) git.ID {
+		_, id, _ := strings.Cut(fields[n], " ")
+		return git.ID(id)
+	}
+	if id(0) != "" && (id(0) == id(1) || id(0) == id(2)) {
+		return Snapshot{}, errGarbled
+	}
+	s.unmerged = id(1) == ""
+	return Snapshot{Head: id(0), Tree: base.Tree, Index: id(1), Work: id(2), Intent: fields[3]}, nil
 }
 
 // check also sends what the move needs, since the sandbox cannot try it without.

@@ -11,6 +11,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 )
 
 //go:embed session.sh
@@ -45,7 +47,7 @@ func startSession(ctx context.Context, executor Executor, layout Layout) *sessio
 	}
 	context.AfterFunc(ctx, func() { _, _ = requests.Close(), replies.Close() })
 	go func() {
-		stderr := &boundedBuffer{limit: 4096}
+		stderr := &bounded.Head{Limit: 4096}
 		err := executor.Exec(ctx, []string{"sh", "-c", sessionScript, "sync", boundary, layout.GitDir, layout.WorkTree, sharing}, stdin, stdout, stderr)
 		if err == nil {
 			err = io.ErrUnexpectedEOF
@@ -97,7 +99,7 @@ func (s *session) do(ctx context.Context, r request) (err error) {
 	if r.output == nil {
 		r.output = io.Discard
 	}
-	trailer := &boundedBuffer{limit: maxReply}
+	trailer := &bounded.Head{Limit: maxReply}
 	for _, w := range []io.Writer{r.output, trailer} {
 		if err := s.copyToBoundary(w); err != nil {
 			return err
@@ -131,9 +133,9 @@ func (s *session) copyToBoundary(w io.Writer) error {
 
 // ask runs an operation that takes no input, and returns its output.
 func (s *session) ask(ctx context.Context, op string, args ...string) (string, error) {
-	output := &boundedBuffer{limit: maxReply}
+	output := &bounded.Head{Limit: maxReply}
 	err := s.do(ctx, request{op: op, args: args, size: -1, output: output})
-	if err == nil && output.overflowed {
+	if err == nil && output.Overflowed() {
 		err = fmt.Errorf("the sandbox's reply to %q is over %d MB; remove some of its refs or files", op, maxReply>>20)
 	}
 	return output.String(), err
@@ -143,19 +145,3 @@ func (s *session) ask(ctx context.Context, op string, args ...string) (string, e
 func (s *session) tell(ctx context.Context, text, op string, args ...string) error {
 	return s.do(ctx, request{op: op, args: args, input: strings.NewReader(text), size: int64(len(text))})
 }
-
-// boundedBuffer keeps the first bytes written to it.
-type boundedBuffer struct {
-	text       strings.Builder
-	limit      int
-	overflowed bool
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	room := min(b.limit-b.text.Len(), len(p))
-	b.overflowed = b.overflowed || room < len(p)
-	b.text.Write(p[:room])
-	return len(p), nil
-}
-
-func (b *boundedBuffer) String() string { return b.text.String() }

@@ -16,6 +16,9 @@ export GIT_DIR="$2" GIT_WORK_TREE="$3" GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1
 sharing=$4
 input=$GIT_DIR/sandbox-input.$boundary
 scratch=$GIT_DIR/sandbox-index.$boundary
+seen=$GIT_DIR/sandbox-seen
+newline='
+'
 modules=$GIT_DIR/sandbox-modules
 trap 'rm -f "$input" "$scratch" "$scratch.was"' EXIT
 cd "$GIT_WORK_TREE" || exit 1
@@ -25,7 +28,7 @@ git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.
 staging() { (export GIT_INDEX_FILE="$scratch"; git "$@"); }
 gitlinks() { "$1" -c core.quotePath=false ls-files --stage | grep '^160000' | cut -f2-; }
 nested() { git ls-files -z --others --exclude-standard | tr '\0' '\n' | sed -n 's,/$,,p'; }
-fingerprint() { [ ! -f "$GIT_DIR/index" ] || git hash-object --no-filters "$GIT_DIR/index"; }
+fingerprint() { [ ! -f "$1" ] || git hash-object --no-filters "$1"; }
 
 op_status() {
 	[ -f "$GIT_DIR/sandbox-ready" ] || { echo fresh; return; }
@@ -58,8 +61,9 @@ op_init() {
 
 # put FILE, append FILE: write the input to a file in the git directory.
 op_put() {
-	mkdir -p "$(dirname "$GIT_DIR/$1")"
-	mv -f "$input" "$GIT_DIR/$1"
+	file=$GIT_DIR/$1
+	[ -d "${file%/*}" ] || mkdir -p "${file%/*}"
+	mv -f "$input" "$file"
 }
 op_append() { cat "$input" >>"$GIT_DIR/$1"; }
 op_get() { cat "$GIT_DIR/$1"; }
@@ -71,12 +75,36 @@ op_refs() {
 	done <"$input"
 }
 
+# Prints HEAD if nothing differs from it. Until an index is written anew, git reads every file
+# that is as young as that index, each time; so the refreshed copy is kept for the next snapshot.
+clean_head() {
+	read -r current <"$scratch.was" || return
+	[ ! -s "$seen.was" ] || read -r kept <"$seen.was"
+	[ "${kept:-}" != "$current" ] || ln -f "$seen" "$scratch"
+	changes=$(export GIT_OPTIONAL_LOCKS=1 && staging status --porcelain=v2 --branch --no-ahead-behind --no-renames \
+		--untracked-files=normal --ignore-submodules=dirty) || return
+	# shellcheck disable=SC3013 # every sh has -ef
+	if ! [ "$scratch" -ef "$seen" ]; then
+		: >"$seen.was"
+		ln -f "$scratch" "$seen" && echo "$current" >"$seen.was"
+	fi
+	case $changes in
+	*"$newline"[!#]* | *' (initial)'*) return 1 ;;
+	esac
+	changes=${changes#'# branch.oid '}
+	echo "${changes%%"$newline"*}"
+}
+
 # snapshot files|index. It leaves the scratch index matching the tree that it reports as "work".
 op_snapshot() {
-	fingerprint >"$scratch.was"
-	rm -f "$scratch"
+	[ ! -f "$scratch" ] || rm "$scratch"
 	# The copy keeps its time, by which git spots files changed just after it was written.
 	[ ! -f "$GIT_DIR/index" ] || cp -p "$GIT_DIR/index" "$scratch"
+	fingerprint "$scratch" >"$scratch.was"
+	if [ "$1" = files ] && head=$(clean_head); then
+		printf 'clean %s' "$head"
+		return
+	fi
 	printf 'head %s\0' "$(git rev-parse --quiet --verify HEAD || true)"
 	if [ -n "$(staging ls-files --unmerged)" ]; then
 		index=''
@@ -105,7 +133,7 @@ op_receive() { git index-pack --stdin --fix-thin "$@" <&4 >/dev/null; }
 
 # check HEAD FROM TO: print "moved" if anything has changed since the snapshot.
 op_check() {
-	if [ "$(fingerprint)" != "$(cat "$scratch.was")" ] || [ "$(git rev-parse --quiet --verify HEAD || echo -)" != "$1" ] ||
+	if [ "$(fingerprint "$GIT_DIR/index")" != "$(cat "$scratch.was")" ] || [ "$(git rev-parse --quiet --verify HEAD || echo -)" != "$1" ] ||
 		[ -e "$GIT_DIR/index.lock" ]; then
 		echo moved
 	elif [ "$sharing" = copy ] && [ "$2" != "$3" ]; then
@@ -128,8 +156,11 @@ op_head() {
 		fi
 	fi
 	mv -f "$scratch" "$GIT_DIR/index"
-	(cd "$GIT_DIR" && rm -rf MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD rebase-apply rebase-merge sequencer)
-	if [ "$(cat "$GIT_DIR/HEAD")" != "ref: $1" ]; then
+	for marker in MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD rebase-apply rebase-merge sequencer; do
+		[ ! -e "$GIT_DIR/$marker" ] || rm -rf "${GIT_DIR:?}/$marker"
+	done
+	read -r head <"$GIT_DIR/HEAD"
+	if [ "$head" != "ref: $1" ]; then
 		git symbolic-ref HEAD "$1"
 		set -- "$1" - "$3"
 	fi
@@ -176,8 +207,10 @@ while read -r operation size arguments; do
 	errors=$(
 		exec 2>&1 >&3 </dev/null
 		set -e
-		if [ "$size" != - ]; then
-			mkdir -p "$GIT_DIR"
+		if [ "$size" = 0 ]; then
+			: >"$input"
+		elif [ "$size" != - ]; then
+			[ -d "$GIT_DIR" ] || mkdir -p "$GIT_DIR"
 			head -c "$size" <&4 >"$input"
 			[ "$(wc -c <"$input")" -eq "$size" ]
 		fi

@@ -22,15 +22,11 @@ func (s *sandboxSide) fetch(ctx context.Context, wanted map[git.ID]string) error
 	if err := s.fetchLFS(ctx); err != nil {
 		return err
 	}
-	present, err := s.Repo.Present(ctx, ids)
+	present, err := s.Repo.Present(ctx, withoutEmpty(slices.Concat(ids, s.state.Base.objects(), s.state.Kept, s.branchTips(s.state.Mirrored))))
 	if err != nil {
 		return err
 	}
-	if len(present) < len(ids) {
-		candidates := slices.Concat(ids, s.state.Base.objects(), s.state.Kept, s.branchTips(s.state.Mirrored))
-		if present, err = s.Repo.Present(ctx, withoutEmpty(candidates)); err != nil {
-			return err
-		}
+	if slices.ContainsFunc(ids, func(id git.ID) bool { return present[id] == "" }) {
 		if err := s.fetchPack(ctx, revisions(ids, present)); err != nil {
 			return err
 		}

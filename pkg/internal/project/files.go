@@ -55,7 +55,7 @@ func ReadDefinition(root, worktree string) Files {
 	r := &definitionReader{root: root, worktree: worktree, files: Files{}, variables: types.NewMapping(os.Environ())}
 	r.read(filepath.Join(root, ".sandcastle.json"))
 	var cfg config.Config
-	for _, name := range []string{config.FileName, "sandbox.yml"} {
+	for _, name := range config.FileNames() {
 		_ = config.Decode(r.read(filepath.Join(root, name)), &cfg) // loading reports what is wrong
 	}
 	r.variables.Merge(cfg.Variables)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -17,6 +18,8 @@ import (
 // claim ports and subnets. Before those it makes nothing, except for the worktree
 // that --branch-definition must read.
 func (l *launch) plan(ctx context.Context) (err error) {
+	connected := make(chan connection, 1)
+	go func(s Sandbox) { connected <- s.connect(ctx, l.isNew) }(*l.Sandbox)
 	if err := l.chooseBase(ctx); err != nil {
 		return err
 	}
@@ -36,8 +39,12 @@ func (l *launch) plan(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := l.connect(ctx); err != nil {
-		return err
+	c := <-connected
+	if c.err != nil {
+		return c.err
+	}
+	if l.engine = c.engine; l.isNew {
+		l.User, l.NoLabels = c.access.User, c.access.NoLabels
 	}
 	if err := l.planData(ctx); err != nil {
 		return err
@@ -87,13 +94,18 @@ func (l *launch) load(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *launch) connect(ctx context.Context) (err error) {
-	if l.engine, err = l.Connect(ctx); err != nil || !l.isNew {
-		return err
+// connection is made while the definition loads.
+type connection struct {
+	engine *engine.Engine
+	access project.Access
+	err    error
+}
+
+func (s *Sandbox) connect(ctx context.Context, isNew bool) (c connection) {
+	if c.engine, c.err = s.Connect(ctx); c.err == nil && isNew {
+		c.access, c.err = c.engine.Access(ctx)
 	}
-	access, err := l.engine.Access(ctx)
-	l.User, l.NoLabels = access.User, access.NoLabels
-	return err
+	return c
 }
 
 // review finds what is wrong with the definition, and what needs the user's word.

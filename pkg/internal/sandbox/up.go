@@ -66,9 +66,15 @@ func (l *launch) up(ctx context.Context) (err error) {
 	}
 	early = slices.DeleteFunc(slices.Clone(early), func(name string) bool { return name == project.Workspace })
 	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return startup.Lead(groupCtx, early...) })
+	group.Go(func() error { return l.startWorkspace(groupCtx, startup) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	group, groupCtx = errgroup.WithContext(ctx)
 	group.Go(func() error { return startup.Ready(groupCtx, early...) })
 	group.Go(func() error {
-		if err := l.startWorkspace(groupCtx, startup); err != nil || hookFirst {
+		if err := l.fillWorkspace(groupCtx, startup); err != nil || hookFirst {
 			return err
 		}
 		return startup.Ready(groupCtx, l.Services...)
@@ -137,9 +143,11 @@ func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) er
 			return err
 		}
 	}
-	if err := startup.Ready(ctx, project.Workspace); err != nil {
-		return err
-	}
+	return startup.Ready(ctx, project.Workspace)
+}
+
+func (l *launch) fillWorkspace(ctx context.Context, startup *engine.Startup) error {
+	workspace := startup.Container(project.Workspace)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
 	if volumes := project.PackageVolumes(l.generated); len(volumes) > 0 && !workspace.Running {
