@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,6 +70,13 @@ func report(b *testing.B, target, ours, baseline float64) {
 	b.ReportMetric(target, "target")
 }
 
+func reportMedians(b *testing.B, times map[string][]float64) {
+	b.ReportMetric(0, "ns/op")
+	for name, values := range times {
+		b.ReportMetric(median(values), name)
+	}
+}
+
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // grow adds files of about 1 KB to main in one commit, and then commits that each change one.
@@ -95,6 +103,18 @@ func (u user) grow(files, commits int) {
 	}
 	icmd.RunCmd(u.command("git", "fast-import", "--quiet"), icmd.WithStdin(strings.NewReader(stream.String()))).Assert(u.t, icmd.Success)
 	u.git("reset", "--quiet", "--hard")
+}
+
+func smallFiles(u user) { u.grow(5000, 100) }
+
+// goSources commits the first 5,000 .go files of Go's own source, as a repository of real code.
+func goSources(u user) {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	assert.NilError(u.t, err)
+	u.run("sh", "-ec", `find "$0/src/" -name '*.go' | LC_ALL=C sort | head -n 5000 | xargs cp --parents -t .`, strings.TrimSpace(string(root)))
+	u.git("add", "--all")
+	u.git("commit", "--quiet", "--message", "Add real code")
+	u.git("gc", "--quiet")
 }
 
 // commitScript makes count commits, which each change one file.

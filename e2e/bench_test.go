@@ -41,10 +41,10 @@ func BenchmarkExec(b *testing.B) {
 	compare(b, 1.8, contender{work: func(int) { r.must("exec", "topic", "--", "true") }}, contender{work: func(int) { r.run("docker", "compose", "exec", "app", "true") }})
 }
 
-// copies returns a copy-mode sandbox of 5,000 files, and a plain container with a clone of its own.
-func copies(b *testing.B) (r user, container string) {
+// copies returns a copy-mode sandbox, and a plain container with a clone of its own.
+func copies(b *testing.B, fill func(user)) (r user, container string) {
 	r = newRepo(b)
-	r.grow(5000, 100)
+	fill(r)
 	r.start("topic", "--mode", "copy")
 	r.git("worktree", "add", "../stock")
 	container = r.run("docker", "run", "--detach", "--workdir", "/workspace", nodeImage(), "tail", "-f", "/dev/null")
@@ -61,12 +61,34 @@ func bundleIn(r user, container string) {
 }
 
 func BenchmarkSyncInNothingNew(b *testing.B) {
-	r, container := copies(b)
-	compare(b, 0.4, contender{work: func(int) { r.must("sync-in", "topic") }}, contender{work: func(int) { bundleIn(r, container) }})
+	for _, files := range []struct {
+		name string
+		fill func(user)
+	}{{"small-files", smallFiles}, {"go-sources", goSources}} {
+		b.Run(files.name, func(b *testing.B) {
+			r, container := copies(b, files.fill)
+			compare(b, 0.4, contender{work: func(int) { r.must("sync-in", "topic") }}, contender{work: func(int) { bundleIn(r, container) }})
+		})
+	}
+}
+
+// BenchmarkSyncFloor has what any sync must pay for: the plugin's start, and one exec that looks at each file.
+func BenchmarkSyncFloor(b *testing.B) {
+	r, container := copies(b, smallFiles)
+	times := map[string][]float64{}
+	for b.Loop() {
+		for name, command := range map[string][]string{
+			"ms-docker": {"docker", "--version"}, "ms-plugin": dockerSandbox("version"),
+			"ms-exec": {"docker", "exec", container, "true"}, "ms-exec-status": {"docker", "exec", container, "git", "status", "--porcelain"},
+		} {
+			times[name] = append(times[name], contender{work: func(int) { r.run(command...) }}.time(0))
+		}
+	}
+	reportMedians(b, times)
 }
 
 func BenchmarkSyncOut100Commits(b *testing.B) {
-	r, container := copies(b)
+	r, container := copies(b, smallFiles)
 	stock := r.in("../stock")
 	compare(b, 0.4, contender{
 		before: func(int) { r.sh("topic", commitScript(100)) },
@@ -126,9 +148,6 @@ func benchmarkGrowth(b *testing.B, files, commits int, mode string) {
 		measure("ms-sync-out", "sync-out", branch)
 		r.must("clean", branch, "--worktree", "--force")
 	}
-	b.ReportMetric(0, "ns/op")
-	for name, values := range times {
-		b.ReportMetric(median(values), name)
-	}
+	reportMedians(b, times)
 	b.ReportMetric(float64(peak)/1e6, "MB-peak")
 }

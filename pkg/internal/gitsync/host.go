@@ -160,8 +160,11 @@ func (h *hostSide) checkOut(ctx context.Context, from, to Snapshot, flags ...str
 }
 
 func (h *hostSide) moveHead(ctx context.Context, from, to Snapshot) error {
-	if err := h.staging(ctx, "read-tree", "-i", "--reset", string(to.Index)).Run(); err != nil {
-		return err
+	// Between two clean states, moving the files has left the right index.
+	if h.Layout.Shared || from != from.committed() || to.Dirty() || h.unmerged {
+		if err := h.staging(ctx, "read-tree", "-i", "--reset", string(to.Index)).Run(); err != nil {
+			return err
+		}
 	}
 	if to.Intent != "" {
 		// The mark is a courtesy: a path that a merge removed cannot have it.

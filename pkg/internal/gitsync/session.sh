@@ -126,7 +126,7 @@ op_send() {
 	{
 		grep -v '^\^' "$input"
 		sed -n 's/^^//p' "$input" | git cat-file --batch-check='^%(objectname)' | grep '^\^' || true
-	} | git pack-objects --quiet --revs --thin --delta-base-offset --stdout
+	} | git pack-objects --quiet --window=3 --revs --thin --delta-base-offset --stdout
 }
 
 op_receive() { git index-pack --stdin --fix-thin "$@" <&4 >/dev/null; }
