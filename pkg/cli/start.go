@@ -63,7 +63,7 @@ func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
 	choiceFlag(cmd, &options.Mode, "mode", "How the code gets in", "mount", "copy")
 	flags.BoolVar(&options.Build, "build", false, "Build images even if they exist")
 	flags.StringVar(&options.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data, or for . your own stack's")
-	flags.StringSliceVar(&options.Share, "share", nil, "Let this service reach outside the sandbox")
+	flags.StringSliceVar(&options.Share, "share", nil, "Let this service reach the host")
 	flags.BoolVar(&options.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
 	flags.BoolFunc("original-ports", "Publish on the Compose file's own ports, until this is set to false", func(value string) error {
 		original, err := strconv.ParseBool(value)

@@ -60,7 +60,7 @@ func (s *Session) reachable(names []string) ([]string, error) {
 	allowed := slices.DeleteFunc(s.Sandbox.AppServices(), func(name string) bool { return slices.Contains(s.Sandbox.Shared, name) })
 	for _, name := range names {
 		if slices.Contains(s.Sandbox.Shared, name) {
-			return nil, fmt.Errorf("service %q reaches outside the sandbox, so only the user may touch it", name)
+			return nil, fmt.Errorf("service %q reaches the host, so only the user may touch it", name)
 		} else if !slices.Contains(allowed, name) {
 			return nil, fmt.Errorf("%q is not a service that you can reach; those are: %s", name, strings.Join(allowed, ", "))
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/streams"
-	"github.com/docker/compose/v2/cmd/formatter"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/compose/v2/pkg/compose"
 	"github.com/sirupsen/logrus"
@@ -89,20 +88,6 @@ func (e *Engine) Destroy(ctx context.Context, project string) error {
 		return err
 	}
 	return e.removeVolumes(ctx, project)
-}
-
-// LogOptions select what Logs prints.
-type LogOptions struct {
-	Services []string
-	Follow   bool
-	Tail     string
-	Color    bool
-}
-
-// Logs prints the logs of a project's services, each line after its service's name.
-func (e *Engine) Logs(ctx context.Context, project string, out io.Writer, options LogOptions) error {
-	consumer := formatter.NewLogConsumer(ctx, out, out, options.Color, true, false)
-	return e.quietCompose().Logs(ctx, project, consumer, api.LogOptions{Services: options.Services, Follow: options.Follow, Tail: options.Tail})
 }
 
 // silent drops what Docker's helpers print as errors.

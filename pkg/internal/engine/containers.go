@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,8 +9,6 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
-	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/api/types/volume"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -99,54 +96,4 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 // Stop stops a container, with the signal and the time that its service asks for.
 func (e *Engine) Stop(ctx context.Context, id string) error {
 	return e.api.ContainerStop(ctx, id, container.StopOptions{})
-}
-
-// TimedLog returns a container's output, with the engine's time before each line.
-func (e *Engine) TimedLog(ctx context.Context, id string) (string, error) {
-	logs, err := e.api.ContainerLogs(ctx, id, container.LogsOptions{ShowStdout: true, Timestamps: true})
-	if err != nil {
-		return "", err
-	}
-	defer logs.Close()
-	var text strings.Builder
-	err = demultiplex(&text, nil, logs, false)
-	return text.String(), err
-}
-
-// Volumes returns the names of a project's volumes.
-func (e *Engine) Volumes(ctx context.Context, project string) ([]string, error) {
-	list, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: projectFilter(project)})
-	names := make([]string, len(list.Volumes))
-	for i, v := range list.Volumes {
-		names[i] = v.Name
-	}
-	return names, err
-}
-
-func (e *Engine) removeVolumes(ctx context.Context, project string) error {
-	names, err := e.Volumes(ctx, project)
-	for _, name := range names {
-		err = errors.Join(err, e.api.VolumeRemove(ctx, name, true))
-	}
-	return err
-}
-
-// EnsureSharedVolume creates a volume that belongs to no project, if it is missing.
-func (e *Engine) EnsureSharedVolume(ctx context.Context, name string) error {
-	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{project.LabelShared: "true"}})
-	return err
-}
-
-// RemoveImages deletes the tags of the images that were built for one project.
-func (e *Engine) RemoveImages(ctx context.Context, project string) error {
-	images, err := e.api.ImageList(ctx, image.ListOptions{Filters: projectFilter(project)})
-	for _, built := range images {
-		for _, tag := range built.RepoTags {
-			if strings.HasPrefix(tag, project) {
-				_, removeErr := e.api.ImageRemove(ctx, tag, image.RemoveOptions{PruneChildren: true})
-				err = errors.Join(err, removeErr)
-			}
-		}
-	}
-	return err
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -97,31 +95,4 @@ func (e *Engine) readFile(ctx context.Context, containerID, path string, limit i
 		return nil, err
 	}
 	return io.ReadAll(io.LimitReader(archive, limit))
-}
-
-// Welcome readies a container for a user whom its image may not know: it hands
-// over dirs, since new volumes are root's, and adds an account, without which
-// ssh and Node's os.userInfo fail. Any other files go in with the same request.
-func (e *Engine) Welcome(ctx context.Context, containerID string, user project.User, dirs []string, files ...File) error {
-	if user.UID == 0 && len(files) == 0 {
-		return nil
-	}
-	files = slices.Clone(files)
-	for _, dir := range dirs {
-		files = append(files, File{Path: dir, Mode: 0o755, User: user})
-	}
-	if accounts, err := e.readFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
-		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, project.HomeDir)
-		files = append(files, TextFile("/etc/passwd", 0o644, accounts, project.User{}))
-	}
-	return e.CopyIn(ctx, containerID, files)
-}
-
-func hasAccount(accounts string, uid int) bool {
-	for line := range strings.Lines(accounts) {
-		if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == strconv.Itoa(uid) {
-			return true
-		}
-	}
-	return false
 }

@@ -61,17 +61,3 @@ func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Hel
 	}
 	return created.ID, nil
 }
-
-// HandOver gives user the files in volumes. The workspace lacks the right to.
-func (e *Engine) HandOver(ctx context.Context, projectName, image string, volumes []string, user project.User) error {
-	helper := Helper{Image: image, User: "0:0"}
-	for n, name := range volumes {
-		helper.Mounts = append(helper.Mounts, Mount{Source: name, Target: fmt.Sprint("/volumes/", n)})
-	}
-	id, err := e.StartHelper(ctx, projectName, helper)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = e.Remove(ctx, id) }()
-	return e.Exec(ctx, id, Process{Args: []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}, Stderr: e.console})
-}

@@ -2,18 +2,16 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
-	"github.com/docker/cli/cli-plugins/manager"
 	"github.com/docker/compose/v2/pkg/api"
-	"github.com/docker/docker/api/types/versions"
-	"github.com/spf13/cobra"
+	"github.com/docker/docker/api/types/image"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
@@ -94,34 +92,6 @@ func (e *Engine) HasImage(ctx context.Context, name string) (bool, error) {
 	return err == nil, err
 }
 
-func (e *Engine) build(ctx context.Context, p *types.Project, services []string) error {
-	if len(services) == 0 {
-		return nil
-	}
-	p, err := labelled(p)
-	if err != nil {
-		return err
-	}
-	// Compose fails on an old buildx, though its own builder would do.
-	if buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{}); err == nil &&
-		(buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {
-		_ = os.Setenv("COMPOSE_BAKE", "false")
-	}
-	// Compose's builders print their progress to os.Stdout, which is for results.
-	// Our own output holds on to the real file.
-	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
-	os.Stdout = os.Stderr
-	progress := "auto"
-	if e.quiet {
-		progress = "quiet"
-	}
-	e.console.Say("Building %s", strings.Join(services, ", "))
-	if err := e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress}); err != nil {
-		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
-	}
-	return nil
-}
-
 // isolated returns the project with only the named services, which wait for nothing.
 func isolated(p *types.Project, names []string) *types.Project {
 	part := *p
@@ -132,4 +102,18 @@ func isolated(p *types.Project, names []string) *types.Project {
 		part.Services[name] = service
 	}
 	return &part
+}
+
+// RemoveImages deletes the tags of the images that were built for one project.
+func (e *Engine) RemoveImages(ctx context.Context, project string) error {
+	images, err := e.api.ImageList(ctx, image.ListOptions{Filters: projectFilter(project)})
+	for _, built := range images {
+		for _, tag := range built.RepoTags {
+			if strings.HasPrefix(tag, project) {
+				_, removeErr := e.api.ImageRemove(ctx, tag, image.RemoveOptions{PruneChildren: true})
+				err = errors.Join(err, removeErr)
+			}
+		}
+	}
+	return err
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/events"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -34,48 +32,6 @@ func (e *ServiceError) Error() string {
 		return fmt.Sprintf("service %q %s, and logged nothing", e.Service, e.Cause)
 	}
 	return fmt.Sprintf("service %q %s. Its last log lines:\n%s", e.Service, e.Cause, ui.Indent(e.Logs))
-}
-
-// watcher tells when a project's containers may have changed state.
-type watcher struct {
-	mu      sync.Mutex
-	changes map[string]chan struct{}
-}
-
-func (e *Engine) watch(ctx context.Context, project string) *watcher {
-	w := &watcher{changes: map[string]chan struct{}{}}
-	filter := projectFilter(project)
-	filter.Add("type", string(events.ContainerEventType))
-	for _, action := range []events.Action{events.ActionStart, events.ActionDie, events.ActionHealthStatus} {
-		filter.Add("event", string(action))
-	}
-	messages, failures := e.api.Events(ctx, events.ListOptions{Filters: filter})
-	go func() {
-		for {
-			select {
-			case message := <-messages:
-				w.mu.Lock()
-				if change := w.changes[message.Actor.ID]; change != nil {
-					close(change)
-					delete(w.changes, message.Actor.ID)
-				}
-				w.mu.Unlock()
-			case <-failures:
-				return
-			}
-		}
-	}()
-	return w
-}
-
-// next returns a channel that closes at the container's next event.
-func (w *watcher) next(id string) <-chan struct{} {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.changes[id] == nil {
-		w.changes[id] = make(chan struct{})
-	}
-	return w.changes[id]
 }
 
 func (s *Startup) await(ctx context.Context, service, condition string) error {
@@ -127,18 +83,4 @@ func judge(state *container.State, restarts int, condition string) (met bool, ca
 		return false, "failed its health check"
 	}
 	return state.Health.Status == container.Healthy, ""
-}
-
-func (e *Engine) lastLines(ctx context.Context, c container.InspectResponse) string {
-	var text strings.Builder
-	if logs, err := e.api.ContainerLogs(ctx, c.ID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: "20"}); err == nil {
-		defer logs.Close()
-		_ = demultiplex(&text, &text, logs, c.Config.Tty)
-	}
-	if health := c.State.Health; c.State.Running && health != nil && len(health.Log) > 0 {
-		if output := health.Log[len(health.Log)-1].Output; output != "" {
-			text.WriteString("health check: " + output)
-		}
-	}
-	return strings.ReplaceAll(text.String(), "\r", "")
 }

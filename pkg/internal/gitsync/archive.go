@@ -3,7 +3,6 @@ package gitsync
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -48,8 +47,6 @@ func (s Saved) Describe() string {
 	return "the " + kind + "'s commits"
 }
 
-func (a Archive) pinRef() string { return refRoot + a.ID + "/pin" }
-
 // Prefix is what the ref of all saved work starts with.
 func (a Archive) Prefix() string { return refRoot + a.ID + "/saved/" }
 
@@ -78,16 +75,6 @@ func (a Archive) Save(ctx context.Context, label string, id git.ID) (saved Saved
 // List returns the saved work, oldest first.
 func (a Archive) List(ctx context.Context) ([]Saved, error) {
 	return listSaved(ctx, a.Repo, a.Prefix())
-}
-
-// Unpin lets the host forget the objects that only the sandbox needed.
-func (a Archive) Unpin(ctx context.Context) error {
-	a.unlockPin()
-	return a.Repo.UpdateRefs(ctx, map[string]git.ID{a.pinRef(): ""})
-}
-
-func (a Archive) unlockPin() {
-	removeIfAbandoned(filepath.Join(a.Repo.CommonDir, filepath.FromSlash(a.pinRef())+".lock"))
 }
 
 var savedRef = regexp.MustCompile(`/saved/(\d{8}-\d{6})-[0-9a-f]+-(.*)$`)
@@ -119,37 +106,4 @@ func (r *round) saveObject(ctx context.Context, label string, id git.ID) (Saved,
 		r.result.Saved = append(r.result.Saved, saved)
 	}
 	return saved, err
-}
-
-func (r *round) pin(ctx context.Context, snapshots ...Snapshot) error {
-	var commits, trees []git.ID
-	for _, s := range snapshots {
-		if commits = append(commits, s.Head); s.Dirty() {
-			trees = append(trees, s.Index, s.Work)
-		}
-	}
-	return r.pinCommits(ctx, commits, trees)
-}
-
-// pinCommits chains objects onto the pin. The sandbox may borrow any object that
-// was ever sent or received, so none may go in the host's `git gc`, however the
-// host rewrites its branches.
-func (r *round) pinCommits(ctx context.Context, commits, trees []git.ID) error {
-	var listing strings.Builder
-	for _, id := range withoutEmpty(trees) {
-		fmt.Fprintf(&listing, "040000 tree %s\t%s\n", id, id)
-	}
-	// Even the empty tree must be written, or `git fsck` reports it missing.
-	tree, err := r.Repo.Store(ctx, "mktree").Input(listing.String()).ID()
-	if err != nil {
-		return err
-	}
-	ref := r.Archive.pinRef()
-	pin, err := r.Repo.CommitTree(ctx, tree, "docker sandbox: pin", append([]git.ID{r.host.refs[ref]}, commits...)...)
-	if err != nil {
-		return err
-	}
-	r.host.refs[ref] = pin
-	r.Archive.unlockPin()
-	return r.Repo.UpdateRefs(ctx, map[string]git.ID{ref: pin})
 }

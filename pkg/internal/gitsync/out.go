@@ -64,7 +64,7 @@ func (r *round) out(ctx context.Context) error {
 	}
 	// The sandbox continues from the merged commits, with its own uncommitted work.
 	next, err := mergeWork(ctx, r.Repo, merged, sandbox.committed(), merged.committed(), sandbox)
-	if conflict := (*ConflictError)(nil); errors.As(err, &conflict) {
+	if _, conflict := errors.AsType[*ConflictError](err); conflict {
 		next = merged
 	} else if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (r *round) merge(ctx context.Context, base, host, sandbox Snapshot) (Snapsh
 		return Snapshot{}, err
 	}
 	merged, err := mergeWork(ctx, r.Repo, head, base, host, sandbox)
-	if conflict := (*ConflictError)(nil); errors.As(err, &conflict) && sandbox.Head != base.Head {
+	if _, conflict := errors.AsType[*ConflictError](err); conflict && sandbox.Head != base.Head {
 		// The user may have merged the sandbox's commits by hand after a conflict.
 		if byHand, _ := r.Repo.IsAncestor(ctx, sandbox.Head, host.Head); byHand && tip == host.Head {
 			return mergeWork(ctx, r.Repo, head, sandbox.committed(), host, sandbox)
@@ -119,8 +119,8 @@ func (r *round) moveHost(ctx context.Context, host, merged, sandbox Snapshot) (e
 
 // conflict saves the sandbox's work and completes err, if it is a conflict.
 func (r *round) conflict(ctx context.Context, err error, host, sandbox Snapshot) error {
-	var conflict *ConflictError
-	if !errors.As(err, &conflict) {
+	conflict, ok := errors.AsType[*ConflictError](err)
+	if !ok {
 		return err
 	}
 	if conflict.Saved, err = r.save(ctx, r.sandbox.name(), sandbox); err != nil {

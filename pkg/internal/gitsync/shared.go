@@ -73,7 +73,7 @@ func (r *round) exchange(ctx context.Context) error {
 func (r *round) restage(ctx context.Context, side, head Snapshot) (Snapshot, error) {
 	index, err := mergeTrees(ctx, r.Repo, side.Tree, side.Index, head.Tree,
 		func(_ string, staged, _ git.Entry) (git.Entry, bool, error) { return staged, true, nil })
-	if conflict := (*ConflictError)(nil); errors.As(err, &conflict) {
+	if _, conflict := errors.AsType[*ConflictError](err); conflict {
 		index, err = overlay(ctx, r.Repo, head.Tree, side.Tree, side.Index)
 	}
 	return Snapshot{Head: head.Head, Tree: head.Tree, Index: index, Work: index, Intent: side.Intent}, err

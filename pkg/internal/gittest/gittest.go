@@ -36,6 +36,9 @@ func Isolate(run func() int) int {
 			panic(err)
 		}
 	}
+	for _, name := range []string{"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"} {
+		_ = os.Unsetenv(name)
+	}
 	return run()
 }
 

@@ -52,15 +52,6 @@ type Model struct {
 	images        map[string]string         // tags of the builds that all sandboxes share, by service
 }
 
-// extension is the key under which templates give us instructions.
-const extension = "x-sandbox"
-
-type serviceOptions struct {
-	Provides    map[string]string `mapstructure:"provides"`     // an add-on's addresses, for the other services
-	AfterAddons bool              `mapstructure:"after_addons"` // start once the add-ons are healthy
-	HostUser    bool              `mapstructure:"host_user"`    // run as the host's user
-}
-
 // Load reads the definition's files for one sandbox.
 func Load(ctx context.Context, definition Definition, identity Identity) (*Model, error) {
 	// Which ports there are is known only after a load, so their variables need two.
@@ -163,52 +154,4 @@ func (m *Model) templateFiles(dir string) ([]string, error) {
 		files = append(files, filepath.Join(m.Templates, "addons", addon+".yaml"))
 	}
 	return append(files, template), nil
-}
-
-func (m *Model) readOptions() error {
-	m.options = map[string]serviceOptions{}
-	for name, service := range m.project.Services {
-		var options serviceOptions
-		if _, err := service.Extensions.Get(extension, &options); err != nil {
-			return fmt.Errorf("service %q: %s: %w", name, extension, err)
-		}
-		m.options[name] = options
-	}
-	return nil
-}
-
-// nameSharedImages tags each build of the template's own files by its content,
-// so that it is built once and not for each branch.
-func (m *Model) nameSharedImages(dir string) error {
-	m.images = map[string]string{}
-	for name, service := range m.project.Services {
-		build := service.Build
-		if build == nil || !within(m.Templates, build.Context) && (!within(dir, build.Context) || dir == m.source(m.Root)) {
-			continue
-		}
-		content, err := digestTree(os.DirFS(build.Context))
-		if err != nil {
-			return fmt.Errorf("service %q: build context: %w", name, err)
-		}
-		parts := []string{content, build.Dockerfile, build.DockerfileInline, build.Target, service.Platform}
-		for _, arg := range slices.Sorted(maps.Keys(build.Args)) {
-			if value := build.Args[arg]; value != nil {
-				parts = append(parts, arg, *value)
-			}
-		}
-		m.images[name] = "docker-sandbox/" + Slug(name, 40) + ":" + Digest(parts...)[:12]
-	}
-	return nil
-}
-
-// within reports whether path is dir or lies below it.
-func within(dir, path string) bool {
-	_, ok := below(dir, path)
-	return ok
-}
-
-// below returns path relative to dir, with forward slashes, if it is within dir.
-func below(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }

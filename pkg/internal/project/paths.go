@@ -138,3 +138,27 @@ func mountedFiles(project *types.Project) (files []string) {
 func filesInWorktree(project *types.Project, worktree string) []string {
 	return slices.DeleteFunc(mountedFiles(project), func(file string) bool { return !within(worktree, file) })
 }
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	_, ok := below(dir, path)
+	return ok
+}
+
+// below returns path relative to dir, with forward slashes, if it is within dir.
+func below(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+func absolute(dir, path string) string {
+	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -40,9 +40,9 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 	}
 	runErr := s.followCommits(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
 	after := s.report(syncer.Out(context.WithoutCancel(ctx)))
-	if paused := (*gitsync.PausedError)(nil); errors.As(after, &paused) && before != nil && before.Error() == after.Error() {
+	if _, paused := errors.AsType[*gitsync.PausedError](after); paused && before != nil && before.Error() == after.Error() {
 		return runErr
-	} else if after != nil && (runErr != nil || paused != nil) {
+	} else if after != nil && (runErr != nil || paused) {
 		s.Console.Warn("%v", after)
 		return runErr
 	}

@@ -17,6 +17,8 @@ type CleanOptions struct {
 	Worktree bool
 	Images   bool
 	Force    bool
+
+	check func(context.Context) error // under the branch's lock
 }
 
 // Clean removes a branch's sandbox with its data, after saving its work. A
@@ -27,6 +29,11 @@ func (m *Manager) Clean(ctx context.Context, branch string, options CleanOptions
 		return err
 	}
 	defer unlock()
+	if options.check != nil {
+		if err := options.check(ctx); err != nil {
+			return err
+		}
+	}
 	s, found, err := m.find(branch)
 	if err != nil {
 		return err

@@ -130,3 +130,17 @@ func (s *Sandbox) writeProject(generated *types.Project, placement project.Place
 	content, err = project.Render(resolved, "yaml")
 	return project.Digest(string(content)), err
 }
+
+func (l *launch) generate(ctx context.Context) (err error) {
+	if l.placed, err = l.placement(ctx, l.model); err != nil {
+		return err
+	}
+	l.placed.Subpaths = l.engine.HasSubpaths()
+	if l.config.Limits.CPUs != 0 {
+		if l.placed.Cores, err = l.engine.Cores(ctx); err != nil {
+			return err
+		}
+	}
+	l.generated, err = project.Generate(l.model, l.placed)
+	return err
+}

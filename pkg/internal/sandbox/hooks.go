@@ -41,7 +41,7 @@ func (s *Sandbox) runHook(ctx context.Context, name string, hook config.Hook, du
 	if command := hook.Run; command != "" {
 		s.Console.Say("Running %s: %s", name, command)
 		err := s.Exec(ctx, cmp.Or(hook.Service, project.Workspace), engine.Process{Args: []string{"sh", "-ec", command}, Stdout: s.Console, Stderr: s.Console})
-		if exit := (*engine.ExitError)(nil); errors.As(err, &exit) {
+		if exit, ok := errors.AsType[*engine.ExitError](err); ok {
 			return fmt.Errorf("hook %s failed with %s; correct the cause and run this command again, which repeats the hook", name, exit.Error())
 		} else if err != nil {
 			return fmt.Errorf("hook %s: %w", name, err)

@@ -87,7 +87,7 @@ func (r *innerRestart) rebuild(ctx context.Context) error {
 	builders := project.Builders(r.saved, r.services)
 	for _, name := range project.Builders(r.saved, r.Shared) {
 		if slices.Contains(builders, name) {
-			return fmt.Errorf("the image of %q is for a service that reaches outside the sandbox, so only the user may rebuild it", name)
+			return fmt.Errorf("the image of %q is for a service that reaches the host, so only the user may rebuild it", name)
 		}
 	}
 	// A template's image holds none of the branch's code, and other sandboxes use it.

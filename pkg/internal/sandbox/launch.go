@@ -70,7 +70,7 @@ func (l *launch) apply(ctx context.Context) error {
 			err = fmt.Errorf("%w\n%s", err, advice)
 		}
 	}
-	if failure := (*engine.ServiceError)(nil); errors.As(err, &failure) {
+	if _, failed := errors.AsType[*engine.ServiceError](err); failed {
 		return fmt.Errorf("%w\nCorrect the cause and start again, or remove the sandbox with `docker sandbox clean %s`", err, ui.Quote(l.Branch))
 	}
 	return err

@@ -103,15 +103,18 @@ func (s *Sandbox) ending(ctx context.Context) (ending, error) {
 	return end, nil
 }
 
+var errChanged = errors.New("it has been started or changed since it was listed; run `docker sandbox prune` again")
+
 // prune looks again, since the user may have taken long over the question.
 func (s *Sandbox) prune(ctx context.Context, listed ending) error {
-	if end, err := s.ending(ctx); err != nil {
+	err := s.Clean(ctx, s.Branch, CleanOptions{Worktree: listed.worktree, Images: true, check: func(ctx context.Context) error {
+		end, err := s.ending(ctx)
+		if err == nil && end != listed {
+			return errChanged
+		}
 		return err
-	} else if end != listed {
-		return errors.New("it has been started or changed since it was listed; run `docker sandbox prune` again")
-	}
-	err := s.Clean(ctx, s.Branch, CleanOptions{Worktree: listed.worktree, Images: true})
-	if err == nil || ctx.Err() != nil {
+	}})
+	if err == nil || errors.Is(err, errChanged) || ctx.Err() != nil {
 		return err
 	}
 	command := "docker sandbox clean "

@@ -35,7 +35,7 @@ func (l *launch) confirmShares(ctx context.Context) error {
 	})
 	var refused []string
 	for _, name := range slices.Sorted(maps.Keys(reaches)) {
-		text := fmt.Sprintf("service %q reaches outside the sandbox, through %s", name, strings.Join(reaches[name], ", "))
+		text := fmt.Sprintf("service %q reaches the host, through %s", name, strings.Join(reaches[name], ", "))
 		if slices.Contains(l.options.Share, name) {
 			continue
 		}

@@ -79,9 +79,9 @@ func (s *Sandbox) WritePatches(ctx context.Context, dir string) (files []string,
 // report says where a sync saved work, and passes its error on.
 func (s *Sandbox) report(result gitsync.Result, err error) error {
 	var inError gitsync.Saved
-	if conflict := (*gitsync.ConflictError)(nil); errors.As(err, &conflict) {
+	if conflict, ok := errors.AsType[*gitsync.ConflictError](err); ok {
 		inError = conflict.Saved
-	} else if paused := (*gitsync.PausedError)(nil); errors.As(err, &paused) {
+	} else if paused, ok := errors.AsType[*gitsync.PausedError](err); ok {
 		inError = paused.Saved
 	}
 	for _, saved := range result.Saved {

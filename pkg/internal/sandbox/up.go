@@ -2,8 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -95,34 +92,6 @@ func (l *launch) up(ctx context.Context) (err error) {
 	return l.record()
 }
 
-// ensureImages also adds git to the image of workspace.service, once that exists.
-func (l *launch) ensureImages(ctx context.Context) error {
-	var rebuild []string
-	if l.options.Build {
-		rebuild = l.generated.ServiceNames()
-	}
-	like := l.config.Workspace.Service
-	if like == "" {
-		return l.engine.EnsureImages(ctx, l.generated, rebuild...)
-	}
-	l.GitImage = ""
-	if err := l.generate(ctx); err != nil {
-		return err
-	}
-	if err := l.engine.EnsureImages(ctx, l.generated, rebuild...); err != nil {
-		return err
-	}
-	base := l.generated.Services[project.Workspace].Image
-	image, err := l.engine.EnsureLayer(ctx, engine.Layer{
-		Name: "git", Context: filepath.Join(l.model.Templates, "git-layer"), Base: base, Args: map[string]string{"WORKSPACE_IMAGE": base},
-	})
-	if err != nil {
-		return fmt.Errorf("cannot add git to the image of %q; install git in it, or base it on Debian or Alpine: %w", like, err)
-	}
-	l.GitImage = image
-	return nil
-}
-
 // checkPathsAgain is needed because an earlier service may have made a link.
 func (l *launch) checkPathsAgain(service types.ServiceConfig) error {
 	if !slices.Contains(l.BindParts, service.Name) {
@@ -134,55 +103,4 @@ func (l *launch) checkPathsAgain(service types.ServiceConfig) error {
 func (l *launch) needsCode(name string) bool {
 	service := l.generated.Services[name]
 	return project.UsesCode(service, l.Worktree()) || slices.ContainsFunc(service.GetDependencies(), l.needsCode)
-}
-
-func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
-	workspace := startup.Container(project.Workspace)
-	if !workspace.Running {
-		if err := l.engine.Welcome(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
-			return err
-		}
-	}
-	return startup.Ready(ctx, project.Workspace)
-}
-
-func (l *launch) fillWorkspace(ctx context.Context, startup *engine.Startup) error {
-	workspace := startup.Container(project.Workspace)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
-	if volumes := project.PackageVolumes(l.generated); len(volumes) > 0 && !workspace.Running {
-		// So that the workspace can add packages, which the service then sees.
-		group.Go(func() error { return l.engine.HandOver(ctx, l.Project, l.Image, volumes, l.User) })
-	}
-	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
-		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })
-	}
-	return group.Wait()
-}
-
-func (l *launch) deliverCode(ctx context.Context, workspace string) error {
-	syncer, err := l.attachSyncer(ctx, l.engine, workspace)
-	if err != nil {
-		return err
-	}
-	done := l.Console.Step("Syncing the code")
-	result, err := syncer.Start(ctx)
-	done()
-	l.Arrived = result.SandboxChanged && !l.PostSyncInDue
-	if err := l.tolerate(l.report(result, err)); err != nil {
-		return err
-	}
-	if l.branch != nil && result.HostChanged && l.Mode == config.Mount {
-		// The sandbox's commits came after the new checkout, and their files went with the old one.
-		if err := l.worktree.CatchUp(ctx, l.branch.target); err != nil {
-			return err
-		}
-	}
-	if l.IncludesDue && l.Mode == config.Copy {
-		if err := l.sendIncludes(ctx, l.engine, workspace); err != nil {
-			return err
-		}
-	}
-	l.IncludesDue = false
-	return l.record()
 }

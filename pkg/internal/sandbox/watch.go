@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -12,18 +11,10 @@ import (
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
-	"github.com/moby/patternmatcher"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
-
-// stamp tells one version of a file from the next.
-type stamp struct {
-	time time.Time
-	size int64
-	mode fs.FileMode
-}
 
 // watch applies develop.watch until ctx ends. Compose's own watcher would follow
 // the links that a sandbox makes, and restart services with no check of their paths.
@@ -62,31 +53,6 @@ func (s *Sandbox) watch(ctx context.Context, report func(error)) {
 
 func copiesFiles(rule project.Watch) bool {
 	return strings.HasPrefix(string(rule.Action), string(types.WatchActionSync))
-}
-
-func scanWatched(tree fs.FS, rule project.Watch) map[string]stamp {
-	files := map[string]stamp{}
-	ignored, err := patternmatcher.New(append([]string{"**/.git"}, rule.Ignore...))
-	included, includeErr := patternmatcher.New(rule.Include)
-	if err != nil || includeErr != nil {
-		return files
-	}
-	_ = fs.WalkDir(tree, rule.Path, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil
-		}
-		relative := strings.TrimPrefix(name, rule.Path+"/")
-		if skip, _ := ignored.MatchesOrParentMatches(relative); skip && entry.IsDir() {
-			return fs.SkipDir
-		} else if wanted, _ := included.MatchesOrParentMatches(relative); skip || !wanted && len(rule.Include) > 0 {
-			return nil
-		}
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
-			files[name] = stamp{time: info.ModTime(), size: info.Size(), mode: info.Mode().Perm()}
-		}
-		return nil
-	})
-	return files
 }
 
 func (s *Sandbox) applyWatch(ctx context.Context, root *os.Root, rule project.Watch, before, now map[string]stamp) error {

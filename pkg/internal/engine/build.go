@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/cli/cli-plugins/manager"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/versions"
+	"github.com/spf13/cobra"
+)
+
+func (e *Engine) build(ctx context.Context, p *types.Project, services []string) error {
+	if len(services) == 0 {
+		return nil
+	}
+	p, err := labelled(p)
+	if err != nil {
+		return err
+	}
+	// Compose fails on an old buildx, though its own builder would do.
+	if buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{}); err == nil &&
+		(buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {
+		_ = os.Setenv("COMPOSE_BAKE", "false")
+	}
+	// Compose's builders print their progress to os.Stdout, which is for results.
+	// Our own output holds on to the real file.
+	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
+	os.Stdout = os.Stderr
+	progress := "auto"
+	if e.quiet {
+		progress = "quiet"
+	}
+	e.console.Say("Building %s", strings.Join(services, ", "))
+	if err := e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress}); err != nil {
+		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+// Welcome readies a container for a user whom its image may not know: it hands
+// over dirs, since new volumes are root's, and adds an account, without which
+// ssh and Node's os.userInfo fail. Any other files go in with the same request.
+func (e *Engine) Welcome(ctx context.Context, containerID string, user project.User, dirs []string, files ...File) error {
+	if user.UID == 0 && len(files) == 0 {
+		return nil
+	}
+	files = slices.Clone(files)
+	for _, dir := range dirs {
+		files = append(files, File{Path: dir, Mode: 0o755, User: user})
+	}
+	if accounts, err := e.readFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
+		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, project.HomeDir)
+		files = append(files, TextFile("/etc/passwd", 0o644, accounts, project.User{}))
+	}
+	return e.CopyIn(ctx, containerID, files)
+}
+
+func hasAccount(accounts string, uid int) bool {
+	for line := range strings.Lines(accounts) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == strconv.Itoa(uid) {
+			return true
+		}
+	}
+	return false
+}
+
+// HandOver gives user the files in volumes. The workspace lacks the right to.
+func (e *Engine) HandOver(ctx context.Context, projectName, image string, volumes []string, user project.User) error {
+	helper := Helper{Image: image, User: "0:0"}
+	for n, name := range volumes {
+		helper.Mounts = append(helper.Mounts, Mount{Source: name, Target: fmt.Sprint("/volumes/", n)})
+	}
+	id, err := e.StartHelper(ctx, projectName, helper)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = e.Remove(ctx, id) }()
+	return e.Exec(ctx, id, Process{Args: []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}, Stderr: e.console})
+}

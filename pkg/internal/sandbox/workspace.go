@@ -1,0 +1,63 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
+	workspace := startup.Container(project.Workspace)
+	if !workspace.Running {
+		if err := l.engine.Welcome(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
+			return err
+		}
+	}
+	return startup.Ready(ctx, project.Workspace)
+}
+
+func (l *launch) fillWorkspace(ctx context.Context, startup *engine.Startup) error {
+	workspace := startup.Container(project.Workspace)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
+	if volumes := project.PackageVolumes(l.generated); len(volumes) > 0 && !workspace.Running {
+		// So that the workspace can add packages, which the service then sees.
+		group.Go(func() error { return l.engine.HandOver(ctx, l.Project, l.Image, volumes, l.User) })
+	}
+	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
+		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })
+	}
+	return group.Wait()
+}
+
+func (l *launch) deliverCode(ctx context.Context, workspace string) error {
+	syncer, err := l.attachSyncer(ctx, l.engine, workspace)
+	if err != nil {
+		return err
+	}
+	done := l.Console.Step("Syncing the code")
+	result, err := syncer.Start(ctx)
+	done()
+	l.Arrived = result.SandboxChanged && !l.PostSyncInDue
+	if err := l.tolerate(l.report(result, err)); err != nil {
+		return err
+	}
+	if l.branch != nil && result.HostChanged && l.Mode == config.Mount {
+		// The sandbox's commits came after the new checkout, and their files went with the old one.
+		if err := l.worktree.CatchUp(ctx, l.branch.target); err != nil {
+			return err
+		}
+	}
+	if l.IncludesDue && l.Mode == config.Copy {
+		if err := l.sendIncludes(ctx, l.engine, workspace); err != nil {
+			return err
+		}
+	}
+	l.IncludesDue = false
+	return l.record()
+}
