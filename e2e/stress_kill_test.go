@@ -65,7 +65,7 @@ func TestStressKills(t *testing.T) {
 	k := &killer{took: map[string]time.Duration{}, landed: map[string]int{}}
 	each := sized(2, 50)
 	var projects []string
-	for n := 0; !k.hasLanded(each) && !t.Failed(); n++ {
+	for n := 0; !k.hasLanded(each); n++ {
 		assert.Assert(t, n < 4*each+10, "too few kills have landed: %v", k.landed)
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			r := r

@@ -78,3 +78,18 @@ func TestRebaseInsideOnAMovedBase(t *testing.T) {
 	assert.Equal(t, host.checkout(), rebased)
 	assert.Equal(t, host.git("rev-parse", "HEAD~2"), remote)
 }
+
+func TestOnlyALockThatNoGitHoldsIsRemoved(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.start("topic")
+	r.run("docker", "exec", "--detach", r.container("topic", "workspace"), "sh", "-c",
+		`echo edit >>README.md; GIT_EDITOR='echo $PPID >editing; sleep 600 #' git commit -a`)
+	eventually(t, "git waits for its editor", func() bool { return r.worktree("topic").exists("editing") })
+	const locks = `find "$(git rev-parse --git-dir)" -name '*.lock' -printf %f`
+	assert.Equal(t, r.sh("topic", locks), "index.lock")
+
+	r.sh("topic", `kill -9 "$(cat editing)"`)
+	r.sh("topic", "git commit -qam After")
+	assert.Equal(t, r.lastSubject("topic"), "After")
+}

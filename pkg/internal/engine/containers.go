@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -82,6 +83,28 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 		}
 	}
 	return containers, err
+}
+
+// Runs reports whether a program is running in any of a project's containers.
+func (e *Engine) Runs(ctx context.Context, project, program string) (bool, error) {
+	containers, err := e.list(ctx, container.ListOptions{Filters: projectFilter(project)})
+	if err != nil {
+		return false, err
+	}
+	for _, c := range containers {
+		top, err := e.api.ContainerTop(ctx, c.ID, nil)
+		if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // it has just ended
+			continue
+		} else if err != nil {
+			return false, err
+		}
+		for _, row := range top.Processes {
+			if command, _, _ := strings.Cut(row[len(row)-1], " "); path.Base(command) == program {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }
 
 // Remove kills and removes a container, even after ctx is cancelled.

@@ -3,9 +3,7 @@ package gitsync
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
@@ -156,20 +154,4 @@ func (r *round) resumeNext(ctx context.Context) error {
 	}
 	r.state.Next = nil
 	return r.record()
-}
-
-// removeIfAbandoned deletes a ref's lock that a killed git left. A live git
-// holds one for milliseconds.
-func removeIfAbandoned(lock string) {
-	for range 20 {
-		info, err := os.Lstat(lock)
-		if err != nil {
-			return
-		}
-		if time.Since(info.ModTime()) > time.Second {
-			break
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	_ = os.Remove(lock)
 }

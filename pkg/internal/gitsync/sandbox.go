@@ -25,11 +25,12 @@ type sandboxSide struct {
 func (*sandboxSide) name() string { return "sandbox" }
 
 func (s *sandboxSide) inspect(ctx context.Context) error {
-	reply, err := s.session.ask(ctx, "status")
+	reply, err := s.session.ask(ctx, "status", git.BranchRef(s.Branch))
 	if err != nil {
 		return err
 	}
 	s.position, s.lfs = position{refs: map[string]git.ID{}, head: git.BranchRef(s.Branch)}, map[string]bool{}
+	var locks []string
 	for line := range strings.Lines(reply) {
 		kind, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		id, name, _ := strings.Cut(value, " ")
@@ -49,9 +50,11 @@ func (s *sandboxSide) inspect(ctx context.Context) error {
 			s.stashes = append(s.stashes, git.ID(id))
 		case "lfs":
 			s.lfs[value] = true
+		case "lock":
+			locks = append(locks, value)
 		}
 	}
-	return nil
+	return s.dropAbandoned(ctx, locks)
 }
 
 func (s *sandboxSide) obstacle() string {

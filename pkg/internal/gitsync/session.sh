@@ -20,7 +20,7 @@ seen=$GIT_DIR/sandbox-seen
 newline='
 '
 modules=$GIT_DIR/sandbox-modules
-trap 'rm -f "$input" "$scratch" "$scratch.was"' EXIT
+trap 'rm -f "$input" "$scratch" "$scratch.was" "$scratch.mark"' EXIT
 cd "$GIT_WORK_TREE" || exit 1
 command -v git >/dev/null || { echo "the workspace's image has no git; use an image that has it" >&2; exit 1; }
 
@@ -30,12 +30,16 @@ gitlinks() { "$1" -c core.quotePath=false ls-files --stage | grep '^160000' | cu
 nested() { git ls-files -z --others --exclude-standard | tr '\0' '\n' | sed -n 's,/$,,p'; }
 fingerprint() { [ ! -f "$1" ] || git hash-object --no-filters "$1"; }
 
+# status BRANCH_REF
 op_status() {
 	[ -f "$GIT_DIR/sandbox-ready" ] || { echo fresh; return; }
 	read -r head <"$GIT_DIR/HEAD"
 	echo "head ${head#ref: }"
 	for marker in REVERT_HEAD:revert CHERRY_PICK_HEAD:cherry-pick MERGE_HEAD:merge rebase-apply:rebase rebase-merge:rebase; do
 		[ ! -e "$GIT_DIR/${marker%:*}" ] || echo "operation ${marker#*:}"
+	done
+	for lock in index HEAD packed-refs config "$1"; do
+		[ ! -e "$GIT_DIR/$lock.lock" ] || echo "lock $lock.lock"
 	done
 	git for-each-ref --format='ref %(objectname) %(refname)' refs/heads refs/tags refs/notes refs/remotes/origin
 	if [ -f "$GIT_DIR/logs/refs/stash" ]; then
@@ -171,6 +175,13 @@ op_head() {
 	else
 		git update-ref -m "docker sandbox: sync" "$1" "$3" "$2"
 	fi
+}
+
+# mark LOCK, and then drop LOCK: remove a lock unless it has been taken anew in between.
+op_mark() { ln -f "$GIT_DIR/$1" "$scratch.mark" || true; }
+op_drop() {
+	# shellcheck disable=SC3013 # every sh has -ef
+	! [ "$GIT_DIR/$1" -ef "$scratch.mark" ] || rm -f "$GIT_DIR/$1"
 }
 
 op_unlock() { rm -f "$GIT_DIR/HEAD.lock" "$GIT_DIR/$1.lock"; }

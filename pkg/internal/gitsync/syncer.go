@@ -40,6 +40,8 @@ type Syncer struct {
 	StateDir string
 	Layout   Layout
 	Executor Executor
+	// GitIsIdle, if set, reports that no git runs anywhere in the sandbox.
+	GitIsIdle func(context.Context) bool
 
 	mu      sync.Mutex
 	session *session

@@ -31,6 +31,10 @@ func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container 
 	s.syncer = &gitsync.Syncer{
 		Repo: s.Repo, Worktree: worktree, Branch: s.Branch, Base: s.Base, Archive: s.archive(), StateDir: s.Dir(),
 		Layout: layout, Executor: engine.Executor{Engine: e, Container: container},
+		GitIsIdle: func(ctx context.Context) bool {
+			running, err := e.Runs(ctx, s.Project, "git")
+			return err == nil && !running
+		},
 	}
 	return s.syncer, nil
 }
