@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -99,7 +100,8 @@ func (e *Engine) Runs(ctx context.Context, project, program string) (bool, error
 			return false, err
 		}
 		for _, row := range top.Processes {
-			if command, _, _ := strings.Cut(row[len(row)-1], " "); path.Base(command) == program {
+			words := strings.Fields(row[len(row)-1]) // under emulation, the emulator comes first
+			if slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool { return path.Base(word) == program }) {
 				return true, nil
 			}
 		}

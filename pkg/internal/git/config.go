@@ -56,6 +56,7 @@ func (c Config) safeEnv() []string {
 	overrides := [][2]string{
 		{"core.hooksPath", os.DevNull},
 		{"core.fsmonitor", "false"},
+		{"core.untrackedCache", "false"}, // it can miss a file
 		{"core.safecrlf", "false"},
 		{"gc.auto", "0"},
 		{"maintenance.auto", "false"},

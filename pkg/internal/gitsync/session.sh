@@ -14,8 +14,9 @@ set -fu
 boundary=$1
 export GIT_DIR="$2" GIT_WORK_TREE="$3" GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1
 sharing=$4
-input=$GIT_DIR/sandbox-input.$boundary
-scratch=$GIT_DIR/sandbox-index.$boundary
+# Not the whole boundary, since an error may name these files.
+input=$GIT_DIR/sandbox-input.${boundary%????????}
+scratch=$GIT_DIR/sandbox-index.${boundary%????????}
 seen=$GIT_DIR/sandbox-seen
 newline='
 '
@@ -24,7 +25,9 @@ trap 'rm -f "$input" "$scratch" "$scratch.was" "$scratch.mark"' EXIT
 cd "$GIT_WORK_TREE" || exit 1
 command -v git >/dev/null || { echo "the workspace's image has no git; use an image that has it" >&2; exit 1; }
 
-git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.safecrlf=false -c gc.auto=0 "$@"; }
+git() {
+	command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.untrackedCache=false -c core.safecrlf=false -c gc.auto=0 "$@"
+}
 staging() { (export GIT_INDEX_FILE="$scratch"; git "$@"); }
 gitlinks() { "$1" -c core.quotePath=false ls-files --stage | grep '^160000' | cut -f2-; }
 nested() { git ls-files -z --others --exclude-standard | tr '\0' '\n' | sed -n 's,/$,,p'; }
@@ -86,7 +89,11 @@ clean_head() {
 	[ ! -s "$seen.was" ] || read -r kept <"$seen.was"
 	[ "${kept:-}" != "$current" ] || ln -f "$seen" "$scratch"
 	changes=$(export GIT_OPTIONAL_LOCKS=1 && staging status --porcelain=v2 --branch --no-ahead-behind --no-renames \
-		--untracked-files=normal --ignore-submodules=dirty) || return
+		--untracked-files=normal --ignore-submodules=dirty) || {
+		rm -f "$seen.was" "$scratch" # the kept copy may not have survived a crash
+		cp -p "$GIT_DIR/index" "$scratch"
+		return 1
+	}
 	# shellcheck disable=SC3013 # every sh has -ef
 	if ! [ "$scratch" -ef "$seen" ]; then
 		: >"$seen.was"
@@ -181,7 +188,9 @@ op_head() {
 op_mark() { ln -f "$GIT_DIR/$1" "$scratch.mark" || true; }
 op_drop() {
 	# shellcheck disable=SC3013 # every sh has -ef
-	! [ "$GIT_DIR/$1" -ef "$scratch.mark" ] || rm -f "$GIT_DIR/$1"
+	[ "$GIT_DIR/$1" -ef "$scratch.mark" ] || return 0
+	[ "$1" != packed-refs.lock ] || rm -f "$GIT_DIR/packed-refs.new"
+	rm -f "$GIT_DIR/$1"
 }
 
 op_unlock() { rm -f "$GIT_DIR/HEAD.lock" "$GIT_DIR/$1.lock"; }

@@ -105,21 +105,24 @@ func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
 		return nil
 	}
 	defer s.Console.Step("Checking out %s", s.Branch)()
+	const advice = "run `git submodule update --init` in the worktree"
 	if !worktree.CheckedOut() {
 		if err := worktree.CheckOut(ctx); err != nil {
 			return err
 		}
-	}
-	if worktree.HasSubmodules() {
-		if err := worktree.InitSubmodules(ctx); err != nil {
-			s.Console.Warn("some submodules are empty; run `git submodule update --init` in the worktree (%v)", err)
+		if worktree.HasSubmodules() {
+			if err := worktree.InitSubmodules(ctx); err != nil {
+				s.Console.Warn("some submodules are empty; %s (%v)", advice, err)
+			}
 		}
+	} else if worktree.HasSubmodules() { // the user may have worked in them since
+		s.Console.Warn("the last start was cut short; if a submodule is empty, %s", advice)
 	}
 	if err := s.copyIncludes(ctx, worktree); err != nil {
 		return err
 	}
 	s.CheckoutDue = false
-	return nil
+	return s.record()
 }
 
 // writePortFile tells editors where the nREPL is, unless the file is tracked.
