@@ -47,7 +47,7 @@ e2e-newer:
 	e2e/env/newer.sh $(MAKE) e2e
 
 stress: test-setup
-	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress $(TESTFLAGS)
+	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress $(if $(filter small,$(STRESS)),-skip Gigabyte) $(TESTFLAGS)
 
 bench: test-setup
 	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List' -benchtime 15x $(TESTFLAGS)

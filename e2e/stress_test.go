@@ -69,6 +69,8 @@ func TestStressManySandboxes(t *testing.T) {
 	r.assertNothingLeft(projects...)
 }
 
+func TestStressGigabyteFile(t *testing.T) { assertStreamed(t, 1<<30) }
+
 func TestStressEngineRestart(t *testing.T) {
 	needThrowawayEngine(t)
 	r, _ := newStackRepo(t, stressStack)

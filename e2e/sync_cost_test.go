@@ -46,16 +46,21 @@ func TestSyncCostFollowsTheChange(t *testing.T) {
 	}
 }
 
-func TestGigabyteFileIsStreamed(t *testing.T) {
+func TestLargeFileIsStreamed(t *testing.T) {
 	t.Parallel()
-	const size, memoryLimit = 1 << 30, 150e6
+	assertStreamed(t, 200<<20)
+}
+
+// assertStreamed syncs a file in and another out, each larger than the plugin's memory may be.
+func assertStreamed(t *testing.T, size int) {
+	const memoryLimit = 150e6
 	r, proxy := newMeasuredSandbox(t, "copy")
 	host := r.worktree("topic")
 	sync := func(command string) {
 		var peak int64
 		_, bytes := proxy.measure(func() { peak = r.background(command, "topic").pluginPeakMemory() })
 		t.Logf("%s: %d MB crossed, and the plugin's memory peaked at %d MB", command, bytes/1e6, peak/1e6)
-		assert.Check(t, bytes >= size, "%s moved only %d bytes", command, bytes)
+		assert.Check(t, bytes >= int64(size), "%s moved only %d bytes", command, bytes)
 		assert.Check(t, peak > 0 && peak < memoryLimit, "%s took %d bytes of memory", command, peak)
 	}
 	// Compressed, these zeros would fit in memory and prove nothing.

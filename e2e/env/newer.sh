@@ -7,9 +7,10 @@ export E2E_ENGINE=trixie
 source "$(dirname "$0")/lib.sh"
 
 engine=$cache_dir/tools/docker-trixie
-git=$cache_dir/tools/git-2.56
+# Not under the cache, since tests run it as other users.
+git=/var/cache/docker-sandbox-dev/git-2.56
+is_debian_root || die "the newer engine needs root on Debian"
 if [[ ! -x $engine/usr/sbin/dockerd ]]; then
-	is_debian_root || die "the newer engine needs root on Debian"
 	need_package dockerd:docker.io
 	work=$(mktemp -d)
 	mkdir -p "$work/lists/partial" "$cache_dir/tools"
