@@ -111,7 +111,7 @@ func smallFiles(u user) { u.grow(5000, 100) }
 func goSources(u user) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	assert.NilError(u.t, err)
-	u.run("sh", "-ec", `find "$0/src/" -name '*.go' | LC_ALL=C sort | head -n 5000 | xargs cp --parents -t .`, strings.TrimSpace(string(root)))
+	u.run("sh", "-ec", `find "$0/src/" -type f -name '*.go' | LC_ALL=C sort | head -n 5000 | xargs cp --parents -t .`, strings.TrimSpace(string(root)))
 	u.git("add", "--all")
 	u.git("commit", "--quiet", "--message", "Add real code")
 	u.git("gc", "--quiet")
