@@ -113,7 +113,7 @@ func goSources(u user) {
 	assert.NilError(u.t, err)
 	u.run("sh", "-ec", `find "$0/src/" -type f -name '*.go' | LC_ALL=C sort | head -n 5000 | xargs cp --parents -t .`, strings.TrimSpace(string(root)))
 	u.git("add", "--all")
-	u.git("commit", "--quiet", "--message", "Add real code")
+	u.git("-c", "gc.auto=0", "commit", "--quiet", "--message", "Add real code")
 	u.git("gc", "--quiet")
 }
 
