@@ -134,6 +134,8 @@ op_snapshot() {
 
 # The input lists revisions to send and, after a caret, those that the host has.
 op_send() {
+	# Else glibc hands zlib's buffers back to the kernel after each object, which is a third of the time.
+	export MALLOC_TOP_PAD_=4194304
 	{
 		grep -v '^\^' "$input"
 		sed -n 's/^^//p' "$input" | git cat-file --batch-check='^%(objectname)' | grep '^\^' || true
