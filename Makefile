@@ -1,6 +1,7 @@
 MODULE := github.com/docker-sandbox/docker-sandbox
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X $(MODULE)/pkg/internal/about.Version=$(VERSION)
+UNIT_PACKAGES ?= ./pkg/...
 # With the tag "engine", the sync suite runs against a container.
 E2E_PACKAGES ?= ./e2e/... ./pkg/internal/gitsync
 PLATFORMS := darwin/arm64 windows/amd64
@@ -25,12 +26,14 @@ install: build
 demo: build
 	e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
 
+# The sync suite is left to e2e, which runs all of it.
+test: UNIT_PACKAGES = $(filter-out %/gitsync,$(shell go list ./pkg/...))
 test: unit e2e
 
 # The fuzzer is built by hand, since `go test -fuzz` spends minutes instrumenting every dependency.
 unit:
 	e2e/env/need.sh git-lfs:git-lfs ssh-keygen:openssh-client
-	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" go test $(TESTFLAGS) ./pkg/...
+	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" go test $(TESTFLAGS) $(UNIT_PACKAGES)
 	go test -c -gcflags=-d=libfuzzer -o bin/agent.test ./pkg/internal/agent
 	cd pkg/internal/agent && ../../../bin/agent.test -test.run FuzzParsers -test.fuzz FuzzParsers \
 		-test.fuzztime 25000x -test.fuzzminimizetime 10x -test.fuzzcachedir '$(CURDIR)/bin/fuzz'
