@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,19 +26,42 @@ env -u DB_HOST node --test api/*.test.js
 until curl -fsS localhost:3000 | grep Wares; do sleep 0.2; done
 git add -A; git commit -qm "Sell $FEATURE_NAME"; finish`
 
+// listedProducts matches a page whose request to the API was answered.
+var listedProducts = regexp.MustCompile(`id="products">\w`)
+
 // page returns a sandbox's front page as headless Chromium shows it.
 func (u user) page(branch string) string {
 	u.t.Helper()
 	port := u.publishedPort(branch, "web")
 	eventually(u.t, "the page is served", func() bool { return get(port) != "" })
+	for reloads := 5; ; reloads-- {
+		page, networkChanged := u.browse(port)
+		if listedProducts.MatchString(page) {
+			return page
+		}
+		if !networkChanged || reloads == 0 {
+			u.t.Fatalf("the page lists no products:\n%s\n%s", page, u.must("logs", branch, "--no-follow"))
+		}
+	}
+}
+
+// browse also reports whether Chromium dropped a request with ERR_NETWORK_CHANGED. It does that,
+// even for localhost, when an interface comes or goes, as with each container of the other tests.
+func (u user) browse(port int) (page string, networkChanged bool) {
+	u.t.Helper()
+	netLog := filepath.Join(u.home, "net-log.json")
 	args := []string{
 		"chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--user-data-dir=" + u.home + "/chromium", "--virtual-time-budget=10000", "--dump-dom", fmt.Sprint("http://localhost:", port),
+		"--disable-sync", "--user-data-dir=" + u.home + "/chromium", "--log-net-log=" + netLog, "--virtual-time-budget=10000",
+		"--dump-dom", fmt.Sprint("http://localhost:", port),
 	}
 	if os.Getuid() == 0 {
 		args = append(args, "--no-sandbox") // it does not start as root otherwise
 	}
-	return u.run(args...)
+	result := u.try(args...)
+	events, err := os.ReadFile(netLog)
+	assert.NilError(u.t, err, result.Combined())
+	return result.Stdout(), regexp.MustCompile(`"net_error":-21\b`).Match(events)
 }
 
 func testAWholeDay(t *testing.T, h hosted) {
