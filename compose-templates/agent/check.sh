@@ -1,8 +1,10 @@
 #!/bin/sh
 # check.sh PROGRAM puts the agent on the PATH, and fails if it cannot run in this image.
 set -eu
-if ! /opt/agent/node/bin/node --version >/dev/null 2>&1 && command -v apk >/dev/null; then
-	apk add --no-cache bash libgcc libstdc++
+if [ -e /etc/alpine-release ]; then
+	# Node needs the libraries. The agents run commands with bash, and Claude's own ripgrep needs glibc.
+	apk add --no-cache bash libgcc libstdc++ ripgrep
+	sed -i '1a export USE_BUILTIN_RIPGREP=0' "/opt/agent/bin/$1"
 fi
 mkdir -p /usr/local/bin
 ln -sf "/opt/agent/bin/$1" "/usr/local/bin/$1"

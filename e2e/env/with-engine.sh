@@ -13,6 +13,7 @@ template_images() {
 	grep -rhoE --include='*.yaml' 'SANDBOX_[A-Z]+_IMAGE:-[^}]+' "$env_dir/../../compose-templates" |
 		sed -E 's/SANDBOX_([A-Z]+)_IMAGE:-/\1 /' | sort -u
 	sed -n 's/^ARG DEBIAN_IMAGE=/DEBIAN /p' "$env_dir/../../compose-templates/gateway/Dockerfile"
+	sed -n 's/.*muslNodeImage = "\(.*\)"/ALPINE \1/p' "$env_dir/../../pkg/internal/agent/layer.go"
 }
 
 launcher=(env)
