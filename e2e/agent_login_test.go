@@ -33,7 +33,7 @@ func TestLoginLastsAcrossSandboxes(t *testing.T) {
 	assertLoggedIn("two")
 	assert.Check(t, !r.exists("../.codex"), "the login reached the host")
 
-	assertFails(t, r.sandbox("login", "cloud"), 1, "unknown agent", "claude")
+	assertFails(t, r.sandbox("login", "cloud"), 125, "unknown agent", "claude")
 	assertFails(t, r.with("DOCKER_SANDBOX_LOGIN=a/b").sandbox("login", "codex"), 1, "DOCKER_SANDBOX_LOGIN")
 }
 

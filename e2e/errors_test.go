@@ -90,4 +90,5 @@ func TestBadUsage(t *testing.T) {
 	assertFails(t, r.sandbox("start", "topic", "--wrong"), 125, "--wrong")
 	assertFails(t, r.sandbox("start", "topic", "--use", "both"), 125, "--use")
 	assertFails(t, r.sandbox("starx"), 125, "starx")
+	assertFails(t, r.sandbox("check", "--timeout", "-1s"), 125, "--timeout")
 }

@@ -11,7 +11,7 @@ func TestInitWritesAFileThatLoadsAndNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t)
 	r.write("deps.edn", "{}")
-	assertFails(t, r.sandbox("init", "cobol"), 1, `"cobol"`, "minimal")
+	assertFails(t, r.sandbox("init", "cobol"), 125, `"cobol"`, "minimal")
 	assert.Assert(t, !r.exists("sandbox.yaml"))
 	before := r.must("config", "topic")
 

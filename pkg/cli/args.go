@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	dockercli "github.com/docker/cli/cli"
 	"github.com/spf13/cobra"
@@ -29,6 +30,16 @@ func between(least, most int) cobra.PositionalArgs {
 			return usage(cmd, "unexpected argument %q", args[most])
 		}
 		return nil
+	}
+}
+
+// firstNames accepts no argument before any "--", or a first one that is among the names.
+func firstNames(noun string, names []string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || cmd.ArgsLenAtDash() == 0 || slices.Contains(names, args[0]) {
+			return nil
+		}
+		return usage(cmd, "unknown %s %q; use %s", noun, args[0], oneOf(names))
 	}
 }
 

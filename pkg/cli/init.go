@@ -28,7 +28,7 @@ func (a *app) initCommand() *cobra.Command {
 
 Without TEMPLATE, the one that suits the repository is used. No file is ever
 overwritten.`,
-		Args:              between(0, 1),
+		Args:              cobra.MatchAll(between(0, 1), firstNames("template", project.Templates())),
 		ValidArgsFunction: cobra.FixedCompletions(project.Templates(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: a.withManager(func(_ context.Context, m *sandbox.Manager, args []string) error {
 			return a.initialize(m, strings.Join(args, ""), eject)

@@ -16,6 +16,7 @@ func (a *app) loginCommand() *cobra.Command {
 		Long: `Log an agent in, once for all sandboxes.
 
 It runs the agent's own login, with any ARG, and keeps the credentials in a volume.`,
+		Args:              firstNames("agent", agent.Names()),
 		ValidArgsFunction: cobra.FixedCompletions(agent.Names(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := ""

@@ -39,13 +39,19 @@ func (o *scenarioOptions) addRunFlags(cmd *cobra.Command) {
 }
 
 func (a *app) withRunner(o *scenarioOptions, run func(context.Context, *scenario.Runner, []string) error) func(*cobra.Command, []string) error {
-	return a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
+	withManager := a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
 		runner, err := scenario.NewRunner(ctx, m, o.agent, o.timeout)
 		if err != nil {
 			return err
 		}
 		return run(ctx, runner, args)
 	})
+	return func(cmd *cobra.Command, args []string) error {
+		if o.timeout < 0 {
+			return usage(cmd, "--timeout must be 0, for no limit, or more")
+		}
+		return withManager(cmd, args)
+	}
 }
 
 func findScenario(runner *scenario.Runner, target string) (scenario.Scenario, error) {
