@@ -19,9 +19,9 @@ services:
       - localstack-data:/var/lib/localstack
     healthcheck:
       test: [CMD, curl, --fail, --silent, --output, /dev/null, "http://127.0.0.1:4566/_localstack/health"]
-      interval: 1s
+      start_interval: 1s
+      start_period: 3m
       timeout: 10s
-      retries: 180
 
 volumes:
   localstack-data:

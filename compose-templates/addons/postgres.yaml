@@ -25,9 +25,9 @@ services:
     healthcheck:
       # Over TCP: the temporary server that creates the database answers on the socket.
       test: [CMD, pg_isready, --quiet, --host, 127.0.0.1]
-      interval: 500ms
+      start_interval: 500ms
+      start_period: 2m
       timeout: 10s
-      retries: 240
 
 volumes:
   postgres-data:

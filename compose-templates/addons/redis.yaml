@@ -13,9 +13,9 @@ services:
     healthcheck:
       # redis-cli exits with 0 even when the answer is that the data is still loading.
       test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
-      interval: 500ms
+      start_interval: 500ms
+      start_period: 2m
       timeout: 10s
-      retries: 240
 
 volumes:
   redis-data:

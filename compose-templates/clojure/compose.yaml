@@ -39,11 +39,10 @@ services:
       REPL_AWS_SETUP: ${REPL_AWS_SETUP:-}
     healthcheck:
       test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/7888"]
-      interval: 1s
+      start_interval: 1s
+      # The first start downloads the project's dependencies.
+      start_period: 15m
       timeout: 10s
-      # The first start downloads the project's dependencies. Retries stand in for a
-      # start_period, during which recent engines probe only every five seconds.
-      retries: 900
 
 volumes:
   clojure-cache:

@@ -102,6 +102,11 @@ func (p *Pool) cliFor(endpoint Endpoint) (command.Cli, error) {
 	return cli, cli.Initialize(options)
 }
 
+// HasStartInterval reports whether the engine can check a starting container's health more often.
+func (e *Engine) HasStartInterval() bool {
+	return versions.GreaterThanOrEqualTo(e.api.ClientVersion(), "1.44")
+}
+
 // HasSubpaths reports whether the engine can mount a folder of a volume.
 func (e *Engine) HasSubpaths() bool {
 	return versions.GreaterThanOrEqualTo(e.api.ClientVersion(), "1.45")

@@ -79,6 +79,9 @@ func judge(state *container.State, restarts int, condition string) (met bool, ca
 		return false, ""
 	case state.Health == nil:
 		return true, ""
+	case state.Health.Status == container.Unhealthy && state.Health.FailingStreak == 0:
+		// No check has failed: a pause leaves this status until the next one.
+		return len(state.Health.Log) > 0 && state.Health.Log[len(state.Health.Log)-1].ExitCode == 0, ""
 	case state.Health.Status == container.Unhealthy:
 		return false, "failed its health check"
 	}

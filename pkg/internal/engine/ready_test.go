@@ -13,6 +13,11 @@ func TestJudge(t *testing.T) {
 	checked := func(status string) container.State {
 		return container.State{Running: true, Health: &container.Health{Status: status}}
 	}
+	unhealthy := func(failures, lastCode int) container.State {
+		state := checked(container.Unhealthy)
+		state.Health.FailingStreak, state.Health.Log = failures, []*container.HealthcheckResult{{ExitCode: lastCode}}
+		return state
+	}
 	crashing := container.State{Running: true, Restarting: true, ExitCode: 2}
 	for name, c := range map[string]struct {
 		state     container.State
@@ -24,7 +29,9 @@ func TestJudge(t *testing.T) {
 		"running without a check": {state: container.State{Running: true}, condition: conditionReady, met: true},
 		"starting":                {state: checked(container.Starting), condition: conditionReady},
 		"healthy":                 {state: checked(container.Healthy), condition: types.ServiceConditionHealthy, met: true},
-		"unhealthy":               {state: checked(container.Unhealthy), condition: conditionReady, cause: "failed its health check"},
+		"unhealthy":               {state: unhealthy(3, 1), condition: conditionReady, cause: "failed its health check"},
+		"paused when healthy":     {state: unhealthy(0, 0), condition: conditionReady, met: true},
+		"paused when starting":    {state: unhealthy(0, 1), condition: conditionReady},
 		"crashed":                 {state: container.State{ExitCode: 7}, condition: conditionReady, cause: "exited with code 7"},
 		"out of memory":           {state: container.State{OOMKilled: true, ExitCode: 137}, condition: conditionReady, cause: "ran out of memory"},
 		"may restart":             {state: crashing, restarts: maxRestarts - 1, condition: conditionReady},

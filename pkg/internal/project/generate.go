@@ -24,6 +24,8 @@ type Placement struct {
 	GitImage string
 	// Subpaths means that the engine can mount a folder of a volume.
 	Subpaths bool
+	// NoStartInterval means that the engine refuses a health check's start_interval.
+	NoStartInterval bool
 	// Cores is the most that the engine takes as a limit, or 0 if that is not known.
 	Cores int
 
@@ -123,6 +125,9 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	}
 	g.isolate(service)
 	g.limit(service)
+	if g.NoStartInterval {
+		dropStartInterval(service.HealthCheck)
+	}
 	service.Develop = nil // we watch, from Model.Watches
 	g.followAddresses(service)
 	if g.NoLabels && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {

@@ -135,7 +135,7 @@ func (l *launch) generate(ctx context.Context) (err error) {
 	if l.placed, err = l.placement(ctx, l.model); err != nil {
 		return err
 	}
-	l.placed.Subpaths = l.engine.HasSubpaths()
+	l.placed.Subpaths, l.placed.NoStartInterval = l.engine.HasSubpaths(), !l.engine.HasStartInterval()
 	if l.config.Limits.CPUs != 0 {
 		if l.placed.Cores, err = l.engine.Cores(ctx); err != nil {
 			return err
