@@ -120,5 +120,10 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 
 // Stop stops a container, with the signal and the time that its service asks for.
 func (e *Engine) Stop(ctx context.Context, id string) error {
-	return e.api.ContainerStop(ctx, id, container.StopOptions{})
+	if err := e.api.ContainerStop(ctx, id, container.StopOptions{}); err != nil {
+		return err
+	}
+	// Engine 26 answers before its list shows the stop. An inspection waits until it does.
+	_, err := e.api.ContainerInspect(ctx, id)
+	return err
 }
