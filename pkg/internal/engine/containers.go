@@ -68,11 +68,10 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 	containers := make([]Container, len(summaries))
 	for i, summary := range summaries {
 		running := summary.State == container.StateRunning
-		waiting := strings.Contains(summary.Status, "(unhealthy)") || strings.Contains(summary.Status, "(health: starting)")
 		containers[i] = Container{
 			ID: summary.ID, Project: summary.Labels[api.ProjectLabel], Service: summary.Labels[api.ServiceLabel],
 			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
-			Ready: running && !waiting, Done: strings.HasPrefix(summary.Status, "Exited (0)"),
+			Ready: running && e.isReady(ctx, summary), Done: strings.HasPrefix(summary.Status, "Exited (0)"),
 		}
 		if summary.NetworkSettings != nil {
 			for _, network := range summary.NetworkSettings.Networks {

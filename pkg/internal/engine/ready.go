@@ -62,6 +62,19 @@ func (s *Startup) await(ctx context.Context, service, condition string) error {
 	return nil
 }
 
+// isReady is for a running container. It asks the engine again only about an unhealthy one.
+func (e *Engine) isReady(ctx context.Context, summary container.Summary) bool {
+	if !strings.Contains(summary.Status, "(unhealthy)") {
+		return !strings.Contains(summary.Status, "(health: starting)")
+	}
+	inspected, err := e.api.ContainerInspect(ctx, summary.ID)
+	if err != nil {
+		return false
+	}
+	met, _ := judge(inspected.State, inspected.RestartCount, conditionReady)
+	return met
+}
+
 // judge reports whether a container meets condition, or else why it never will.
 func judge(state *container.State, restarts int, condition string) (met bool, cause string) {
 	switch {
