@@ -16,7 +16,7 @@ services:
     environment: {POSTGRES_PASSWORD: secret}
     ports: ["15432:5432"]
     volumes: ["data:/var/lib/postgresql/data"]
-    healthcheck: {test: [CMD, pg_isready, -h, 127.0.0.1], interval: 300ms, retries: 200}
+    healthcheck: {test: [CMD, pg_isready, -h, 127.0.0.1], interval: 1s, retries: 200}
   app:
     image: ${POSTGRES_IMAGE}
     container_name: ${UNIQUE}-app
@@ -82,7 +82,7 @@ services:
     image: ${POSTGRES_IMAGE}
     environment: {POSTGRES_PASSWORD: secret, PGUSER: postgres, PGPASSWORD: secret}
     volumes: [/anonymous]
-    healthcheck: {test: [CMD, pg_isready, -h, 127.0.0.1], interval: 300ms, retries: 200}
+    healthcheck: {test: [CMD, pg_isready, -h, 127.0.0.1], interval: 1s, retries: 200}
   migrate:
     image: ${POSTGRES_IMAGE}
     environment: {PGHOST: postgres, PGUSER: postgres, PGPASSWORD: secret}

@@ -128,9 +128,12 @@ func (u user) commit(name, subject string) string {
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	poll.WaitOn(t, func(poll.LogT) poll.Result {
+		began := time.Now()
 		if done() {
 			return poll.Success()
 		}
+		// A look that runs commands must leave the cores to what it waits for.
+		time.Sleep(min(time.Since(began), time.Second))
 		return poll.Continue("waiting until %s", what)
 	}, poll.WithTimeout(4*time.Minute), poll.WithDelay(50*time.Millisecond)) // long enough for a first build
 }

@@ -20,7 +20,7 @@ func (u user) useTemplateWithReader(source, file, moreConfiguration string) {
     image: %[1]s
     init: true
     command: [sh, -ec, "cp /code/%[3]s /tmp/seen; exec sleep infinity"]
-    healthcheck: {test: [CMD, test, -s, /tmp/seen], interval: 200ms, retries: 300}
+    healthcheck: {test: [CMD, test, -s, /tmp/seen], interval: 1s, retries: 300}
     volumes: ["${WORKTREE_PATH}%[2]s:/code"]
 `, u.gitImage(), source, file))
 	u.git("add", "stack")
