@@ -2,13 +2,11 @@ package gitsync
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
 // SavedBefore returns the work of every sandbox, present or removed, that was saved before limit.
@@ -27,20 +25,11 @@ func (s Saved) SandboxID() string {
 // Expire deletes the ref, unless it has moved since it was listed. If the sandbox
 // whose state is in stateDir still holds the work, it will save it again.
 func (s Saved) Expire(ctx context.Context, repo *git.Repo, stateDir string) error {
-	if HasBegun(stateDir) {
-		unlock, err := store.Lock(ctx, filepath.Join(stateDir, "sync.lock"))
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		known, _, err := store.Read[state](stateFile(stateDir))
-		if err != nil {
-			return err
-		}
+	err := updateState(ctx, stateDir, func(known *state) {
 		known.Kept = slices.DeleteFunc(known.Kept, func(id git.ID) bool { return id == s.Commit })
-		if err := store.Write(stateFile(stateDir), known); err != nil {
-			return err
-		}
+	})
+	if err != nil {
+		return err
 	}
 	return repo.Store(ctx, "update-ref", "--no-deref", "-d", s.Ref, string(s.Commit)).Run()
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
 )
@@ -196,4 +197,13 @@ func TestEditsAfterAnInterruptedCheckoutSurvive(t *testing.T) {
 	assert.Equal(t, p.host.Git("show", saved[0].Ref+":big"), "overwritten, so saved")
 	remove(p.host, "later")
 	p.assertFinishes()
+}
+
+func TestAGitThatHangsInTheSandboxIsGivenUpOn(t *testing.T) {
+	p := copied(t)
+	p.host.Commit("h", "h")
+	p.duringCheckout("sleep 2")
+	p.session.patience = time.Second
+	_, err := p.In(t.Context(), false)
+	assert.ErrorIs(t, err, errSilent)
 }

@@ -10,12 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
 // hostSide is the branch's worktree. All changes are prepared in a scratch copy
-// of its index, so the user's own git commands never wait for us.
+// of its index, so git's locks are needed only while the worktree is moved.
 type hostSide struct {
 	*Syncer
 	position
@@ -29,6 +30,8 @@ func (h *hostSide) inspect(ctx context.Context) error {
 	repo := h.Worktree
 	if repo == nil {
 		repo = h.Repo
+	} else if repo.UnlockIndex(h.Archive.ID) { // a sync was killed
+		h.removeAbandonedRefLocks()
 	}
 	lines, err := repo.Git(ctx, "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", git.BranchRef(h.Branch),
 		git.BranchRef(h.Base), git.RemoteRef(h.Repo.Remote(h.Base), h.Base), "refs/tags", h.Archive.pinRef()).Lines()
@@ -56,7 +59,6 @@ func (h *hostSide) obstacle() string {
 	return h.position.obstacle("the host's worktree", h.Branch)
 }
 
-func (h *hostSide) indexFile() string { return filepath.Join(h.Worktree.GitDir, "index") }
 func (h *hostSide) scratch() string {
 	return filepath.Join(h.Worktree.GitDir, "sandbox-index"+h.scratchSuffix)
 }
@@ -73,13 +75,13 @@ func (h *hostSide) discardScratch() {
 
 func (h *hostSide) copyIndex() error {
 	h.discardScratch()
-	info, err := os.Stat(h.indexFile())
+	info, err := os.Stat(h.Worktree.IndexFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if h.index, err = os.ReadFile(h.indexFile()); err != nil {
+	if h.index, err = os.ReadFile(h.Worktree.IndexFile()); err != nil {
 		return err
 	}
 	if err := os.WriteFile(h.scratch(), h.index, 0o644); err != nil {
@@ -89,16 +91,23 @@ func (h *hostSide) copyIndex() error {
 	return os.Chtimes(h.scratch(), info.ModTime(), info.ModTime())
 }
 
-// snapshot leaves the scratch index matching the snapshot's Work. Without
-// files, Work is the same as Index.
-func (h *hostSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
+// snapshot leaves the scratch index matching the snapshot's Work.
+func (h *hostSide) snapshot(ctx context.Context, scope scope) (Snapshot, error) {
+	h.locked = h.Worktree.CheckIndexIsFree() != nil
 	if err := h.copyIndex(); err != nil {
 		return Snapshot{}, err
 	}
+	if scope == withHiddenEdits {
+		if err := h.revealHidden(ctx); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	began := time.Now()
 	status, err := h.Worktree.StatusRefreshing(ctx, h.scratch())
 	if err != nil {
 		return Snapshot{}, err
 	}
+	h.readTime = time.Since(began)
 	s, err := cleanSnapshot(ctx, h.Repo, status.Head)
 	if err != nil {
 		return Snapshot{}, err
@@ -111,7 +120,7 @@ func (h *hostSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
 	}
 	s.Work = s.Index
 	edited := slices.Concat(status.Unstaged, status.Unmerged)
-	if !files || len(edited)+len(status.Deleted) == 0 {
+	if scope == indexOnly || len(edited)+len(status.Deleted) == 0 {
 		return s, nil
 	}
 	// Unlike `git add`, update-index never runs git inside a nested repository.
@@ -125,13 +134,16 @@ func (h *hostSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
 	return s, err
 }
 
+func (h *hostSide) hiddenFiles(ctx context.Context) ([]string, error) {
+	listing, err := h.Worktree.Git(ctx, "ls-files", "-z", "-v").Output()
+	return hiddenFiles(listing), err
+}
+
 func (h *hostSide) check(ctx context.Context, from, to Snapshot) error {
-	index, _ := os.ReadFile(h.indexFile())
-	head, err := h.Worktree.Resolve(ctx, "HEAD")
-	if err != nil {
-		return err
+	if err := h.Worktree.CheckIndexIsFree(); err != nil {
+		return asMoved(err)
 	}
-	if _, err := os.Lstat(h.indexFile() + ".lock"); err == nil || head != from.Head || !bytes.Equal(index, h.index) {
+	if !h.indexIsAsSeen() {
 		return errMoved
 	}
 	if h.Layout.Shared || from.Work == to.Work {
@@ -143,13 +155,60 @@ func (h *hostSide) check(ctx context.Context, from, to Snapshot) error {
 	// A file that was only touched since the snapshot counts as edited.
 	_ = h.staging(ctx, "update-index", "-q", "--ignore-submodules", "--refresh").Run()
 	if err := h.checkOut(ctx, from, to, "--dry-run"); err != nil {
-		return fmt.Errorf("%w (%w)", errMoved, err)
+		return fmt.Errorf("%w (%w)", errFilesMoved, err)
 	}
 	return nil
 }
 
-func (h *hostSide) moveFiles(ctx context.Context, from, to Snapshot) error {
-	return h.checkOut(ctx, from, to)
+func (h *hostSide) indexIsAsSeen() bool {
+	index, _ := os.ReadFile(h.Worktree.IndexFile())
+	return bytes.Equal(index, h.index)
+}
+
+// asMoved turns another git's lock into errMoved.
+func asMoved(err error) error {
+	if _, busy := errors.AsType[*git.BusyError](err); busy {
+		return fmt.Errorf("%w (%w)", errMoved, err)
+	}
+	return err
+}
+
+func (h *hostSide) apply(ctx context.Context, from, to Snapshot, linger time.Duration) error {
+	unlock, err := h.Worktree.LockIndex(h.Archive.ID)
+	if err != nil {
+		return asMoved(err)
+	}
+	defer unlock()
+	branch, err := h.Worktree.PrepareBranchMove(ctx, h.Branch, from.Head, to.Head, "docker sandbox: sync")
+	if err != nil {
+		return asMoved(err)
+	}
+	defer branch.Close()
+	head, err := h.Worktree.SymbolicRef(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	if head != git.BranchRef(h.Branch) || h.Worktree.Operation() != "" || !h.indexIsAsSeen() {
+		return errMoved
+	}
+	if !h.Layout.Shared && from.Work != to.Work {
+		if err := h.checkOut(ctx, from, to); err != nil {
+			return err
+		}
+	}
+	if err := h.stage(ctx, from, to); err != nil {
+		return err
+	}
+	// The index goes first: a git that sees the new commit must see its index too.
+	if err := os.Rename(h.scratch(), h.Worktree.IndexFile()); err != nil || from.Head == to.Head {
+		return err
+	}
+	if err := branch.Commit(); err != nil {
+		return err
+	}
+	h.refs[git.BranchRef(h.Branch)] = to.Head
+	time.Sleep(linger)
+	return nil
 }
 
 // checkOut writes changed files even outside a sparse checkout, where
@@ -159,7 +218,8 @@ func (h *hostSide) checkOut(ctx context.Context, from, to Snapshot, flags ...str
 	return h.staging(ctx, args...).Run()
 }
 
-func (h *hostSide) moveHead(ctx context.Context, from, to Snapshot) error {
+// stage makes the scratch index that of to.
+func (h *hostSide) stage(ctx context.Context, from, to Snapshot) error {
 	// Between two clean states, moving the files has left the right index.
 	if h.Layout.Shared || from != from.committed() || to.Dirty() || h.unmerged {
 		if err := h.staging(ctx, "read-tree", "-i", "--reset", string(to.Index)).Run(); err != nil {
@@ -171,15 +231,5 @@ func (h *hostSide) moveHead(ctx context.Context, from, to Snapshot) error {
 		_ = h.staging(ctx, "add", "-N", "--pathspec-file-nul", "--pathspec-from-file=-").
 			Env("GIT_LITERAL_PATHSPECS=1").Input(to.Intent).Run()
 	}
-	if err := os.Rename(h.scratch(), h.indexFile()); err != nil || from.Head == to.Head {
-		return err
-	}
-	h.refs[git.BranchRef(h.Branch)] = to.Head
-	return h.Worktree.Git(ctx, "update-ref", "-m", "docker sandbox: sync", git.BranchRef(h.Branch), string(to.Head), string(from.Head)).Run()
-}
-
-func (h *hostSide) unlock(context.Context) error {
-	removeIfAbandoned(filepath.Join(h.Worktree.GitDir, "HEAD.lock"))
-	removeIfAbandoned(filepath.Join(h.Repo.CommonDir, filepath.FromSlash(git.BranchRef(h.Branch))+".lock"))
 	return nil
 }

@@ -75,13 +75,13 @@ func (r *round) reset(ctx context.Context, uncommitted bool) error {
 	if r.Worktree == nil || uncommitted && r.host.obstacle() != "" || r.host.refs[branch] == "" && r.host.head != branch {
 		return &PausedError{Obstacle: r.host.obstacle(), Branch: r.Branch}
 	}
-	sandbox, err := r.sandbox.snapshot(ctx, !r.Layout.Shared)
+	sandbox, err := r.sandbox.snapshot(ctx, r.scope())
 	if err != nil {
 		return err
 	}
 	target := sandbox.committed()
 	if uncommitted {
-		target, err = r.host.snapshot(ctx, true)
+		target, err = r.host.snapshot(ctx, withFiles)
 	} else if tip := r.host.refs[branch]; tip != sandbox.Head {
 		target, err = cleanSnapshot(ctx, r.Repo, tip)
 	}

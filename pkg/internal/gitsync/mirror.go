@@ -43,7 +43,12 @@ func (r *round) mirror(ctx context.Context) error {
 	if err := r.sandbox.send(ctx, slices.Collect(maps.Values(updates))); err != nil {
 		return err
 	}
-	if err := r.session.tell(ctx, git.RefUpdates(updates), "refs"); err != nil {
+	// A ref that the sandbox has moved since it was read stays, and the next sync saves it.
+	var commands strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(updates)) {
+		commands.WriteString(r.Repo.CheckedUpdate(name, r.sandbox.refs[name], updates[name]))
+	}
+	if err := r.session.tell(ctx, commands.String(), "refs"); err != nil {
 		return err
 	}
 	if origin := desired[r.originRef()]; origin != "" {
@@ -75,12 +80,10 @@ func (r *round) mirroredRefs() map[string]git.ID {
 	return refs
 }
 
-// keepOtherRefs saves the branches, tags, notes and stashes made in the sandbox.
+// keepOtherRefs saves the branches, tags, notes and stashes made in the sandbox, and
+// the detached commits of its other worktrees.
 func (r *round) keepOtherRefs(ctx context.Context) error {
-	labels := map[git.ID]string{}
-	for _, id := range r.sandbox.stashes {
-		labels[id] = "stash"
-	}
+	labels := maps.Clone(r.sandbox.unnamed)
 	for _, name := range slices.Sorted(maps.Keys(r.sandbox.refs)) {
 		id := r.sandbox.refs[name]
 		if id == "" || id == r.state.Mirrored[name] || id == r.host.refs[name] || name == git.BranchRef(r.Branch) {

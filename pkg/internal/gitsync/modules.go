@@ -38,7 +38,7 @@ func (r *round) sendModules(ctx context.Context) error {
 		if r.state.Modules == nil {
 			r.state.Modules = map[string]git.ID{}
 		}
-		r.state.Modules[path], r.result.SandboxChanged = tree, true
+		r.state.Modules[path], r.state.Arrived, r.result.SandboxChanged = tree, true, true
 		if err := r.record(); err != nil {
 			return err
 		}

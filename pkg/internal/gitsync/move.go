@@ -1,35 +1,46 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
-// side is the host or the sandbox. A move goes files, index, branch, in that
-// order, and each step needs the snapshot that came before it.
+// side is the host or the sandbox. Each move needs the snapshot that came before it.
 type side interface {
 	name() string
+	inspect(ctx context.Context) error
+	seen() *position
 	obstacle() string
-	snapshot(ctx context.Context, files bool) (Snapshot, error)
+	snapshot(ctx context.Context, scope scope) (Snapshot, error)
+	hiddenFiles(ctx context.Context) ([]string, error)
+	// check takes no lock, and finds most reasons for apply to fail before anything is saved.
 	check(ctx context.Context, from, to Snapshot) error
-	moveFiles(ctx context.Context, from, to Snapshot) error
-	moveHead(ctx context.Context, from, to Snapshot) error
-	unlock(ctx context.Context) error
+	// apply takes git's locks on the index, HEAD and the branch, and fails with errMoved
+	// unless all three are as they were seen. It then moves files, index and branch, in that order.
+	apply(ctx context.Context, from, to Snapshot, linger time.Duration) error
 }
 
-// position is where a side's HEAD and refs stand.
+// position is where a side's HEAD and refs stand, and how its last snapshot went.
 type position struct {
 	head      string // a ref name, unless detached
 	operation string
-	unmerged  bool
 	refs      map[string]git.ID
+
+	unmerged bool
+	locked   bool          // another git held the index's lock
+	readTime time.Duration // that git took to compare the index with the files
 }
 
+func (p *position) seen() *position { return p }
+
 // obstacle says why the side cannot take part in a sync of branch, or is "".
-func (p position) obstacle(who, branch string) string {
+func (p *position) obstacle(who, branch string) string {
 	other, attached := strings.CutPrefix(p.head, git.BranchRef(""))
 	switch {
 	case p.operation != "":
@@ -55,7 +66,9 @@ type move struct {
 
 // move takes a side from its last snapshot to another, saving what that would lose.
 func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error {
-	if err := s.check(ctx, from, to); err != nil {
+	if err := s.check(ctx, from, to); errors.Is(err, errFilesMoved) {
+		return r.explainBlockedFiles(ctx, s, to, err)
+	} else if err != nil {
 		return err
 	}
 	atRisk := from
@@ -72,19 +85,19 @@ func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error
 	if err := r.pin(ctx, from, to, base); err != nil {
 		return err
 	}
+	before := r.state
 	r.state.Pending = &move{Side: s.name(), From: from, To: to, Base: base}
 	if s == side(r.sandbox) {
-		r.state.Next = nil
+		r.state.Next, r.state.Arrived = nil, r.state.Arrived || r.bringsCode(from, to)
 	}
 	if err := r.record(); err != nil {
 		return err
 	}
-	if !r.Layout.Shared && from.Work != to.Work {
-		if err := s.moveFiles(ctx, from, to); err != nil {
-			return err
-		}
-	}
-	if err := s.moveHead(ctx, from, to); err != nil {
+	err := s.apply(ctx, from, to, lingerTime(from, to, r.Layout.Shared, s.seen().readTime))
+	if errors.Is(err, errMoved) { // nothing was touched, so there is nothing to finish
+		r.state = before
+		return cmp.Or(r.record(), err)
+	} else if err != nil {
 		return err
 	}
 	if s == side(r.host) {
@@ -96,8 +109,16 @@ func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error
 	return r.record()
 }
 
-// resume finishes a move that was cut short. Edits made since then stay, except
-// in the files that the move was writing; those are saved.
+// bringsCode reports whether a move of the sandbox changes its code, and not only its history.
+func (r *round) bringsCode(from, to Snapshot) bool {
+	if r.Layout.Shared {
+		return from.Tree != to.Tree
+	}
+	return from.Work != to.Work
+}
+
+// resume finishes a move that was cut short. What was staged since then stays, and
+// so do edits, except in the files that the move was writing; those are saved.
 func (r *round) resume(ctx context.Context) error {
 	pending := r.state.Pending
 	if pending == nil {
@@ -109,7 +130,7 @@ func (r *round) resume(ctx context.Context) error {
 			return nil
 		}
 	}
-	now, err := s.snapshot(ctx, !r.Layout.Shared)
+	now, err := s.snapshot(ctx, r.scope())
 	if err != nil {
 		return err
 	}
@@ -132,8 +153,16 @@ func (r *round) resume(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.unlock(ctx); err != nil {
-		return err
+	if now.Index != from.Index && now.Index != to.Index {
+		if to.Index, err = overlay(ctx, r.Repo, to.Index, from.Index, now.Index); err != nil {
+			return err
+		}
+	}
+	if r.Layout.Shared {
+		to.Work = to.Index
+	}
+	if s == side(r.host) {
+		r.host.removeAbandonedRefLocks()
 	}
 	return r.move(ctx, s, now, to, pending.Base)
 }
@@ -145,7 +174,7 @@ func (r *round) resumeNext(ctx context.Context) error {
 	if next == nil || r.state.Pending != nil {
 		return nil
 	}
-	now, err := r.sandbox.snapshot(ctx, true)
+	now, err := r.sandbox.snapshot(ctx, withFiles)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (r *round) out(ctx context.Context) error {
 		return r.conflict(ctx, err, host, sandbox)
 	}
 	if merged.Head == sandbox.Head {
-		return r.moveHost(ctx, host, merged, sandbox)
+		return r.conflict(ctx, r.moveHost(ctx, host, merged, sandbox), host, sandbox)
 	}
 	// The sandbox continues from the merged commits, with its own uncommitted work.
 	next, err := mergeWork(ctx, r.Repo, merged, sandbox.committed(), merged.committed(), sandbox)
@@ -74,7 +74,7 @@ func (r *round) out(ctx context.Context) error {
 	}
 	r.state.Next = &move{From: sandbox, To: next}
 	if err := r.moveHost(ctx, host, merged, sandbox); err != nil {
-		return err
+		return r.conflict(ctx, err, host, sandbox)
 	}
 	return r.move(ctx, r.sandbox, sandbox, next, next)
 }
@@ -143,7 +143,7 @@ func (r *round) conflict(ctx context.Context, err error, host, sandbox Snapshot)
 func (r *round) obstacle() string { return cmp.Or(r.sandbox.obstacle(), r.host.obstacle()) }
 
 func (r *round) pause(ctx context.Context) error {
-	saved, err := r.saveUnsynced(ctx)
+	saved, err := r.saveUnsynced(ctx, r.scope())
 	if err != nil {
 		return err
 	}

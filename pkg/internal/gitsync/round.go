@@ -2,7 +2,6 @@ package gitsync
 
 import (
 	"context"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
@@ -10,46 +9,22 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
-// state is what sync remembers about a sandbox. The pin keeps its objects alive.
-type state struct {
-	// Base is the last snapshot that the sandbox held and the host took in. It is
-	// never the host's own last state: the host's uncommitted files would then
-	// look as if the sandbox had deleted them.
-	Base     Snapshot          `json:"base"`
-	Pending  *move             `json:"pending,omitempty"`
-	Next     *move             `json:"next,omitempty"`     // the sandbox's, once the host has made its own
-	Mirrored map[string]git.ID `json:"mirrored,omitempty"` // the host's refs as last sent
-	Kept     []git.ID          `json:"kept,omitempty"`     // other refs of the sandbox, saved already
-	Modules  map[string]git.ID `json:"modules,omitempty"`  // submodule trees as last sent
-	Settings string            `json:"settings,omitempty"` // digest of the settings last sent
-}
-
-// started reports whether the code has arrived in the sandbox.
-func (s *state) started() bool { return s.Base.Index != "" }
-
 // round is one sync in progress.
 type round struct {
 	*Syncer
+	attempt int // counting from 1
 	state   state
 	host    *hostSide
 	sandbox *sandboxSide
 	result  *Result
 }
 
-func stateFile(dir string) string { return filepath.Join(dir, "sync.json") }
-
-// HasBegun reports whether a private repository was ever made for the sandbox
-// whose state is in dir.
-func HasBegun(dir string) bool {
-	state, _, err := store.Read[state](stateFile(dir))
-	return err != nil || state.Settings != ""
-}
-
-func (r *round) record() error { return store.Write(stateFile(r.StateDir), r.state) }
-
 // inspect reads the refs of both sides, and makes the private repository if it is missing.
 func (r *round) inspect(ctx context.Context) (err error) {
-	if r.state, _, err = store.Read[state](stateFile(r.StateDir)); err != nil {
+	r.state, _, err = store.ReadOrSetAside[state](stateFile(r.StateDir), func(notice string) {
+		r.result.Warnings = append(r.result.Warnings, notice+"; sync goes on from the last commit that both sides have")
+	})
+	if err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -59,6 +34,7 @@ func (r *round) inspect(ctx context.Context) (err error) {
 		return err
 	}
 	if r.sandbox.fresh {
+		r.result.Recreated = r.result.Recreated || r.state.started()
 		// A repository that is gone has not deleted anything on purpose.
 		r.state = state{}
 		if err := r.record(); err != nil {
@@ -68,11 +44,17 @@ func (r *round) inspect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return r.sendSettings(ctx)
+	if err := r.sendSettings(ctx); err != nil {
+		return err
+	}
+	return r.followRename(ctx)
 }
 
 // prepare does what every sync does before it compares the two sides.
 func (r *round) prepare(ctx context.Context) error {
+	if err := r.recoverBase(ctx); err != nil {
+		return err
+	}
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
@@ -85,16 +67,46 @@ func (r *round) prepare(ctx context.Context) error {
 func (r *round) snapshots(ctx context.Context) (host, sandbox Snapshot, err error) {
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		host, err = r.host.snapshot(ctx, !r.Layout.Shared)
+		host, err = r.host.snapshot(ctx, r.scope())
 		return err
 	})
 	group.Go(func() (err error) {
-		sandbox, err = r.sandbox.snapshot(ctx, !r.Layout.Shared)
+		sandbox, err = r.sandbox.snapshot(ctx, r.scope())
 		return err
 	})
-	err = group.Wait()
+	if err := group.Wait(); err != nil {
+		return host, sandbox, err
+	}
 	r.result.Sandbox = sandbox
-	return host, sandbox, err
+	if err := r.checkSteady(ctx, r.host, host); err != nil {
+		return host, sandbox, err
+	}
+	return host, sandbox, r.checkSteady(ctx, r.sandbox, sandbox)
+}
+
+// checkSteady fails with errMoved if a snapshot may not be of one moment on the branch:
+// it may pair one commit's index with the next commit, or be of another branch or a
+// rebase's step. After some attempts it settles for the right branch, so that a side
+// that commits without a pause, or waits in an editor, still gets synced.
+func (r *round) checkSteady(ctx context.Context, s side, snapshot Snapshot) error {
+	seen, strict := s.seen(), r.attempt <= maxAttempts/2
+	tip := seen.refs[git.BranchRef(r.Branch)]
+	switch {
+	case s.obstacle() != "":
+		return nil
+	case strict && (snapshot.Head != tip || seen.locked && !r.Layout.Shared):
+		return errMoved
+	case snapshot.Head == tip:
+		return nil
+	}
+	if err := s.inspect(ctx); err != nil {
+		return err
+	}
+	grew, err := r.Repo.IsAncestor(ctx, tip, snapshot.Head)
+	if err == nil && (!grew || s.obstacle() != "") {
+		return errMoved
+	}
+	return err
 }
 
 // agree records that the host has taken in what the sandbox holds.

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
@@ -17,7 +20,7 @@ type sandboxSide struct {
 	position
 	state   *state
 	fresh   bool
-	stashes []git.ID
+	unnamed map[git.ID]string // commits that no ref holds, each with its label
 	lfs     map[string]bool
 	held    Snapshot // at the last snapshot
 }
@@ -30,11 +33,12 @@ func (s *sandboxSide) inspect(ctx context.Context) error {
 		return err
 	}
 	s.position, s.lfs = position{refs: map[string]git.ID{}, head: git.BranchRef(s.Branch)}, map[string]bool{}
+	s.fresh, s.unnamed = false, map[git.ID]string{}
 	var locks []string
 	for line := range strings.Lines(reply) {
 		kind, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		id, name, _ := strings.Cut(value, " ")
-		if (kind == "ref" || kind == "stash") && !git.ID(id).Valid() {
+		if (kind == "ref" || kind == "stash" || kind == "worktree") && !git.ID(id).Valid() {
 			return errGarbled
 		}
 		switch kind {
@@ -47,7 +51,9 @@ func (s *sandboxSide) inspect(ctx context.Context) error {
 		case "ref":
 			s.refs[name] = git.ID(id)
 		case "stash":
-			s.stashes = append(s.stashes, git.ID(id))
+			s.unnamed[git.ID(id)] = "stash"
+		case "worktree":
+			s.unnamed[git.ID(id)] = "worktree-" + name
 		case "lfs":
 			s.lfs[value] = true
 		case "lock":
@@ -67,17 +73,15 @@ func (s *sandboxSide) obstacle() string {
 	return ""
 }
 
-// snapshot also brings the snapshot's objects to the host. Without files, Work
-// is the same as Index.
-func (s *sandboxSide) snapshot(ctx context.Context, files bool) (Snapshot, error) {
-	scope := "index"
-	if files {
-		scope = "files"
-	}
-	reply, err := s.session.ask(ctx, "snapshot", scope)
+// snapshot also brings the snapshot's objects to the host.
+func (s *sandboxSide) snapshot(ctx context.Context, scope scope) (Snapshot, error) {
+	began := time.Now()
+	reply, err := s.session.ask(ctx, "snapshot", string(scope))
 	if err != nil {
 		return Snapshot{}, err
 	}
+	s.readTime = time.Since(began)
+	reply, s.locked = strings.CutPrefix(reply, "locked ")
 	snapshot, err := s.parseSnapshot(reply)
 	if err != nil {
 		return Snapshot{}, err
@@ -133,26 +137,41 @@ func (s *sandboxSide) check(ctx context.Context, from, to Snapshot) error {
 		return err
 	}
 	reply, err := s.session.ask(ctx, "check", word(from.Head), word(from.Work), word(to.Work))
-	if err == nil && reply != "" {
-		return errMoved
+	return cmp.Or(err, refusal(reply))
+}
+
+func (s *sandboxSide) apply(ctx context.Context, from, to Snapshot, linger time.Duration) error {
+	branch, reply := git.BranchRef(s.Branch), &bounded.Head{Limit: 4096}
+	err := s.session.do(ctx, request{
+		op: "move", input: strings.NewReader(to.Intent), size: int64(len(to.Intent)), output: reply,
+		args: []string{
+			branch, s.head, cmp.Or(s.operation, "-"), word(s.refs[branch]), word(from.Head), word(from.Work),
+			word(to.Head), word(to.Index), word(to.Work), fmt.Sprint(linger.Round(time.Millisecond).Seconds()),
+		},
+	})
+	if err := cmp.Or(err, refusal(reply.String())); err != nil {
+		return err
 	}
-	return err
-}
-
-func (s *sandboxSide) moveFiles(ctx context.Context, from, to Snapshot) error {
-	_, err := s.session.ask(ctx, "files", word(from.Work), word(to.Work))
-	return err
-}
-
-func (s *sandboxSide) moveHead(ctx context.Context, from, to Snapshot) error {
-	branch := git.BranchRef(s.Branch)
 	s.refs[branch], s.head, s.operation, s.held = to.Head, branch, "", to
-	return s.session.tell(ctx, to.Intent, "head", branch, word(from.Head), word(to.Head), word(to.Index))
+	return nil
 }
 
-func (s *sandboxSide) unlock(ctx context.Context) error {
-	_, err := s.session.ask(ctx, "unlock", git.BranchRef(s.Branch))
-	return err
+// refusal reads why the sandbox cannot be moved just now, if it says so.
+func refusal(reply string) error {
+	switch reason, lock, _ := strings.Cut(strings.TrimSpace(reply), " "); reason {
+	case "":
+		return nil
+	case "files":
+		return errFilesMoved
+	case "locked":
+		return fmt.Errorf("%w (%s exists in the sandbox)", errMoved, lock)
+	}
+	return errMoved
+}
+
+func (s *sandboxSide) hiddenFiles(ctx context.Context) ([]string, error) {
+	listing, err := s.session.ask(ctx, "hidden")
+	return hiddenFiles(listing), err
 }
 
 func (s *sandboxSide) stranded(ctx context.Context) ([]string, error) {

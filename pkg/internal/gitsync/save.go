@@ -16,7 +16,11 @@ func (s *Syncer) Save(ctx context.Context) (Result, error) {
 		if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
 			return err
 		}
-		_, err = r.saveUnsynced(ctx)
+		scope := withHiddenEdits
+		if r.Layout.Shared {
+			scope = indexOnly // the files stay on the host
+		}
+		_, err = r.saveUnsynced(ctx, scope)
 		return err
 	})
 }
@@ -25,14 +29,14 @@ func (s *Syncer) Save(ctx context.Context) (Result, error) {
 // no ref or file.
 func (s *Syncer) Peek(ctx context.Context) (Snapshot, error) {
 	result, err := s.run(ctx, func(r *round) (err error) {
-		r.result.Sandbox, err = r.sandbox.snapshot(ctx, true)
+		r.result.Sandbox, err = r.sandbox.snapshot(ctx, withFiles)
 		return err
 	})
 	return result.Sandbox, err
 }
 
-func (r *round) saveUnsynced(ctx context.Context) (Saved, error) {
-	sandbox, err := r.sandbox.snapshot(ctx, !r.Layout.Shared)
+func (r *round) saveUnsynced(ctx context.Context, scope scope) (Saved, error) {
+	sandbox, err := r.sandbox.snapshot(ctx, scope)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -53,7 +57,7 @@ func (r *round) onHost(ctx context.Context, sandbox Snapshot) (bool, error) {
 	host := Snapshot{Head: r.host.refs[git.BranchRef(r.Branch)]}
 	if sandbox.Dirty() && r.host.obstacle() == "" {
 		var err error
-		if host, err = r.host.snapshot(ctx, true); err != nil {
+		if host, err = r.host.snapshot(ctx, withFiles); err != nil {
 			return false, err
 		}
 	}

@@ -7,10 +7,12 @@ import (
 	"context"
 	"crypto/rand"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 )
@@ -20,6 +22,12 @@ var sessionScript string
 
 // maxReply bounds the text that a sandbox can make the host hold in memory.
 const maxReply = 32 << 20
+
+// maxSilence is how long a request may go with no byte sent or received. It leaves
+// git the time to hash many gigabytes.
+const maxSilence = 10 * time.Minute
+
+var errSilent = fmt.Errorf("git in the sandbox has not answered for %v; `docker sandbox stop` ends it, and keeps the work", maxSilence)
 
 // Executor runs a command in the sandbox, and returns when it has ended.
 type Executor interface {
@@ -33,6 +41,7 @@ type session struct {
 	replies  *bufio.Reader
 	cancel   context.CancelFunc
 	failed   bool
+	patience time.Duration // maxSilence, but for tests
 }
 
 // startSession outlives ctx's cancellation, so that work can still be saved
@@ -57,7 +66,7 @@ func startSession(ctx context.Context, executor Executor, layout Layout) *sessio
 		err = fmt.Errorf("the connection to the sandbox ended (%s); check that it is running, and run this again", cause)
 		_, _ = stdin.CloseWithError(err), stdout.CloseWithError(err)
 	}()
-	return &session{boundary: []byte(boundary), requests: requests, replies: bufio.NewReaderSize(replies, 256<<10), cancel: cancel}
+	return &session{boundary: []byte(boundary), requests: requests, replies: bufio.NewReaderSize(replies, 256<<10), cancel: cancel, patience: maxSilence}
 }
 
 // request is one operation of session.sh.
@@ -69,12 +78,29 @@ type request struct {
 	output io.Writer
 }
 
+// progress is a writer that puts off a timer with each write.
+type progress struct {
+	timer *time.Timer
+	by    time.Duration
+}
+
+func (p progress) Write(data []byte) (int, error) {
+	p.timer.Reset(p.by)
+	return len(data), nil
+}
+
 func (s *session) do(ctx context.Context, r request) (err error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	traffic := progress{timer: time.AfterFunc(s.patience, func() { giveUp(errSilent) }), by: s.patience}
+	defer traffic.timer.Stop()
 	defer context.AfterFunc(ctx, s.cancel)()
 	defer func() {
 		if s.failed = err != nil; s.failed {
 			s.cancel()
-			if ctx.Err() != nil {
+			if errors.Is(context.Cause(ctx), errSilent) {
+				err = errSilent
+			} else if ctx.Err() != nil {
 				err = ctx.Err()
 			}
 		}
@@ -91,7 +117,7 @@ func (s *session) do(ctx context.Context, r request) (err error) {
 	go func() {
 		defer close(sent)
 		// A request that breaks off must end the session, or it would wait forever.
-		if _, err := io.Copy(s.requests, message); err != nil {
+		if _, err := io.Copy(s.requests, io.TeeReader(message, traffic)); err != nil {
 			_ = s.requests.Close()
 		}
 	}()
@@ -101,7 +127,7 @@ func (s *session) do(ctx context.Context, r request) (err error) {
 	}
 	trailer := &bounded.Head{Limit: maxReply}
 	for _, w := range []io.Writer{r.output, trailer} {
-		if err := s.copyToBoundary(w); err != nil {
+		if err := s.copyToBoundary(io.MultiWriter(traffic, w)); err != nil {
 			return err
 		}
 	}

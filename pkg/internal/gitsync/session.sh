@@ -21,7 +21,7 @@ seen=$GIT_DIR/sandbox-seen
 newline='
 '
 modules=$GIT_DIR/sandbox-modules
-trap 'rm -f "$input" "$scratch" "$scratch.was" "$scratch.mark"' EXIT
+trap 'rm -f "$input" "$scratch" "$scratch.was" "$scratch.mark" "$scratch.ref"' EXIT
 cd "$GIT_WORK_TREE" || exit 1
 command -v git >/dev/null || { echo "the workspace's image has no git; use an image that has it" >&2; exit 1; }
 
@@ -33,22 +33,74 @@ gitlinks() { "$1" -c core.quotePath=false ls-files --stage | grep '^160000' | cu
 nested() { git ls-files -z --others --exclude-standard | tr '\0' '\n' | sed -n 's,/$,,p'; }
 fingerprint() { [ ! -f "$1" ] || git hash-object --no-filters "$1"; }
 
+resolve() { git rev-parse --quiet --verify "$1" || echo -; }
+
+# These two set the variable of their name.
+read_head() {
+	read -r head <"$GIT_DIR/HEAD"
+	head=${head#ref: }
+}
+read_operation() {
+	operation=-
+	for marker in REVERT_HEAD:revert CHERRY_PICK_HEAD:cherry-pick MERGE_HEAD:merge rebase-apply:rebase rebase-merge:rebase; do
+		[ ! -e "$GIT_DIR/${marker%:*}" ] || operation=${marker#*:}
+	done
+}
+
+# lock NAME takes git's own lock on a file of the git directory, until the operation ends.
+# Its content names this session, so that a later one can tell when we were killed.
+lock() {
+	set -C
+	{ echo "docker-sandbox $$ ${boundary%????????}" >"$GIT_DIR/$1.lock"; } 2>/dev/null || {
+		set +C
+		echo "locked $GIT_DIR/$1.lock"
+		return 1
+	}
+	set +C
+	held="${held:-} $1.lock"
+	trap unlock EXIT
+}
+unlock() {
+	# shellcheck disable=SC2086 # ref names hold no spaces
+	(cd "$GIT_DIR" && rm -f $held)
+}
+
+# Removes a lock if it is that of a session which has ended.
+remove_if_ours() {
+	text=$(head -c 64 "$1" 2>/dev/null | tr -d '\0') || return 0
+	case $text in
+	"docker-sandbox "*) owner=${text#* } ;;
+	*) return 0 ;;
+	esac
+	grep -qF "${owner#* }" "/proc/${owner%% *}/cmdline" 2>/dev/null || [ "$(cat "$1")" != "$text" ] || rm -f "$1"
+}
+
 # status BRANCH_REF
 op_status() {
-	[ -f "$GIT_DIR/sandbox-ready" ] || { echo fresh; return; }
-	read -r head <"$GIT_DIR/HEAD"
-	echo "head ${head#ref: }"
-	for marker in REVERT_HEAD:revert CHERRY_PICK_HEAD:cherry-pick MERGE_HEAD:merge rebase-apply:rebase rebase-merge:rebase; do
-		[ ! -e "$GIT_DIR/${marker%:*}" ] || echo "operation ${marker#*:}"
-	done
+	[ -f "$GIT_DIR/sandbox-ready" ] || echo fresh
+	[ -s "$GIT_DIR/HEAD" ] || [ -f "$GIT_DIR/sandbox-ready" ] || return 0
+	read_head
+	echo "head $head"
+	read_operation
+	[ "$operation" = - ] || echo "operation $operation"
 	for lock in index HEAD packed-refs config "$1"; do
+		[ ! -e "$GIT_DIR/$lock.lock" ] || remove_if_ours "$GIT_DIR/$lock.lock"
 		[ ! -e "$GIT_DIR/$lock.lock" ] || echo "lock $lock.lock"
 	done
 	git for-each-ref --format='ref %(objectname) %(refname)' refs/heads refs/tags refs/notes refs/remotes/origin
 	if [ -f "$GIT_DIR/logs/refs/stash" ]; then
 		while read -r _ id _; do echo "stash $id"; done <"$GIT_DIR/logs/refs/stash"
 	fi
+	for file in rebase-merge/autostash rebase-apply/autostash MERGE_AUTOSTASH; do
+		[ ! -s "$GIT_DIR/$file" ] || echo "stash $(cat "$GIT_DIR/$file")"
+	done
 	set +f
+	for other in "$GIT_DIR"/worktrees/*; do
+		[ ! -f "$other/HEAD" ] || ! read -r id <"$other/HEAD" || case $id in
+		ref:* | 0000000000*) ;;
+		*) echo "worktree $id ${other##*/}" ;;
+		esac
+	done
 	for object in "$GIT_DIR"/lfs/objects/*/*/*; do
 		[ ! -f "$object" ] || echo "lfs ${object##*/}"
 	done
@@ -60,7 +112,7 @@ op_init() {
 		"$GIT_DIR/origin.git/objects/info" "$GIT_DIR/origin.git/refs"
 	cat "$input" >"$GIT_DIR/config"
 	cat "$input" >"$GIT_DIR/origin.git/config"
-	echo "ref: $1" >"$GIT_DIR/HEAD"
+	[ -s "$GIT_DIR/HEAD" ] || echo "ref: $1" >"$GIT_DIR/HEAD"
 	echo "ref: $2" >"$GIT_DIR/origin.git/HEAD"
 	echo ../../objects >"$GIT_DIR/origin.git/objects/info/alternates"
 	: >"$GIT_DIR/sandbox-ready"
@@ -106,8 +158,26 @@ clean_head() {
 	echo "${changes%%"$newline"*}"
 }
 
-# snapshot files|index. It leaves the scratch index matching the tree that it reports as "work".
+op_hidden() { git ls-files -z -v; }
+
+# Takes the marks off the scratch index's hidden files. An absent one keeps its
+# mark, since a sparse checkout has not deleted it.
+reveal_hidden() {
+	# Newlines stand in for the NULs, and another byte for the names' own newlines.
+	staging ls-files -z -v | tr '\n\0' '\1\n' | LC_ALL=C sed -n 's/^[Ssh] //p' | while IFS= read -r name; do
+		case $name in
+		*"$(printf '\1')"*) name=$(printf '%s.' "$name" | tr '\1' '\n') && name=${name%.} ;;
+		esac
+		if [ -f "./$name" ] || [ -L "./$name" ]; then printf '%s\0' "$name"; fi
+	done >"$input"
+	[ -s "$input" ] || return 0
+	staging update-index --no-skip-worktree -z --stdin <"$input"
+	staging update-index --no-assume-unchanged -z --stdin <"$input"
+}
+
+# snapshot index|files|hidden. It leaves the scratch index matching the tree that it reports as "work".
 op_snapshot() {
+	[ ! -e "$GIT_DIR/index.lock" ] || printf 'locked '
 	[ ! -f "$scratch" ] || rm "$scratch"
 	# The copy keeps its time, by which git spots files changed just after it was written.
 	[ ! -f "$GIT_DIR/index" ] || cp -p "$GIT_DIR/index" "$scratch"
@@ -116,6 +186,7 @@ op_snapshot() {
 		printf 'clean %s' "$head"
 		return
 	fi
+	[ "$1" != hidden ] || reveal_hidden
 	printf 'head %s\0' "$(git rev-parse --quiet --verify HEAD || true)"
 	if [ -n "$(staging ls-files --unmerged)" ]; then
 		index=''
@@ -124,7 +195,7 @@ op_snapshot() {
 	fi
 	work=$index
 	staging diff-files -z --name-only --diff-filter=A --ita-invisible-in-index --ignore-submodules >"$input"
-	if [ "$1" = files ] && [ -n "$(staging ls-files --modified --deleted --others --unmerged --exclude-standard)" ]; then
+	if [ "$1" != index ] && [ -n "$(staging ls-files --modified --deleted --others --unmerged --exclude-standard)" ]; then
 		{ echo .; nested | sed 's/^/:(exclude,literal)/'; } | staging add --all --pathspec-from-file=- >&2
 		work=$(staging write-tree)
 	fi
@@ -144,22 +215,24 @@ op_send() {
 
 op_receive() { git index-pack --stdin --fix-thin "$@" <&4 >/dev/null; }
 
-# check HEAD FROM TO: print "moved" if anything has changed since the snapshot.
+# as_seen COMMIT: whether HEAD and the index are still those of the snapshot.
+as_seen() { read -r was <"$scratch.was" || true; [ "$(fingerprint "$GIT_DIR/index")" = "$was" ] && [ "$(resolve HEAD)" = "$1" ]; }
+
+# check COMMIT OLD_FILES NEW_FILES: print why a move cannot be made just now, if it cannot.
 op_check() {
-	if [ "$(fingerprint "$GIT_DIR/index")" != "$(cat "$scratch.was")" ] || [ "$(git rev-parse --quiet --verify HEAD || echo -)" != "$1" ] ||
-		[ -e "$GIT_DIR/index.lock" ]; then
+	if [ -e "$GIT_DIR/index.lock" ]; then
+		echo "locked $GIT_DIR/index.lock"
+	elif ! as_seen "$1"; then
 		echo moved
 	elif [ "$sharing" = copy ] && [ "$2" != "$3" ]; then
 		staging update-index -q --refresh || true
-		staging read-tree -n -m -u "$2" "$3" || echo moved
+		staging read-tree -n -m -u "$2" "$3" || echo files
 	fi
 }
 
-op_files() { staging read-tree -m -u "$1" "$2"; }
-
-# head BRANCH_REF OLD NEW INDEX. The input lists intent-to-add paths.
-op_head() {
-	staging read-tree -i --reset "$4"
+# stage TREE makes the scratch index that tree's. The input lists intent-to-add paths.
+stage() {
+	staging read-tree -i --reset "$1"
 	[ ! -s "$input" ] || staging --literal-pathspecs add -N -f --pathspec-file-nul --pathspec-from-file="$input" || true
 	if [ "$sharing" = mount ]; then
 		# The host's submodules point at git directories that are not here.
@@ -168,23 +241,61 @@ op_head() {
 			staging ls-files -z --deleted | staging update-index -z --skip-worktree --stdin
 		fi
 	fi
+}
+
+# write_ref NAME CONTENT is for a ref whose lock we hold. Git before 2.34 cannot hold one for us.
+write_ref() {
+	[ ! -d "$GIT_DIR/$1" ] || rmdir "$GIT_DIR/$1"
+	echo "$2" >"$scratch.ref"
+	mv -f "$scratch.ref" "$GIT_DIR/$1"
+}
+
+# log_ref NAME OLD NEW
+log_ref() {
+	log=$GIT_DIR/logs/$1
+	[ -d "${log%/*}" ] || mkdir -p "${log%/*}"
+	[ "$2" != - ] || set -- "$1" "$(echo "$3" | sed 's/./0/g')" "$3"
+	printf '%s %s %s\tdocker sandbox: sync\n' "$2" "$3" "$committer" >>"$log"
+}
+
+# move BRANCH_REF, then as the host last saw them HEAD OPERATION TIP COMMIT FILES, then the
+# new COMMIT INDEX FILES, and the SECONDS to keep the locks afterwards. It prints as check does.
+op_move() {
+	branch=$1 old_head=$2 old_operation=$3 old_tip=$4 old=$5 old_files=$6 new=$7 new_index=$8 new_files=$9 linger=${10}
+	committer=$(git var GIT_COMMITTER_IDENT) || committer="Docker Sandbox <sandbox@localhost> $(date +%s) +0000"
+	[ -d "$GIT_DIR/${branch%/*}" ] || mkdir -p "$GIT_DIR/${branch%/*}"
+	{ lock index && lock HEAD && lock "$branch"; } || return 0
+	read_head
+	read_operation
+	[ "$head" != "$branch" ] || old_tip=$old
+	if [ "$head $operation" != "$old_head $old_operation" ] || ! as_seen "$old" ||
+		{ [ "$head" != "$branch" ] && [ "$(resolve "$branch")" != "$old_tip" ]; }; then
+		echo moved
+		return
+	fi
+	[ "$sharing" = mount ] || [ "$old_files" = "$new_files" ] || staging read-tree -m -u "$old_files" "$new_files" >&2
+	stage "$new_index"
+	# The index goes first: a git that sees the new commit must see its index too.
 	mv -f "$scratch" "$GIT_DIR/index"
 	for marker in MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD rebase-apply rebase-merge sequencer; do
 		[ ! -e "$GIT_DIR/$marker" ] || rm -rf "${GIT_DIR:?}/$marker"
 	done
-	read -r head <"$GIT_DIR/HEAD"
-	if [ "$head" != "ref: $1" ]; then
-		git symbolic-ref HEAD "$1"
-		set -- "$1" - "$3"
+	[ "$head" = "$branch" ] || write_ref HEAD "ref: $branch"
+	if [ "$new" = - ]; then
+		# The branch may be a packed ref, which only git can delete.
+		unlock
+		held=''
+		[ "$old_tip" = - ] || git update-ref -d "$branch" "$old_tip"
+	elif [ "$new" != "$old_tip" ]; then
+		write_ref "$branch" "$new"
+		log_ref "$branch" "$old_tip" "$new"
+		log_ref HEAD "$old" "$new"
 	fi
-	if [ "$3" = - ]; then
-		git update-ref -d "$1"
-	elif [ "$2" = - ]; then
-		git update-ref -m "docker sandbox: sync" "$1" "$3"
-	else
-		git update-ref -m "docker sandbox: sync" "$1" "$3" "$2"
-	fi
+	[ "$linger" = 0 ] || sleep "$linger" 2>/dev/null || sleep 1
 }
+
+# rename OLD NEW
+op_rename() { git branch -M -- "$1" "$2" >&2 || echo refused; }
 
 # mark LOCK, and then drop LOCK: remove a lock unless it has been taken anew in between.
 op_mark() { ln -f "$GIT_DIR/$1" "$scratch.mark" || true; }
@@ -195,7 +306,6 @@ op_drop() {
 	rm -f "$GIT_DIR/$1"
 }
 
-op_unlock() { rm -f "$GIT_DIR/HEAD.lock" "$GIT_DIR/$1.lock"; }
 
 # module NAME TREE: fill the submodule whose path is the input. It gets files and no repository.
 op_module() {
@@ -225,7 +335,7 @@ op_stranded() {
 }
 
 exec 3>&1 4<&0
-while read -r operation size arguments; do
+while read -r request size arguments; do
 	errors=$(
 		exec 2>&1 >&3 </dev/null
 		set -e
@@ -237,7 +347,7 @@ while read -r operation size arguments; do
 			[ "$(wc -c <"$input")" -eq "$size" ]
 		fi
 		# shellcheck disable=SC2086 # arguments are ids and ref names, which hold no spaces
-		"op_$operation" $arguments
+		"op_$request" $arguments
 	)
 	status=$?
 	printf '%s%s\n%s%s' "$boundary" "$status" "$errors" "$boundary"

@@ -18,6 +18,23 @@ type Snapshot struct {
 	Intent string `json:"intent,omitempty"`
 }
 
+// scope is how much of a side a snapshot takes in. The values are words of session.sh.
+type scope string
+
+const (
+	indexOnly       scope = "index" // Work is the same as Index
+	withFiles       scope = "files"
+	withHiddenEdits scope = "hidden"
+)
+
+// scope returns what a sync carries.
+func (s *Syncer) scope() scope {
+	if s.Layout.Shared {
+		return indexOnly
+	}
+	return withFiles
+}
+
 // Dirty reports whether the snapshot holds uncommitted work.
 func (s Snapshot) Dirty() bool { return s.Index != s.Tree || s.Work != s.Tree }
 

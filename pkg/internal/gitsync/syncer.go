@@ -7,6 +7,7 @@ package gitsync
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
@@ -42,6 +43,10 @@ type Syncer struct {
 	Executor Executor
 	// GitIsIdle, if set, reports that no git runs anywhere in the sandbox.
 	GitIsIdle func(context.Context) bool
+	// FirstBranch is the branch's name when the sandbox was made, if it has been renamed since.
+	FirstBranch string
+	// Renamed, if set, is asked for the branch's present name when the host has none called Branch.
+	Renamed func(context.Context) (string, error)
 
 	mu      sync.Mutex
 	session *session
@@ -56,6 +61,8 @@ type Result struct {
 	Saved          []Saved
 	Unsynced       bool     // the sandbox has work that the host's branch lacks
 	Stranded       []string // folders whose work cannot be carried out
+	Recreated      bool     // the private repository was gone, and has been made anew
+	Warnings       []string
 }
 
 // Close ends the exec.
@@ -70,13 +77,24 @@ func (s *Syncer) Close() {
 
 // errMoved means that someone changed a repository in the middle of a sync,
 // before the sync had touched it.
-var errMoved = errors.New("files or the index keep changing, or another git command holds index.lock; wait for it to finish and try again")
+var errMoved = errors.New("another git command is at work, or the files keep changing; let it finish and try again")
+
+// errFilesMoved is errMoved for a file that a move would overwrite.
+var errFilesMoved = fmt.Errorf("%w", errMoved)
+
+// maxAttempts bounds the repeats after errMoved. The pauses between them add up to 1.4 s.
+const maxAttempts = 8
+
+func lockFile(stateDir string) string { return filepath.Join(stateDir, "sync.lock") }
+
+// Busy reports whether another sync of the sandbox is under way.
+func (s *Syncer) Busy() bool { return store.IsLocked(lockFile(s.StateDir)) }
 
 // run calls step with both sides inspected and under the sandbox's sync lock.
 func (s *Syncer) run(ctx context.Context, step func(*round) error) (Result, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	unlock, err := store.Lock(ctx, filepath.Join(s.StateDir, "sync.lock"))
+	unlock, err := store.Lock(ctx, lockFile(s.StateDir))
 	if err != nil {
 		return Result{}, err
 	}
@@ -87,16 +105,16 @@ func (s *Syncer) run(ctx context.Context, step func(*round) error) (Result, erro
 		if s.session == nil || s.session.failed {
 			s.session = startSession(ctx, s.Executor, s.Layout)
 		}
-		err := s.attempt(ctx, &result, step)
-		if !errors.Is(err, errMoved) || attempt == 5 {
+		err := s.attempt(ctx, attempt, &result, step)
+		if !errors.Is(err, errMoved) || attempt == maxAttempts {
 			return result, err
 		}
 		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
 	}
 }
 
-func (s *Syncer) attempt(ctx context.Context, result *Result, step func(*round) error) error {
-	r := &round{Syncer: s, result: result, host: &hostSide{Syncer: s}, sandbox: &sandboxSide{Syncer: s}}
+func (s *Syncer) attempt(ctx context.Context, number int, result *Result, step func(*round) error) error {
+	r := &round{Syncer: s, attempt: number, result: result, host: &hostSide{Syncer: s}, sandbox: &sandboxSide{Syncer: s}}
 	r.sandbox.state = &r.state
 	defer r.host.discardScratch()
 	if err := r.inspect(ctx); err != nil {

@@ -22,6 +22,12 @@ type envelope[T any] struct {
 	Data    T   `json:"data"`
 }
 
+// Why a file cannot be read.
+var (
+	ErrDamaged = errors.New("damaged")
+	ErrNewer   = errors.New("from a newer docker sandbox")
+)
+
 // Read returns the content of file, and false if there is no such file.
 func Read[T any](file string) (data T, found bool, err error) {
 	content, err := os.ReadFile(file)
@@ -33,14 +39,36 @@ func Read[T any](file string) (data T, found bool, err error) {
 	var stored envelope[json.RawMessage]
 	if err = json.Unmarshal(content, &stored); err == nil {
 		if stored.Version > Version {
-			return data, false, fmt.Errorf("%s has format %d, from a newer docker sandbox; upgrade this one", file, stored.Version)
+			return data, false, fmt.Errorf("%s has format %d, %w; upgrade this one", file, stored.Version, ErrNewer)
 		}
 		err = json.Unmarshal(stored.Data, &data)
 	}
 	if err != nil {
-		return data, false, fmt.Errorf("%s is damaged (%w); restore it, or delete it and start the sandbox again", file, err)
+		var none T
+		return none, false, fmt.Errorf("%s is %w (%w); restore it, or move it away and run this again", file, ErrDamaged, err)
 	}
 	return data, true, nil
+}
+
+// SetAside renames a file that cannot be used, and returns a sentence that says so.
+func SetAside(file string) (notice string, err error) {
+	aside := file + ".damaged"
+	return fmt.Sprintf("%s could not be read, and is kept as %s", file, filepath.Base(aside)), os.Rename(file, aside)
+}
+
+// ReadOrSetAside is Read for a file that can be done without. A damaged one is
+// set aside and counts as missing, and warn is told.
+func ReadOrSetAside[T any](file string, warn func(notice string)) (data T, found bool, err error) {
+	if data, found, err = Read[T](file); !errors.Is(err, ErrDamaged) {
+		return data, found, err
+	}
+	notice, err := SetAside(file)
+	if err == nil {
+		warn(notice)
+	} else if errors.Is(err, fs.ErrNotExist) { // another command was quicker
+		err = nil
+	}
+	return data, false, err
 }
 
 // Write replaces file with data.

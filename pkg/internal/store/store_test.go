@@ -78,3 +78,20 @@ func TestSameContentKeepsTheFile(t *testing.T) {
 	assert.Assert(t, os.SameFile(first, write("a")))
 	assert.Assert(t, !os.SameFile(first, write("b")))
 }
+
+func TestADamagedFileIsSetAsideAndANewerOneIsNot(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "stack.json")
+	var notices []string
+	read := func(content string) error {
+		assert.NilError(t, os.WriteFile(file, []byte(content), 0o600))
+		_, found, err := ReadOrSetAside[int](file, func(notice string) { notices = append(notices, notice) })
+		assert.Assert(t, !found)
+		return err
+	}
+	assert.ErrorIs(t, read(`{"version": 2}`), ErrNewer)
+	assert.NilError(t, read("half a fi"))
+	assert.DeepEqual(t, notices, []string{file + " could not be read, and is kept as stack.json.damaged"})
+	kept, err := os.ReadFile(file + ".damaged")
+	assert.NilError(t, err)
+	assert.Equal(t, string(kept), "half a fi")
+}
