@@ -74,8 +74,7 @@ func syntaxError(content []byte, err error) error {
 
 // DecodeNode is DecodeFile for a part of a document.
 func DecodeNode[T any](node *yaml.Node, target *T) error {
-	budget := maxValues
-	if err := checkSize(node, 0, &budget); err != nil {
+	if err := (SizeLimit{Depth: maxDepth, Values: maxValues}).Check(node); err != nil {
 		return err
 	}
 	if err := checkShape(node, reflect.TypeFor[T](), ""); err != nil {
@@ -86,22 +85,6 @@ func DecodeNode[T any](node *yaml.Node, target *T) error {
 		return errors.New(mismatch.Errors[0])
 	}
 	return err
-}
-
-func checkSize(node *yaml.Node, depth int, budget *int) error {
-	if *budget--; depth > maxDepth || *budget < 0 {
-		return atLine(node, fmt.Errorf("with its aliases expanded, the file is past the limit of %d levels or %d values; use fewer aliases", maxDepth, maxValues))
-	}
-	children := node.Content
-	if node.Alias != nil {
-		children = []*yaml.Node{node.Alias}
-	}
-	for _, child := range children {
-		if err := checkSize(child, depth+1, budget); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func atLine(node *yaml.Node, err error) error {

@@ -44,33 +44,40 @@ func composeFiles(root string, cfg config.Config, variables types.Mapping, exist
 func (m *Model) OwnStack(ctx context.Context) (*types.Project, error) {
 	own := &Model{Definition: Definition{Root: m.Root, Config: m.Config}, Identity: m.Identity, portVariables: m.portVariables}
 	own.Name = ""
-	return own.loadStack(ctx)
+	return interruptibly(ctx, func() (*types.Project, error) { return own.loadStack(ctx) })
 }
 
 // loadStack reads the user's own Compose files. It returns nil if there are none.
 func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 	root, variables := m.source(m.Root), m.variables()
-	withDotEnv := variables.Clone()
-	if file := filepath.Join(root, ".env"); isFile(file) {
+	withDotEnv, check := variables.Clone(), &precheck{root: root}
+	if file := filepath.Join(root, ".env"); isFile(file) && check.envFiles(file) == nil {
 		// A .env that is not meant for Compose matters only if there is a stack.
 		values, _ := dotenv.GetEnvFromFile(variables, []string{file})
 		withDotEnv.Merge(values)
 	}
-	files := composeFiles(root, m.Config, withDotEnv, isFile)
+	files := composeFiles(root, m.Config, withDotEnv, existsAsFile)
 	if len(files) == 0 {
 		return nil, nil
 	}
 	for _, file := range files {
 		name, _ := below(root, file)
-		if m.Adopted = append(m.Adopted, name); !isFile(file) {
+		if m.Adopted = append(m.Adopted, name); !existsAsFile(file) {
 			return nil, fmt.Errorf("the Compose file %s does not exist; correct `compose` in %s", name, config.FileName)
 		}
 	}
-	options, err := cli.NewProjectOptions(files, cli.WithWorkingDirectory(filepath.Dir(files[0])), cli.WithName(m.Name),
-		cli.WithEnv(variables.Values()), cli.WithEnvFiles(dotEnvFiles(root, files[0], isFile)...), cli.WithDotEnv,
+	dir, envFiles := filepath.Dir(files[0]), dotEnvFiles(root, files[0], isFile)
+	if err := check.envFiles(envFiles...); err != nil {
+		return nil, err
+	}
+	options, err := cli.NewProjectOptions(files, cli.WithWorkingDirectory(dir), cli.WithName(m.Name),
+		cli.WithEnv(variables.Values()), cli.WithEnvFiles(envFiles...), cli.WithDotEnv,
 		cli.WithDefaultProfiles(), cli.WithoutEnvironmentResolution)
 	var stack *types.Project
 	if err == nil {
+		if err := check.project(files, scope{dir: dir, variables: options.Environment}); err != nil {
+			return nil, err
+		}
 		stack, err = options.LoadProject(ctx)
 	}
 	if err != nil {

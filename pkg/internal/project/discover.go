@@ -30,7 +30,7 @@ func Stacks(root string) (stacks [][]string) {
 		return nil
 	}
 	var usual []string
-	for _, file := range composeFiles(root, config.Config{}, nil, isFile) {
+	for _, file := range composeFiles(root, config.Config{}, nil, existsAsFile) {
 		usual = append(usual, filepath.Base(file))
 	}
 	add := func(stack []string) {
@@ -69,7 +69,7 @@ func standsAlone(content []byte) bool {
 	var file struct {
 		Services map[string]struct{ Image, Build, Extends yaml.Node }
 	}
-	if yaml.Unmarshal(content, &file) != nil {
+	if documents, _ := parseBounded(content); len(documents) == 0 || documents[0].Decode(&file) != nil {
 		return true
 	}
 	for _, service := range file.Services {

@@ -16,12 +16,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 )
 
-// Limits on what is read of a definition, which a sandbox may have written.
-const (
-	maxFileSize = 4 << 20
-	maxFiles    = 1000
-)
-
 // Files is the content of a definition, by each file's path in the main checkout.
 // A nil content is a file that would count if it existed.
 type Files map[string][]byte
@@ -90,6 +84,7 @@ type definitionReader struct {
 	variables      types.Mapping
 	files          Files
 	scanned        []string
+	dotEnvDirs     []string // whose .env has been read
 }
 
 func (r *definitionReader) read(path string) []byte {
@@ -119,13 +114,20 @@ func readRegular(tree fs.FS, name string) []byte {
 		return nil
 	}
 	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, maxFileSize))
+	// The extra byte makes loading refuse a copy that was cut short.
+	content, _ := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	return content
 }
 
 func (r *definitionReader) readDotEnv(dir string) {
-	values, _ := dotenv.ParseWithLookup(bytes.NewReader(r.read(filepath.Join(dir, ".env"))), r.variables.Resolve)
-	r.variables.Merge(values)
+	if slices.Contains(r.dotEnvDirs, dir) {
+		return
+	}
+	r.dotEnvDirs = append(r.dotEnvDirs, dir)
+	if content := r.read(filepath.Join(dir, ".env")); checkExpansion(content) == nil {
+		values, _ := dotenv.ParseWithLookup(bytes.NewReader(content), r.variables.Resolve)
+		r.variables.Merge(values)
+	}
 }
 
 func (r *definitionReader) readFolder(dir string) {

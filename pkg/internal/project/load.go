@@ -54,6 +54,34 @@ type Model struct {
 
 // Load reads the definition's files for one sandbox.
 func Load(ctx context.Context, definition Definition, identity Identity) (*Model, error) {
+	return interruptibly(ctx, func() (*Model, error) { return loadWithPorts(ctx, definition, identity) })
+}
+
+// interruptibly returns when load does or ctx ends. Compose's loader never looks
+// at its context, so it is left to finish alone; it only reads.
+func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, error) {
+	var loaded *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			// The loader follows `extends` and `include` before it has checked their types.
+			if crash := recover(); crash != nil {
+				err = fmt.Errorf("loading failed, as Compose crashed on a value of the wrong type (%v); check each `extends` and `include`", crash)
+			}
+			done <- err
+		}()
+		loaded, err = load()
+	}()
+	select {
+	case err := <-done:
+		return loaded, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func loadWithPorts(ctx context.Context, definition Definition, identity Identity) (*Model, error) {
 	// Which ports there are is known only after a load, so their variables need two.
 	variables := types.Mapping{}
 	for _, name := range definition.mentionedPorts() {
@@ -80,18 +108,8 @@ func load(ctx context.Context, definition Definition, identity Identity, portVar
 	if err != nil {
 		return nil, err
 	}
-	files, err := m.templateFiles(dir)
-	if err != nil {
+	if m.project, err = m.loadTemplate(ctx, dir); err != nil {
 		return nil, err
-	}
-	details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: types.ToConfigFiles(files), Environment: m.variables()}
-	m.project, err = loader.LoadWithContext(ctx, details, func(options *loader.Options) {
-		options.SetProjectName(m.Name, true)
-		// The schema takes longer to compile than the rest of a quick start.
-		options.SkipValidation = within(m.Templates, dir)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("template %q: %w", m.Template, err)
 	}
 	if _, ok := m.project.Services[Workspace]; !ok {
 		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s", m.Template, Workspace, CodeDir)
@@ -110,7 +128,40 @@ func load(ctx context.Context, definition Definition, identity Identity, portVar
 	if err := m.exclude(); err != nil {
 		return nil, err
 	}
+	if err := (&precheck{root: m.source(m.Root)}).serviceEnvFiles(m.project); err != nil {
+		return nil, err
+	}
 	return m, m.checkImitated()
+}
+
+func (m *Model) loadTemplate(ctx context.Context, dir string) (*types.Project, error) {
+	builtIn, variables, check := within(m.Templates, dir), m.variables(), &precheck{root: m.source(m.Root)}
+	if !builtIn {
+		if err := check.project([]string{filepath.Join(dir, templateFile)}, scope{dir: dir, variables: variables}); err != nil {
+			return nil, err
+		}
+	}
+	files, err := m.templateFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: types.ToConfigFiles(files), Environment: variables}
+	template, err := loader.LoadWithContext(ctx, details, func(options *loader.Options) {
+		options.SetProjectName(m.Name, true)
+		// The schema takes longer to compile than the rest of a quick start.
+		options.SkipValidation = builtIn
+		options.SkipResolveEnvironment = true // until its env files are checked
+	})
+	if err == nil {
+		err = check.serviceEnvFiles(template)
+	}
+	if err == nil {
+		template, err = template.WithServicesEnvironmentResolved(false)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("template %q: %w", m.Template, err)
+	}
+	return template, nil
 }
 
 // variables are what ${...} can refer to. As in Compose, the shell wins over the file.

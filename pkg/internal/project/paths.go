@@ -162,3 +162,9 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
+
+// existsAsFile is isFile, but also true of a pipe or a device, which is then refused by name.
+func existsAsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
 
@@ -16,11 +15,10 @@ func (r *definitionReader) scan(file, projectDir string) {
 		return
 	}
 	r.scanned = append(r.scanned, file)
-	decoder := yaml.NewDecoder(bytes.NewReader(r.read(file)))
-	for document := (yaml.Node{}); decoder.Decode(&document) == nil; document = (yaml.Node{}) {
-		budget := 200_000 // aliases can expand without end
-		references(&document, "", &budget, func(key, value string) {
-			value, _ = template.Substitute(value, r.variables.Resolve)
+	documents, _ := parseBounded(r.read(file)) // loading refuses a file that is past the limit
+	for _, document := range documents {
+		references(document, "", func(key, value string) {
+			value, _ = template.SubstituteWithOptions(value, r.variables.Resolve, template.WithoutLogging)
 			for _, dir := range []string{filepath.Dir(file), projectDir} {
 				switch path := absolute(dir, value); {
 				case r.read(path) == nil:
@@ -36,13 +34,10 @@ func (r *definitionReader) scan(file, projectDir string) {
 }
 
 // references reports each value below one of the keys that name files.
-func references(node *yaml.Node, under string, budget *int, found func(key, value string)) {
-	if *budget--; *budget < 0 {
-		return
-	}
+func references(node *yaml.Node, under string, found func(key, value string)) {
 	switch node.Kind {
 	case yaml.AliasNode:
-		references(node.Alias, under, budget, found)
+		references(node.Alias, under, found)
 	case yaml.ScalarNode:
 		if under != "" {
 			found(under, node.Value)
@@ -55,11 +50,11 @@ func references(node *yaml.Node, under string, budget *int, found func(key, valu
 			} else if !slices.Contains([]string{"path", "file", "<<"}, key) {
 				next = ""
 			}
-			references(pair[1], next, budget, found)
+			references(pair[1], next, found)
 		}
 	default:
 		for _, child := range node.Content {
-			references(child, under, budget, found)
+			references(child, under, found)
 		}
 	}
 }
