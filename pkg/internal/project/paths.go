@@ -50,51 +50,6 @@ func (m *Model) bindSource(mount types.ServiceVolumeConfig) (string, bool) {
 	return m.meant(mount.Source), mount.Type == types.VolumeTypeBind
 }
 
-// Absence says what stands in for a path that the worktree lacks, such as an ignored one.
-type Absence int
-
-// The stand-ins. The zero Absence is a path that is there.
-const (
-	FromMain Absence = iota + 1 // the main checkout's, read-only
-	Empty                       // a new folder
-)
-
-// Absences looks for the repository's paths that the model needs and the worktree lacks.
-// Before there is a worktree, those are the ignored ones.
-func (m *Model) Absences(ignored func(relative string) bool) map[string]Absence {
-	absent := map[string]Absence{}
-	_, noWorktree := os.Stat(m.Worktree)
-	look := func(path string, readOnly bool) {
-		relative, ok := m.repositoryPath(path)
-		if ok && noWorktree != nil && (relative == "." || !ignored(relative)) {
-			return
-		}
-		// The engine leaves an empty file where it has mounted one.
-		if own, err := os.Lstat(m.inWorktree(relative)); !ok || err == nil && (own.IsDir() || own.Size() > 0) {
-			return
-		}
-		if main, err := os.Stat(filepath.Join(m.Root, relative)); err == nil && (readOnly || !main.IsDir()) {
-			absent[relative] = FromMain
-		} else if !isFile(m.inWorktree(relative)) {
-			absent[relative] = Empty
-		}
-	}
-	for _, service := range m.project.Services {
-		for _, mount := range service.Volumes {
-			if source, isBind := m.bindSource(mount); isBind {
-				look(source, mount.ReadOnly)
-			}
-		}
-		if service.Build != nil {
-			look(service.Build.Context, true)
-		}
-	}
-	for _, file := range mountedFiles(m.project) {
-		look(file, true)
-	}
-	return absent
-}
-
 // branchPath points a path inside the main checkout into the worktree.
 func (g *generator) branchPath(path string) string {
 	relative, ok := g.repositoryPath(path)
