@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 	"syscall"
 
 	"github.com/compose-spec/compose-go/v2/types"
-	"github.com/moby/patternmatcher"
-	"github.com/moby/patternmatcher/ignorefile"
 )
 
 // maxContext is the most that is copied for one rebuild, in bytes.
@@ -31,9 +28,8 @@ type ContextCopier struct {
 
 // Copy points build at copies of its contexts and its Dockerfile.
 func (c *ContextCopier) Copy(build *types.BuildConfig) (err error) {
-	ignoreFiles := []string{filepath.Join(build.Context, ".dockerignore")}
+	ignoreFiles := dockerIgnoreFiles(build)
 	if dockerfile := absolute(build.Context, build.Dockerfile); build.DockerfileInline == "" && within(c.Worktree.Name(), dockerfile) {
-		ignoreFiles = append([]string{dockerfile + ".dockerignore"}, ignoreFiles...)
 		if build.Dockerfile, err = c.copyDockerfile(dockerfile); err != nil {
 			return err
 		}
@@ -63,7 +59,11 @@ func (c *ContextCopier) copyContext(context string, ignoreFiles ...string) (stri
 	if !inside {
 		return context, nil
 	}
-	ignored, err := c.ignored(ignoreFiles)
+	patterns, err := readIgnoreFile(c.Worktree, ignoreFiles)
+	if err != nil {
+		return "", err
+	}
+	ignored, err := NewPatterns(patterns)
 	if err != nil {
 		return "", err
 	}
@@ -81,41 +81,14 @@ func (c *ContextCopier) copyContext(context string, ignoreFiles ...string) (stri
 		if err != nil || name == folder || relative == ".dockerignore" { // its patterns are applied here
 			return err
 		}
-		if skip, err := ignored.MatchesOrParentMatches(relative); err != nil || skip {
-			if entry.IsDir() && !mayBeExcepted(ignored, relative) {
-				return cmp.Or(err, fs.SkipDir)
-			}
-			return err
+		if entry.IsDir() && ignored.MatchAllIn(relative) {
+			return fs.SkipDir
+		}
+		if ignored.Match(relative) {
+			return nil
 		}
 		return c.copyEntry(name, entry, target, relative)
 	})
-}
-
-func mayBeExcepted(ignored *patternmatcher.PatternMatcher, folder string) bool {
-	for _, pattern := range ignored.Patterns() {
-		if text := filepath.ToSlash(pattern.String()); pattern.Exclusion() && (strings.HasPrefix(text, folder+"/") || strings.ContainsAny(path.Dir(text), "*?[")) {
-			return true
-		}
-	}
-	return false
-}
-
-// ignored returns the patterns of the first of files that exists.
-func (c *ContextCopier) ignored(files []string) (*patternmatcher.PatternMatcher, error) {
-	var content bytes.Buffer
-	for _, file := range files {
-		name, _ := below(c.Worktree.Name(), file)
-		if err := c.read(name, &content); err == nil {
-			break
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	patterns, err := ignorefile.ReadAll(&content)
-	if err != nil {
-		return nil, err
-	}
-	return patternmatcher.New(patterns)
 }
 
 func (c *ContextCopier) copyEntry(name string, entry fs.DirEntry, target *os.Root, as string) error {

@@ -1,6 +1,10 @@
 package project
 
 import (
+	"path"
+	"path/filepath"
+	"strings"
+
 	"github.com/compose-spec/compose-go/v2/types"
 )
 
@@ -31,4 +35,30 @@ func (m *Model) Watches() (watches []Watch) {
 		}
 	}
 	return watches
+}
+
+// CopiesFiles reports whether the rule's action is sync, alone or with another.
+func (w Watch) CopiesFiles() bool {
+	return strings.HasPrefix(string(w.Action), string(types.WatchActionSync))
+}
+
+// TargetOf returns where a watched file of the worktree goes in the container.
+func (w Watch) TargetOf(name string) string {
+	if name == w.Path {
+		return w.Target
+	}
+	return path.Join(w.Target, strings.TrimPrefix(name, w.Path+"/"))
+}
+
+// BindsAt reports whether what a generated service has at target is the host's file itself.
+// A copy to there would overwrite the file, and with it any edit made since it was read.
+func BindsAt(service types.ServiceConfig, file, target string) bool {
+	var innermost types.ServiceVolumeConfig
+	for _, mount := range service.Volumes {
+		if within(mount.Target, target) && len(mount.Target) > len(innermost.Target) {
+			innermost = mount
+		}
+	}
+	rest, _ := below(innermost.Target, target)
+	return innermost.Type == types.VolumeTypeBind && filepath.Join(innermost.Source, rest) == file
 }

@@ -2,10 +2,7 @@ package sandbox
 
 import (
 	"io/fs"
-	"strings"
 	"time"
-
-	"github.com/moby/patternmatcher"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -17,21 +14,34 @@ type stamp struct {
 	mode fs.FileMode
 }
 
-func scanWatched(tree fs.FS, rule project.Watch) map[string]stamp {
+// watchScanner lists the files that one rule of develop.watch follows.
+type watchScanner struct {
+	tree   fs.FS
+	path   string
+	filter *project.WatchFilter
+	// followed holds the filter's answers from the last scan. Matching the patterns
+	// again would cost more than reading the folders.
+	followed map[scanned]bool
+}
+
+type scanned struct {
+	name     string
+	isFolder bool
+}
+
+func (s *watchScanner) scan() map[string]stamp {
 	files := map[string]stamp{}
-	ignored, err := patternmatcher.New(append([]string{"**/.git"}, rule.Ignore...))
-	included, includeErr := patternmatcher.New(rule.Include)
-	if err != nil || includeErr != nil {
-		return files
-	}
-	_ = fs.WalkDir(tree, rule.Path, func(name string, entry fs.DirEntry, err error) error {
+	followed := make(map[scanned]bool, len(s.followed))
+	_ = fs.WalkDir(s.tree, s.path, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil
 		}
-		relative := strings.TrimPrefix(name, rule.Path+"/")
-		if skip, _ := ignored.MatchesOrParentMatches(relative); skip && entry.IsDir() {
-			return fs.SkipDir
-		} else if wanted, _ := included.MatchesOrParentMatches(relative); skip || !wanted && len(rule.Include) > 0 {
+		key := scanned{name: name, isFolder: entry.IsDir()}
+		followed[key] = s.follows(key)
+		if !followed[key] {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
 			return nil
 		}
 		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
@@ -39,5 +49,16 @@ func scanWatched(tree fs.FS, rule project.Watch) map[string]stamp {
 		}
 		return nil
 	})
+	s.followed = followed
 	return files
+}
+
+func (s *watchScanner) follows(entry scanned) bool {
+	if answer, known := s.followed[entry]; known {
+		return answer
+	}
+	if entry.isFolder {
+		return s.filter.FollowsFolder(entry.name)
+	}
+	return s.filter.FollowsFile(entry.name)
 }

@@ -1,0 +1,39 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"gotest.tools/v3/assert"
+)
+
+func TestAFileThatABindDeliversIsNotCopied(t *testing.T) {
+	worktree := t.TempDir()
+	service := types.ServiceConfig{Volumes: []types.ServiceVolumeConfig{
+		{Type: types.VolumeTypeVolume, Source: "packages", Target: "/app/packages"}, bind(worktree, "/app", false),
+	}}
+	for _, c := range []struct {
+		name, target string
+		want         bool
+	}{
+		{"src/a.js", "/app/src/a.js", true},
+		{"src/a.js", "/app/a.js", false},
+		{"src/a.js", "/src/a.js", false},
+		{"packages/a.js", "/app/packages/a.js", false},
+	} {
+		assert.Check(t, BindsAt(service, filepath.Join(worktree, c.name), c.target) == c.want, c)
+	}
+}
+
+func TestADockerignoreOutsideTheWorktreeIsNotRead(t *testing.T) {
+	worktree, err := os.OpenRoot(t.TempDir())
+	assert.NilError(t, err)
+	defer worktree.Close()
+	outside := filepath.Join(folderWith(t, map[string]string{"secret": ""}), "secret")
+	assert.NilError(t, os.Symlink(outside, filepath.Join(worktree.Name(), ".dockerignore")))
+
+	_, err = NewWatchFilter(worktree, Watch{Path: "."}, &types.BuildConfig{Context: worktree.Name(), Dockerfile: "Dockerfile"})
+	assert.ErrorContains(t, err, ".dockerignore")
+}
