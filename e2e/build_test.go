@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
 	"gotest.tools/v3/icmd"
 )
 
@@ -94,4 +95,34 @@ func TestWorkspaceImageReplacesTheBuild(t *testing.T) {
 	r.start("own")
 	assert.Equal(t, r.sh("own", `echo "$BASE"; git status --porcelain`), base)
 	assert.Assert(t, strings.HasPrefix(r.workspaceImage("own"), base))
+}
+
+// interruptingBuildx presses Ctrl-C for its whole process group, as a terminal does: on its
+// nth run, where n is in the file beside it. As a builder, it reports progress without end.
+const interruptingBuildx = `#!/bin/sh
+left=$(($(cat "$0.runs") - 1))
+echo $left >"$0.runs"
+if [ "$1" = bake ]; then
+	(trap '' INT; sleep 0.2; kill -INT 0) &
+	trap '' INT
+	exec yes '{}' >&2
+fi
+[ $left != 0 ] || kill -INT 0
+echo '{"SchemaVersion": "0.1.0", "Vendor": "Test", "Version": "v0.30.0"}'
+`
+
+func TestCtrlCAtAnyMomentOfABuild(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+"services: {app: {<<: *idle, build: {context: ., args: [IDLE_IMAGE]}}}")
+	r.commitFiles(map[string]string{"Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\n"})
+	r.write(buildxPlugin, interruptingBuildx)
+	r.run("chmod", "+x", buildxPlugin)
+
+	// We and Compose ask buildx for its version three times; its fourth run is the build.
+	for _, args := range [][]string{{"start", "topic", "-d", "-y"}, {"compose", "topic", "--", "build", "app"}} {
+		for _, run := range []string{"2", "3", "4"} {
+			r.write(buildxPlugin+".runs", run)
+			assert.Check(t, cmp.Equal(r.background(args...).wait(), 130), "%s, interrupted in run %s of buildx", args[0], run)
+		}
+	}
 }

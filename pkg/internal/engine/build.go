@@ -21,11 +21,7 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 	if err != nil {
 		return err
 	}
-	// Compose fails on an old buildx, though its own builder would do.
-	if buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{}); err == nil &&
-		(buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {
-		_ = os.Setenv("COMPOSE_BAKE", "false")
-	}
+	e.avoidUnusableBuildx()
 	// Compose's builders print their progress to os.Stdout, which is for results.
 	// Our own output holds on to the real file.
 	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
@@ -35,8 +31,19 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 		progress = "quiet"
 	}
 	e.console.Say("Building %s", strings.Join(services, ", "))
-	if err := e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress}); err != nil {
+	err = guardBuilds(ctx, func(ctx context.Context) error {
+		return e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress})
+	})
+	if err != nil {
 		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
 	}
 	return nil
+}
+
+// avoidUnusableBuildx chooses Compose's own builder if buildx is old or broken, on which Compose would fail.
+func (e *Engine) avoidUnusableBuildx() {
+	buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{})
+	if err == nil && (buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {
+		_ = os.Setenv("COMPOSE_BAKE", "false")
+	}
 }
