@@ -2,30 +2,58 @@ package sandbox
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
-// Compose runs any Compose command on the sandbox's project, with start's check of its paths.
+// Compose runs any Compose command on the sandbox's project, with start's check of
+// its paths. The sandbox's work is saved before the command removes anything.
 func (s *Sandbox) Compose(ctx context.Context, args []string) error {
-	e, containers, err := s.containers(ctx)
+	e, err := s.Connect(ctx)
 	if err != nil {
 		return err
 	}
-	if _, err := s.savedProject(ctx); err != nil {
+	saved, err := s.savedProject(ctx)
+	if err != nil {
 		return err
 	}
-	if slices.Contains(args, "down") { // it can take the private repository with it
-		if err := s.secureWork(ctx, CleanOptions{}); err != nil {
-			return err
+	hooks := engine.RemovalHooks{BeforeContainers: s.beforeContainersGo, BeforeVolumes: s.beforeRepositoryGoes}
+	for key, volume := range saved.Volumes {
+		if project.IsRepository(key) {
+			hooks.Volumes = append(hooks.Volumes, volume.Name)
 		}
-		s.Close()
-		s.keepNetworkLog(ctx, containers)
 	}
-	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...))
+	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...), hooks)
+}
+
+// beforeContainersGo stops nobody, since the volumes stay and keep whatever is written after the save.
+func (s *Sandbox) beforeContainersGo(ctx context.Context) error {
+	_, containers, err := s.containers(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if _, err := s.saveWork(ctx); err != nil {
+		return fmt.Errorf("the work of sandbox %q could not be saved, so Compose has removed nothing: %w\n`docker sandbox stop %s` removes the containers even so, and keeps the work in the volumes",
+			s.Branch, err, ui.Quote(s.Branch))
+	}
+	s.keepNetworkLog(ctx, containers)
+	return nil
+}
+
+func (s *Sandbox) beforeRepositoryGoes(ctx context.Context) error {
+	_, containers, err := s.containers(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	s.keepNetworkLog(ctx, containers)
+	return s.secureWork(ctx, CleanOptions{})
 }
 
 // savedProject returns the project as it was last started, if its paths are still safe.

@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"testing"
+
+	"gotest.tools/v3/assert"
+)
+
+func TestComposeSavesWorkOnlyBeforeItRemovesSomething(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+"services: {api: *idle}")
+	r.start("topic", "--mode", "copy")
+	commit := func() string { return r.sh("topic", "git commit -q --allow-empty -m Inside; git rev-parse HEAD") }
+
+	first := commit()
+	assert.Equal(t, r.must("compose", "topic", "--", "exec", "--no-TTY", "api", "echo", "down"), "down")
+	assert.Check(t, r.try("git", "cat-file", "-e", first).ExitCode != 0, "a command's argument was taken for `compose down`")
+	r.must("compose", "topic", "--", "--ansi", "never", "up", "--detach", "--renew-anon-volumes", "api")
+	assert.Check(t, r.saved(first))
+
+	// Compose deletes a volume whose definition has changed.
+	second := commit()
+	r.write("../relabel.yaml", "volumes: {sandbox-code: {labels: {changed: 'yes'}}}")
+	r.must("compose", "topic", "--", "--file", "../relabel.yaml", "create", "--yes")
+	assert.Assert(t, r.saved(second))
+}
+
+func TestDevelopWatchCatchesUpWithAServiceThatWasDown(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  app:
+    <<: *idle
+    build: {context: ., args: [IDLE_IMAGE]}
+    develop:
+      watch: [{path: ., action: sync+exec, target: /app, exec: {command: [sh, -c, "ls -A /app | xargs >/listed"]}}]
+  logger: {<<: *idle, volumes: [./empty:/empty]}
+`)
+	r.commitFiles(map[string]string{
+		"Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY deleted /app/\n", "deleted": "", "empty": "", ".env": "SECRET=1\n",
+		".dockerignore": ".*\nDockerfile\n*.yaml\n*.md\n",
+	})
+	t.Cleanup(func() { r.must("clean", "topic", "--images") })
+	attached := r.background("start", "topic", "-y")
+	attached.expect("Streaming logs")
+	app, host := r.container("topic", "app"), r.worktree("topic")
+	eventually(t, "the first copy has arrived", func() bool { return r.try("docker", "exec", app, "ls", "/app/empty").ExitCode == 0 })
+
+	r.run("docker", "stop", app)
+	host.run("sh", "-c", "rm deleted; touch added~ added")
+	attached.expect("will arrive when it is back")
+	r.run("docker", "start", app)
+	eventually(t, "the changes have arrived", func() bool { return r.try("docker", "exec", app, "cat", "/listed").Stdout() == "added empty\n" })
+
+	r.shIn("topic", "logger", "echo written >/empty")
+	assert.Equal(t, host.read("empty"), "written")
+}
