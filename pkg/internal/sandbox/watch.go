@@ -17,6 +17,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // watching runs work with develop.watch in force. With hold set, problems wait
@@ -91,14 +92,21 @@ func (s *Sandbox) pollWatchers(ctx context.Context, watchers []*watcher, report 
 		if ctx.Err() != nil {
 			return
 		}
-		w.problem = nil
-		if err := w.delivery.problem; err != nil {
-			w.problem = fmt.Errorf("develop.watch could not update %s: %w", w.delivery.rule.Service, err)
-		}
+		w.problem = s.explainWatchProblem(w.delivery.rule.Service, w.delivery.problem)
 		if news != nil {
 			report(w.problem)
 		}
 	}
+}
+
+func (s *Sandbox) explainWatchProblem(service string, problem error) error {
+	if problem == nil {
+		return nil
+	}
+	if errors.Is(problem, errServiceDown) {
+		problem = fmt.Errorf("%w; start it with `docker sandbox restart %s %s`", problem, ui.Quote(s.Branch), service)
+	}
+	return fmt.Errorf("develop.watch could not update %s: %w", service, problem)
 }
 
 // newWatchers returns those of the rules that can be applied, even beside an error.
@@ -116,7 +124,8 @@ func (s *Sandbox) newWatchers(ctx context.Context) (watchers []*watcher, release
 		service := saved.Services[rule.Service]
 		filter, filterErr := project.NewWatchFilter(root, rule, service.Build)
 		if filterErr != nil {
-			err = errors.Join(err, fmt.Errorf("develop.watch is off for %q of %s: %w; correct that, then run this command again", rule.Path, rule.Service, filterErr))
+			err = errors.Join(err, fmt.Errorf("develop.watch is off for %q of %s: %w; correct that, then run this command again",
+				rule.Path, rule.Service, filterErr))
 			continue
 		}
 		watchers = append(watchers, &watcher{

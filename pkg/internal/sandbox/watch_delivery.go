@@ -15,7 +15,7 @@ import (
 // maxRetryPolls is the longest pause before a failed update is tried again: five minutes.
 const maxRetryPolls = 400
 
-var errServiceDown = errors.New("it is not running; the changes will arrive when it is back")
+var errServiceDown = errors.New("it is not running, so the changes will arrive when it is back")
 
 // watchedService carries out one rule's actions.
 type watchedService interface {
