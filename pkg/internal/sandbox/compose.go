@@ -39,8 +39,8 @@ func (s *Sandbox) beforeContainersGo(ctx context.Context) error {
 	}
 	defer s.Close()
 	if _, err := s.saveWork(ctx); err != nil {
-		return fmt.Errorf("the work of sandbox %q could not be saved, so Compose has removed nothing: %w\n`docker sandbox stop %s` removes the containers even so, and keeps the work in the volumes",
-			s.Branch, err, ui.Quote(s.Branch))
+		return fmt.Errorf("the work of sandbox %q could not be saved, so Compose has removed nothing: %w\n"+
+			"`docker sandbox stop %s` removes the containers even so, and keeps the work in the volumes", s.Branch, err, ui.Quote(s.Branch))
 	}
 	s.keepNetworkLog(ctx, containers)
 	return nil
