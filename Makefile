@@ -4,6 +4,7 @@ LDFLAGS := -X $(MODULE)/pkg/internal/about.Version=$(VERSION)
 UNIT_PACKAGES ?= ./pkg/...
 # With the tag "engine", the sync suite runs against a container.
 E2E_PACKAGES ?= ./e2e/... ./pkg/internal/gitsync
+SEED ?= 1
 PLATFORMS := darwin/arm64 windows/amd64
 
 GOLANGCI_LINT_VERSION := 2.12.2
@@ -51,6 +52,8 @@ e2e-newer:
 
 stress: test-setup
 	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress $(if $(filter small,$(STRESS)),-skip Gigabyte) $(TESTFLAGS)
+	$(if $(filter small,$(STRESS)),,$(ON_ENGINE) -timeout 60m -tags engine ./pkg/internal/gitsync -run TestTwoGitsBesideSync \
+		-concurrent.rounds 1000 -concurrent.seed $(SEED) $(TESTFLAGS))
 
 bench: test-setup
 	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List' -benchtime 15x $(TESTFLAGS)

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"regexp"
 	"testing"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/icmd"
 )
 
 // assertRemoved checks that the engine has nothing of a project.
@@ -110,4 +112,36 @@ func TestCleanWorktreeRemovesFilesOfRoot(t *testing.T) {
 	r.must("clean", "topic", "--worktree")
 	assert.Assert(t, !r.exists(".worktrees/topic"))
 	assert.Equal(t, r.tip("topic"), "")
+}
+
+func TestNoCommitSlipsInBetweenTheSaveAndTheRemoval(t *testing.T) {
+	t.Parallel()
+	for mode, command := range map[string][]string{"mount": {"clean", "topic"}, "copy": {"compose", "topic", "--", "down", "--volumes"}} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			r := newRepo(t)
+			r.start("topic", "--mode", mode)
+			writer := r.background("exec", "topic", "--", "sh", "-c",
+				`while :; do git commit -q --allow-empty -m More && echo "made $(git rev-parse HEAD)"; sleep 0.1; done`)
+			writer.expect("made ")
+			r.must(command...)
+			writer.wait()
+			made := regexp.MustCompile(`made ([0-9a-f]{40})`).FindAllStringSubmatch(writer.all.String(), -1)
+			last := made[len(made)-1][1]
+			assert.Assert(t, r.git("for-each-ref", "--contains", last, "refs/heads", "refs/sandbox/*/saved/*") != "", "%s is on no ref", last)
+		})
+	}
+}
+
+func TestCleanSavesEditsThatGitOverlooks(t *testing.T) {
+	t.Parallel()
+	r, host := newCopySandbox(t)
+	r.sh("topic", "git update-index --skip-worktree README.md; echo inside >README.md")
+	host.git("update-index", "--assume-unchanged", "README.md")
+	host.write("README.md", "outside")
+	var saved []string
+	for _, ref := range printedRef.FindAllString(r.sandbox("clean", "topic", "--worktree").Assert(t, icmd.Success).Stderr(), -1) {
+		saved = append(saved, r.git("show", ref+":README.md"))
+	}
+	assert.DeepEqual(t, saved, []string{"inside", "outside"})
 }

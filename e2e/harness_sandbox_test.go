@@ -13,9 +13,9 @@ import (
 
 // sandboxInfo is what `list` and `inspect` promise to scripts.
 type sandboxInfo struct {
-	ID, Branch, Project, State, Mode, Worktree string
-	NREPLPort                                  int
-	Ports                                      []portInfo
+	ID, Branch, Project, State, Mode, Worktree, Problem string
+	NREPLPort                                           int
+	Ports                                               []portInfo
 }
 
 type portInfo struct {

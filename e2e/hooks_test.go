@@ -89,3 +89,22 @@ func TestSandcastleFileSuppliesPostSyncIn(t *testing.T) {
 	r.must("sync-in", "topic")
 	assert.Equal(t, r.sh("topic", readHookLog), "sandcastle yaml")
 }
+
+func TestPostSyncInRunsForACommitThatArrivesDuringARound(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"copy", "mount"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			r := newRepo(t)
+			r.agentScript(`if [ -e work.txt ]; then echo "installed: $(cat "$HOME/installed")"; finish; exit; fi
+echo waiting; until [ -e "$HOME/go" ]; do sleep 0.1; done; until commit First; do sleep 0.1; done`,
+				"hooks:", `  postSyncIn: cat package-lock.json >"$HOME/installed" 2>/dev/null || true`)
+			run := r.background("run", "topic", "-y", "--mode", mode, "--prompt", "Work")
+			run.expect("waiting")
+			r.worktree("topic").commit("package-lock.json", "a new dependency")
+			r.run("docker", "exec", r.resources("container", r.inspect("topic").Project)[0], "sh", "-c", `touch "$HOME/go"`)
+			assert.Equal(t, run.wait(), 0)
+			run.expect("installed: a new dependency")
+		})
+	}
+}

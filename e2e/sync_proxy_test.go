@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -19,6 +20,7 @@ var execRequest = regexp.MustCompile(`POST \S*/containers/\S+/exec HTTP/`)
 type engineProxy struct {
 	host         string // for DOCKER_HOST
 	execs, bytes atomic.Int64
+	flowing      sync.RWMutex
 }
 
 // newEngineProxy must come before initRepo, whose clean-up needs the proxy.
@@ -59,9 +61,17 @@ func (p *engineProxy) serve(client net.Conn, socket string) {
 }
 
 func (p *engineProxy) Write(data []byte) (int, error) {
+	p.flowing.RLock()
+	defer p.flowing.RUnlock()
 	p.bytes.Add(int64(len(data)))
 	p.execs.Add(int64(len(execRequest.FindAllIndex(data, -1))))
 	return len(data), nil
+}
+
+// freeze makes the engine accept connections and answer nothing, as a stopped process does.
+func (p *engineProxy) freeze() (thaw func()) {
+	p.flowing.Lock()
+	return sync.OnceFunc(p.flowing.Unlock)
 }
 
 // measure returns the execs that work creates, and the bytes that it moves either way.

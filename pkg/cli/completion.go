@@ -33,16 +33,16 @@ func complete(completers ...completer) cobra.CompletionFunc {
 	}
 }
 
-func sandboxes(_ *cobra.Command, repo *git.Repo, _ []string) (names []string) {
-	states, _ := (&sandbox.Manager{Repo: repo}).States()
+func sandboxes(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {
+	states, _ := (&sandbox.Manager{Repo: repo}).States(cmd.Context())
 	for _, state := range states {
 		names = append(names, state.Branch)
 	}
 	return names
 }
 
-func services(_ *cobra.Command, repo *git.Repo, args []string) []string {
-	states, _ := (&sandbox.Manager{Repo: repo}).States()
+func services(cmd *cobra.Command, repo *git.Repo, args []string) []string {
+	states, _ := (&sandbox.Manager{Repo: repo}).States(cmd.Context())
 	for _, state := range states {
 		if len(args) > 0 && state.Branch == args[0] {
 			return state.Services

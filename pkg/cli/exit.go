@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	dockercli "github.com/docker/cli/cli"
 
@@ -48,6 +50,26 @@ func outcome(err error) (code int, message string) {
 	return exitFailed, err.Error()
 }
 
+// windUpLimit is how long a command may go on after a signal, to save work and stop services.
+const windUpLimit = 2 * time.Minute
+
+// runWithin returns work's error, or gives up on work when ctx has been over for limit.
+func runWithin(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
+	ended := make(chan error, 1)
+	go func() { ended <- work(ctx) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(limit):
+		return fmt.Errorf("gave up %v after the interrupt, with nothing lost; run the command again to finish it", limit)
+	}
+}
+
 // interruptible runs work until a signal asks it to wind up. A second signal
 // ends the process at once, which every command is made to survive.
 func interruptible(parent context.Context, work func(context.Context) error) error {
@@ -57,7 +79,7 @@ func interruptible(parent context.Context, work func(context.Context) error) err
 	// A closed pipe must fail a write, and not end the process before it has tidied up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	err := work(ctx)
+	err := runWithin(ctx, windUpLimit, work)
 	if ctx.Err() != nil && err == nil || errors.Is(err, syscall.EPIPE) {
 		return context.Canceled
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 	"gotest.tools/v3/assert"
@@ -48,4 +49,12 @@ func TestFailureWhileWindingUpIsShown(t *testing.T) {
 	code, message := outcome(interruptible(ctx, func(context.Context) error { return errors.New("could not save") }))
 	assert.Equal(t, code, 130)
 	assert.Equal(t, message, "could not save")
+}
+
+func TestWorkThatIgnoresASignalIsGivenUpOn(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	stuck := make(chan error)
+	defer close(stuck)
+	assert.ErrorContains(t, runWithin(ctx, time.Millisecond, func(context.Context) error { return <-stuck }), "gave up")
 }

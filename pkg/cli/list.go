@@ -64,6 +64,7 @@ func (a *app) printList(infos []sandbox.Info, format formatter.Format) error {
 	header.Header = formatter.SubHeaderContext{
 		"ID": "ID", "Branch": "BRANCH", "Project": "PROJECT", "State": "STATE", "Mode": "MODE", "Worktree": "WORKTREE", "Folder": "WORKTREE",
 		"NREPLPort": "NREPL PORT", "Ports": "PORTS", "PortList": "PORTS", "Base": "BASE", "Repository": "REPOSITORY", "Engine": "ENGINE",
+		"Problem": "PROBLEM",
 	}
 	output := formatter.Context{Output: a.Out(), Format: format}
 	return output.Write(header, func(write func(formatter.SubContext) error) error {

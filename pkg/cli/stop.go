@@ -24,7 +24,7 @@ func (a *app) stopCommand() *cobra.Command {
 		ValidArgsFunction: complete(sandboxes),
 		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, branches []string) error {
 			if all {
-				states, err := m.States()
+				states, err := m.States(ctx)
 				if err != nil {
 					return err
 				}

@@ -58,11 +58,10 @@ func (l *loop) round(ctx context.Context) (before, after gitsync.Snapshot, err e
 	if err != nil {
 		return before, after, err
 	}
-	arrived := met.SandboxChanged || l.Sandbox.Arrived
-	if l.Sandbox.Arrived = false; l.summary.Rounds == 1 {
+	if l.summary.Rounds == 1 {
 		l.summary.start = met.Sandbox.Head
 	}
-	if err := l.Sandbox.PostSyncIn(ctx, arrived); err != nil {
+	if err := l.Sandbox.PostSyncIn(ctx, false); err != nil {
 		return before, after, err
 	}
 	if before, err = l.Sandbox.Peek(ctx); err != nil {

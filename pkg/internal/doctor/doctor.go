@@ -57,6 +57,7 @@ func (d *Doctor) Examine(ctx context.Context, report func(topic string, finding 
 		{"git", checkGit},
 		{"plugin", d.checkPlugin},
 		{"config", d.checkDefinition},
+		{"records", d.checkRecords},
 		{"ports", d.checkPorts},
 		{"leftovers", d.checkLeftovers},
 		{"prune", d.checkPrunable},

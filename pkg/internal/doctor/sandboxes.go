@@ -25,6 +25,26 @@ func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
 	return found(OK, "a new sandbox would run "+ui.List(generated.ServiceNames()))
 }
 
+func (d *Doctor) checkRecords(ctx context.Context) []Finding {
+	if d.NoRepo != nil {
+		return found(Skipped, "needs a repository")
+	}
+	states, err := d.Manager.States(ctx)
+	if err != nil {
+		return found(Problem, err.Error())
+	}
+	var findings []Finding
+	for _, state := range states {
+		if state.Problem != nil {
+			findings = append(findings, found(Warning, fmt.Sprintf("sandbox %q: %s", state.Branch, state.ProblemText()))...)
+		}
+	}
+	if findings == nil {
+		return found(OK, "each sandbox's record can be read")
+	}
+	return findings
+}
+
 func (d *Doctor) checkPorts(ctx context.Context) []Finding {
 	if d.engine == nil || d.NoRepo != nil {
 		return found(Skipped, needsBoth)
@@ -61,8 +81,9 @@ func (d *Doctor) checkLeftovers(ctx context.Context) []Finding {
 	var findings []Finding
 	for _, name := range slices.Sorted(maps.Keys(leftovers)) {
 		findings = append(findings, found(Warning, "project "+name+" belongs to no sandbox that is known here",
-			"if its repository has moved, start the sandbox there; if it is another user's, leave it",
-			"or else delete it, with any work in its volumes:\n"+ui.Indent(removalCommands(leftovers[name])))...)
+			"its volumes may hold the only copy of some work; in its repository, `docker sandbox start BRANCH` takes it up again, and `clean` saves the work",
+			"if it is another user's, leave it",
+			"only if its repository is gone, delete it, with that work:\n"+ui.Indent(removalCommands(leftovers[name])))...)
 	}
 	return findings
 }

@@ -37,7 +37,9 @@ func (e *Engine) consoleSize(p Process) *[2]uint {
 // relay copies a process's streams until its output ends or ctx is cancelled.
 func (e *Engine) relay(ctx context.Context, connection types.HijackedResponse, p Process, id string, isExec bool) error {
 	defer connection.Close()
-	defer context.AfterFunc(ctx, connection.Close)()
+	guarded, release := e.watchdog.guard(ctx)
+	defer release()
+	defer context.AfterFunc(guarded, connection.Close)()
 	if p.Terminal {
 		in, out := e.cli.In(), e.cli.Out()
 		p.Stdin, p.Stdout = in, out
@@ -46,7 +48,7 @@ func (e *Engine) relay(ctx context.Context, connection types.HijackedResponse, p
 		if err := cmp.Or(in.SetRawTerminal(), out.SetRawTerminal()); err != nil {
 			return err
 		}
-		resizing, stop := context.WithCancel(ctx)
+		resizing, stop := context.WithCancel(guarded)
 		defer stop()
 		// A process that ends at once can no longer be resized, which is no news.
 		if err := container.MonitorTtySize(resizing, silent{e.cli}, id, isExec); err != nil {
@@ -60,7 +62,7 @@ func (e *Engine) relay(ctx context.Context, connection types.HijackedResponse, p
 		}()
 	}
 	err := demultiplex(p.Stdout, p.Stderr, connection.Reader, p.Terminal)
-	return cmp.Or(ctx.Err(), err)
+	return cmp.Or(ctx.Err(), context.Cause(guarded), err)
 }
 
 func demultiplex(stdout, stderr io.Writer, stream io.Reader, terminal bool) (err error) {

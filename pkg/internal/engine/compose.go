@@ -9,11 +9,14 @@ import (
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/containerd/errdefs"
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/streams"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/compose/v2/pkg/compose"
+	"github.com/docker/docker/api/types/container"
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
 )
 
 // redirected sends all that Compose prints to one stream.
@@ -75,6 +78,34 @@ func labelled(project *types.Project) (*types.Project, error) {
 		}
 		return service, nil
 	})
+}
+
+// StopAll stops a project's containers in the order of their dependencies, and removes none of its services'.
+func (e *Engine) StopAll(ctx context.Context, project string) error {
+	if err := e.quietCompose().Stop(ctx, project, api.StopOptions{}); err != nil {
+		return err
+	}
+	return e.KillAll(ctx, project)
+}
+
+// KillAll ends every process of a project at once. When it returns, nothing writes to its volumes.
+func (e *Engine) KillAll(ctx context.Context, project string) error {
+	// The engine lists paused and restarting containers here too.
+	alive, err := e.list(ctx, container.ListOptions{Filters: projectFilter(project)})
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	for _, c := range alive {
+		group.Go(func() error {
+			err := e.stop(ctx, c.ID, container.StopOptions{Timeout: new(0)})
+			if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // a one-off removes itself
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // Down removes a project's containers and networks, and keeps its volumes.

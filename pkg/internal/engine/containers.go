@@ -27,6 +27,8 @@ type Container struct {
 	Status    string // as `docker ps` shows it
 	Ports     []int  // published
 	Addresses []string
+	ImageID   string
+	StateDir  string // the sandbox's, on the host that made it
 }
 
 func labelFilter(labels ...string) filters.Args {
@@ -71,6 +73,7 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 		containers[i] = Container{
 			ID: summary.ID, Project: summary.Labels[api.ProjectLabel], Service: summary.Labels[api.ServiceLabel],
 			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
+			ImageID: summary.ImageID, StateDir: summary.Labels[api.WorkingDirLabel],
 			Ready: running && e.isReady(ctx, summary), Done: strings.HasPrefix(summary.Status, "Exited (0)"),
 		}
 		if summary.NetworkSettings != nil {
@@ -119,7 +122,11 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 
 // Stop stops a container, with the signal and the time that its service asks for.
 func (e *Engine) Stop(ctx context.Context, id string) error {
-	if err := e.api.ContainerStop(ctx, id, container.StopOptions{}); err != nil {
+	return e.stop(ctx, id, container.StopOptions{})
+}
+
+func (e *Engine) stop(ctx context.Context, id string, options container.StopOptions) error {
+	if err := e.api.ContainerStop(ctx, id, options); err != nil {
 		return err
 	}
 	// Engine 26 answers before its list shows the stop. An inspection waits until it does.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/docker/cli/cli/command"
+	"github.com/docker/cli/cli/context/docker"
 	"github.com/docker/cli/cli/flags"
 	"github.com/docker/docker/api/types/versions"
 	"github.com/docker/docker/client"
@@ -18,10 +19,11 @@ import (
 
 // Engine is a connection to one engine.
 type Engine struct {
-	cli     command.Cli
-	api     client.APIClient
-	console *ui.Console
-	quiet   bool
+	cli      command.Cli
+	api      client.APIClient
+	console  *ui.Console
+	quiet    bool
+	watchdog *watchdog
 }
 
 // Pool connects to each engine once, when it is first needed.
@@ -39,6 +41,21 @@ func (p *Pool) Current() Endpoint {
 	return Endpoint{Context: p.CLI.CurrentContext(), Host: p.CLI.DockerEndpoint().Host}
 }
 
+// EndpointAt returns the endpoint with an address, by way of a context if one has it.
+// For "" it returns the current one.
+func (p *Pool) EndpointAt(host string) Endpoint {
+	if host == "" || host == p.Current().Host {
+		return p.Current()
+	}
+	contexts, _ := p.CLI.ContextStore().List()
+	for _, known := range contexts {
+		if endpoint, err := docker.EndpointFromContext(known); err == nil && endpoint.Host == host {
+			return Endpoint{Context: known.Name, Host: host}
+		}
+	}
+	return Endpoint{Context: command.DefaultContextName, Host: host}
+}
+
 // Quiet returns a pool with the same connections that prints only to console.
 func (p *Pool) Quiet(console *ui.Console) *Pool {
 	return &Pool{CLI: p.CLI, Console: console, parent: p}
@@ -51,7 +68,7 @@ func (p *Pool) Connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 		if err != nil {
 			return nil, err
 		}
-		return &Engine{cli: e.cli, api: e.api, console: p.Console, quiet: true}, nil
+		return &Engine{cli: e.cli, api: e.api, console: p.Console, quiet: true, watchdog: e.watchdog}, nil
 	}
 	p.mu.Lock()
 	if p.engines == nil {
@@ -73,15 +90,24 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 	}
 	wait, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
+	done := p.Console.SlowStep("Waiting for the engine at %s", endpoint.Host)
 	ping, err := cli.Client().Ping(wait)
+	done()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
 		return nil, fmt.Errorf("no Docker engine answers at %s; start Docker, or choose an engine with `docker context use` (%w)", endpoint.Host, err)
 	}
 	cli.Client().NegotiateAPIVersionPing(ping)
-	return &Engine{cli: cli, api: cli.Client(), console: p.Console}, nil
+	watchdog, err := watchClient(cli.Client(), cli.DockerEndpoint().Host, p.Console)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{cli: cli, api: cli.Client(), console: p.Console, watchdog: watchdog}, nil
 }
+
+// Host returns the address at which the engine was reached.
+func (e *Engine) Host() string { return e.cli.DockerEndpoint().Host }
 
 func (p *Pool) cliFor(endpoint Endpoint) (command.Cli, error) {
 	if endpoint.Host == p.Current().Host {

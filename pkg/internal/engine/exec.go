@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 )
 
@@ -57,7 +58,9 @@ func (e *Engine) exec(ctx context.Context, containerID string, p Process) (ended
 	if err != nil {
 		return true, err
 	}
-	connection, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: p.Terminal, ConsoleSize: e.consoleSize(p)})
+	connection, err := e.attach(ctx, func() (types.HijackedResponse, error) {
+		return e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: p.Terminal, ConsoleSize: e.consoleSize(p)})
+	})
 	if err == nil {
 		err = e.relay(ctx, connection, p, created.ID, true)
 	}

@@ -28,6 +28,13 @@ func (e *Engine) Access(ctx context.Context) (project.Access, error) {
 	return platform.Access(), err
 }
 
+// Identity tells the engine from any other, at whatever address. Two old engines on
+// one machine can share their id, but not their folder.
+func (e *Engine) Identity(ctx context.Context) (string, error) {
+	info, err := e.api.Info(ctx)
+	return project.Digest(info.ID, info.DockerRootDir)[:16], err
+}
+
 // Cores returns how many the engine's machine has.
 func (e *Engine) Cores(ctx context.Context) (int, error) {
 	info, err := e.api.Info(ctx)

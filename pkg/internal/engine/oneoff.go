@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/versions"
@@ -50,8 +51,10 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	if err := e.Welcome(ctx, created.ID, o.Owner, o.Dirs, o.Files...); err != nil {
 		return err
 	}
-	connection, err := e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{
-		Stream: true, Stdin: config.OpenStdin, Stdout: true, Stderr: true, DetachKeys: noDetach,
+	connection, err := e.attach(ctx, func() (types.HijackedResponse, error) {
+		return e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{
+			Stream: true, Stdin: config.OpenStdin, Stdout: true, Stderr: true, DetachKeys: noDetach,
+		})
 	})
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,6 +83,17 @@ func (r *Repo) Operation() string {
 	} {
 		if exists(filepath.Join(r.GitDir, marker[0])) {
 			return marker[1]
+		}
+	}
+	return ""
+}
+
+// Autostash returns the work that a rebase or merge under way has set aside, or the empty ID.
+func (r *Repo) Autostash() ID {
+	for _, file := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
+		content, _ := os.ReadFile(filepath.Join(r.GitDir, file))
+		if id := ID(strings.TrimSpace(string(content))); id.Valid() {
+			return id
 		}
 	}
 	return ""

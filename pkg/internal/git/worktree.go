@@ -64,17 +64,20 @@ func (r *Repo) Containing(ctx context.Context, dir string) (*Repo, error) {
 	return r, err
 }
 
-func (r *Repo) adminDir(path string) string {
+func (r *Repo) adminDir(path string) string { return r.adminDirs()[filepath.Clean(path)] }
+
+// adminDirs returns the git directory of each linked worktree, by the worktree's path.
+func (r *Repo) adminDirs() map[string]string {
 	parent := filepath.Join(r.CommonDir, "worktrees")
 	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
+	dirs := map[string]string{}
+	for _, entry := range slices.Backward(entries) { // the first of two records wins
 		dir := filepath.Join(parent, entry.Name())
-		link, err := os.ReadFile(filepath.Join(dir, "gitdir"))
-		if err == nil && absolute(dir, strings.TrimRight(string(link), "\r\n")) == filepath.Join(path, ".git") {
-			return dir
+		if link, err := os.ReadFile(filepath.Join(dir, "gitdir")); err == nil {
+			dirs[filepath.Dir(absolute(dir, strings.TrimRight(string(link), "\r\n")))] = dir
 		}
 	}
-	return ""
+	return dirs
 }
 
 // AddWorktree registers a worktree for an existing branch and writes no files

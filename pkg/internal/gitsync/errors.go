@@ -24,22 +24,32 @@ func (e *ConflictError) Error() string {
 	if !e.Rewritten {
 		cause = "the host and the sandbox both changed " + ui.List(e.Paths)
 	}
-	git, tip := "  git -C "+ui.Quote(ui.Path(e.worktree)), e.Saved.Ref
-	if e.Saved.Uncommitted {
-		tip += "^"
-	}
-	lines := []string{
+	return strings.Join([]string{
 		"sync conflict: " + cause,
 		"The host is unchanged. The sandbox's work is saved at " + e.Saved.Ref,
 		"To combine the two, commit or move aside the host's edits to those files, then run:",
+		restoreCommands(e.Saved, e.worktree, e.branch, e.newCommits, e.shared),
+	}, "\n")
+}
+
+// RestoreCommands returns the lines that bring saved work into the host's worktree, and from there into the sandbox.
+func RestoreCommands(saved Saved, worktree, branch string, shared bool) string {
+	return restoreCommands(saved, worktree, branch, true, shared)
+}
+
+func restoreCommands(saved Saved, worktree, branch string, newCommits, shared bool) string {
+	git, tip := "  git -C "+ui.Quote(ui.Path(worktree)), saved.Ref
+	if saved.Uncommitted {
+		tip += "^"
 	}
-	if e.newCommits {
+	var lines []string
+	if newCommits {
 		lines = append(lines, git+" merge "+ui.Quote(tip))
 	}
-	if e.Saved.Uncommitted && !e.shared {
-		lines = append(lines, git+" stash apply "+e.Saved.Ref)
+	if saved.Uncommitted && !shared {
+		lines = append(lines, git+" stash apply "+saved.Ref)
 	}
-	return strings.Join(append(lines, "  docker sandbox sync-in "+ui.Quote(e.branch)+" --uncommitted"), "\n")
+	return strings.Join(append(lines, "  docker sandbox sync-in "+ui.Quote(branch)+" --uncommitted"), "\n")
 }
 
 // PausedError means that one side is on another branch, or in the middle of a

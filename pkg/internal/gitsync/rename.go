@@ -11,7 +11,7 @@ import (
 // gives it to the sandbox's branch too.
 func (r *round) followRename(ctx context.Context) error {
 	former := cmp.Or(r.state.Branch, r.FirstBranch, r.Branch)
-	if r.Renamed != nil && r.host.refs[git.BranchRef(r.Branch)] == "" {
+	if r.Renamed != nil && r.host.head != git.BranchRef(r.Branch) {
 		name, err := r.Renamed(ctx)
 		if err != nil {
 			return err

@@ -45,7 +45,7 @@ type Syncer struct {
 	GitIsIdle func(context.Context) bool
 	// FirstBranch is the branch's name when the sandbox was made, if it has been renamed since.
 	FirstBranch string
-	// Renamed, if set, is asked for the branch's present name when the host has none called Branch.
+	// Renamed, if set, is asked for the branch's present name when the host's worktree is not on Branch.
 	Renamed func(context.Context) (string, error)
 
 	mu      sync.Mutex
@@ -54,6 +54,7 @@ type Syncer struct {
 
 // Result is what a sync did. It is valid beside an error too.
 type Result struct {
+	Branch         string // its present name
 	HostChanged    bool
 	SandboxChanged bool
 	Commits        int      // new on the host's branch
@@ -107,6 +108,7 @@ func (s *Syncer) run(ctx context.Context, step func(*round) error) (Result, erro
 		}
 		err := s.attempt(ctx, attempt, &result, step)
 		if !errors.Is(err, errMoved) || attempt == maxAttempts {
+			result.Branch = s.Branch
 			return result, err
 		}
 		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 )
 
 // Labels on what we create. Resources are found by label, never by name.
@@ -31,12 +33,18 @@ func Slug(text string, length int) string {
 	return cmp.Or(strings.TrimRight(slug[:min(len(slug), length)], "-"), "x")
 }
 
-// IDPrefix is what the id of any sandbox of branch starts with.
-func IDPrefix(branch string) string { return Slug(branch, 30) + "-" }
-
 // ID names the sandbox of branch in the repository whose real path is root.
 func ID(root, branch string) string {
-	return IDPrefix(branch) + Digest(root, branch)[:8]
+	return Slug(branch, 30) + "-" + Digest(root, branch)[:8]
+}
+
+// RepositoryVolume returns the key of the volume that holds the private repository
+// in a mode, and where the workspace mounts it.
+func RepositoryVolume(mode config.Mode) (key, target string) {
+	if mode == config.Copy {
+		return codeVolume, CodeDir
+	}
+	return gitVolume, PrivateGitDir
 }
 
 // Name returns the Compose project's name.

@@ -34,12 +34,12 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 		return err
 	}
 	// The user may be here to repair whatever makes this fail.
-	before := s.report(syncer.Follow(ctx))
+	before := s.syncQuietly(ctx, syncer.Follow)
 	if before != nil && ctx.Err() == nil {
 		s.Console.Warn("%v", before)
 	}
 	runErr := s.followCommits(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
-	after := s.report(syncer.Out(context.WithoutCancel(ctx)))
+	after := s.syncQuietly(context.WithoutCancel(ctx), syncer.Out)
 	if _, paused := errors.AsType[*gitsync.PausedError](after); paused && before != nil && before.Error() == after.Error() {
 		return runErr
 	} else if after != nil && (runErr != nil || paused) {
@@ -47,6 +47,14 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 		return runErr
 	}
 	return errors.Join(runErr, after)
+}
+
+// syncQuietly is for a sync that the user has not asked for. It shows only if it is slow.
+func (s *Sandbox) syncQuietly(ctx context.Context, sync func(context.Context) (gitsync.Result, error)) error {
+	done := s.Console.SlowStep("Syncing")
+	result, err := sync(ctx)
+	done()
+	return s.report(ctx, result, err)
 }
 
 // Following keeps the sandbox in step with the host while work runs: its commits
@@ -74,13 +82,17 @@ func (s *Sandbox) followCommits(ctx context.Context, hold bool, work func() erro
 				return
 			case <-time.After(followInterval):
 			}
+			if hold && syncer.Busy() { // a wait could not be shown
+				continue
+			}
 			result, err := syncer.Follow(context.WithoutCancel(ctx))
 			if hold {
-				held.Saved = append(held.Saved, result.Saved...)
+				held.Saved, held.Warnings = append(held.Saved, result.Saved...), append(held.Warnings, result.Warnings...)
+				held.Recreated = held.Recreated || result.Recreated
 				continue
 			}
 			// Any other failure is reported by the sync at the end, if it lasts.
-			if err := s.report(result, err); !IsSyncStop(err) {
+			if err := s.report(ctx, result, err); !IsSyncStop(err) {
 				last = ""
 			} else if err.Error() != last {
 				last = err.Error()
@@ -91,5 +103,5 @@ func (s *Sandbox) followCommits(ctx context.Context, hold bool, work func() erro
 	err = work()
 	close(stop)
 	<-stopped
-	return s.report(held, err)
+	return s.report(context.WithoutCancel(ctx), held, err)
 }

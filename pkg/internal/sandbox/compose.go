@@ -47,13 +47,13 @@ func (s *Sandbox) beforeContainersGo(ctx context.Context) error {
 }
 
 func (s *Sandbox) beforeRepositoryGoes(ctx context.Context) error {
-	_, containers, err := s.containers(ctx)
+	e, containers, err := s.containers(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	s.keepNetworkLog(ctx, containers)
-	return s.secureWork(ctx, CleanOptions{})
+	return s.stopWritersAndSave(ctx, e, containers, false, func() error { return nil })
 }
 
 // savedProject returns the project as it was last started, if its paths are still safe.

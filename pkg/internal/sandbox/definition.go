@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,15 +68,17 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 	if err := m.Repo.CheckBranchName(ctx, branch); err != nil {
 		return nil, err
 	}
-	s, found, err := m.find(branch)
+	s, found, err := m.find(ctx, branch)
 	if err != nil {
 		return nil, err
-	}
-	cfg, err := s.Config()
-	if err != nil {
-		return nil, err
+	} else if s.Problem != nil {
+		return nil, errors.New(s.ProblemText())
 	}
 	if !found {
+		cfg, err := s.Config()
+		if err != nil {
+			return nil, err
+		}
 		if _, err := s.locateWorktree(ctx, true); err != nil {
 			s.setWorktree(m.Repo.Root, s.defaultWorktree())
 		}
@@ -83,6 +86,14 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 			return nil, err
 		}
 		s.User = engine.HostPlatform().Access().User
+	}
+	return s.preview(ctx)
+}
+
+func (s *Sandbox) preview(ctx context.Context) (*types.Project, error) {
+	cfg, err := s.Config()
+	if err != nil {
+		return nil, err
 	}
 	if err := s.chooseStack(ctx, &cfg, false); err != nil {
 		return nil, err
@@ -98,7 +109,7 @@ func (m *Manager) Preview(ctx context.Context, branch string) (*types.Project, e
 	return project.Generate(model, placement)
 }
 
-func (s *Sandbox) composeFile() string { return filepath.Join(s.Dir(), "compose.yaml") }
+func (s *Sandbox) composeFile() string { return composeFile(s.Repo.CommonDir, s.ID) }
 
 // writeProject saves the Compose file that the containers' labels point at, and
 // the files that they mount. It returns a digest of what the engine will be given.

@@ -31,13 +31,20 @@ func (s *Sandbox) removeWorktree(ctx context.Context, force bool) error {
 	if err != nil {
 		return err
 	}
-	if err := s.saveWorktree(ctx, worktree); err != nil && !force {
+	tip, err := s.Repo.Resolve(ctx, git.BranchRef(s.Branch))
+	if err != nil {
 		return err
 	}
-	return s.deleteWorktree(ctx, worktree)
+	if err := s.saveWorktree(ctx, worktree, tip); err != nil && (!force || ctx.Err() != nil) {
+		return err
+	} else if err != nil {
+		s.Console.Warn("discarding the worktree's files, which could not be saved: %v", err)
+	}
+	return s.deleteWorktree(ctx, worktree, tip)
 }
 
-func (s *Sandbox) deleteWorktree(ctx context.Context, worktree *git.Repo) error {
+// deleteWorktree also deletes the branch, if that is still at tip.
+func (s *Sandbox) deleteWorktree(ctx context.Context, worktree *git.Repo, tip git.ID) error {
 	if err := s.emptyTrash(ctx); err != nil {
 		return err
 	}
@@ -47,7 +54,7 @@ func (s *Sandbox) deleteWorktree(ctx context.Context, worktree *git.Repo) error 
 			return fmt.Errorf("remove the worktree; close the programs that use it: %w", err)
 		}
 	}
-	if err := s.removeBranch(ctx); err != nil {
+	if err := s.removeBranch(ctx, tip); err != nil {
 		return err
 	}
 	if err := s.emptyTrash(ctx); err != nil {
@@ -64,16 +71,15 @@ func (s *Sandbox) deleteWorktree(ctx context.Context, worktree *git.Repo) error 
 	return nil
 }
 
-func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo) error {
-	tip, err := s.Repo.Resolve(ctx, git.BranchRef(s.Branch))
-	if err != nil {
-		return err
-	}
+func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo, tip git.ID) (err error) {
 	candidates := []git.ID{tip}
 	if worktree != nil && worktree.CheckedOut() {
 		var everything git.ID
 		everything, err = gitsync.Capture(ctx, worktree)
 		candidates = slices.Compact(append(candidates, everything))
+		if stash := worktree.Autostash(); stash != "" {
+			err = errors.Join(err, s.SaveCommit(ctx, "stash", stash))
+		}
 	}
 	for _, id := range candidates {
 		if id == "" || s.Temporary && id == s.Origin { // a copy of the user's own checkout
@@ -91,7 +97,7 @@ func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo) error {
 	return err
 }
 
-func (s *Sandbox) removeBranch(ctx context.Context) error {
+func (s *Sandbox) removeBranch(ctx context.Context, tip git.ID) error {
 	unlock, err := s.lock(ctx, "")
 	if err != nil {
 		return err
@@ -104,7 +110,11 @@ func (s *Sandbox) removeBranch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.keepsBranch() || slices.ContainsFunc(worktrees, func(w git.Worktree) bool { return w.Branch == s.Branch }) {
+	now, err := s.Repo.Resolve(ctx, git.BranchRef(s.Branch))
+	if err != nil {
+		return err
+	}
+	if now != tip && now != "" || s.keepsBranch() || slices.ContainsFunc(worktrees, func(w git.Worktree) bool { return w.Branch == s.Branch }) {
 		s.Console.Say("Keeping branch %q.", s.Branch)
 		return nil
 	}

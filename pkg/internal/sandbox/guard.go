@@ -29,6 +29,15 @@ func (m *Manager) trustFile() string {
 	return filepath.Join(m.Repo.CommonDir, "sandbox", "trusted.json")
 }
 
+// readTrust takes a damaged record to mean that every file of the definition needs approval.
+func (m *Manager) readTrust() (record trusted, found bool, err error) {
+	record, found, err = store.Read[trusted](m.trustFile())
+	if errors.Is(err, store.ErrDamaged) {
+		return trusted{Branch: m.Repo.QuickHeads()[m.Repo.Root]}, true, nil
+	}
+	return record, found, err
+}
+
 func (t trusted) changes(now project.Files) []string {
 	digests := now.Digests()
 	paths := slices.Concat(slices.Collect(maps.Keys(digests)), slices.Collect(maps.Keys(t.Digests)))
@@ -41,7 +50,7 @@ func (s *Sandbox) guardDefinition(ctx context.Context, sync func() error) error 
 	if s.Worktree() != s.Repo.Root {
 		return sync()
 	}
-	record, found, err := store.Read[trusted](s.trustFile())
+	record, found, err := s.readTrust()
 	if err != nil {
 		return err
 	}
@@ -67,7 +76,7 @@ func (s *Sandbox) guardDefinition(ctx context.Context, sync func() error) error 
 }
 
 func (m *Manager) checkTrust() error {
-	record, found, err := store.Read[trusted](m.trustFile())
+	record, found, err := m.readTrust()
 	if !found {
 		return err
 	}
@@ -83,13 +92,16 @@ func (m *Manager) checkTrust() error {
 
 // approveSyncedDefinition shows what sync has changed in the main checkout's definition, and trusts it.
 func (m *Manager) approveSyncedDefinition(ctx context.Context) error {
-	record, found, err := store.Read[trusted](m.trustFile())
+	record, found, err := m.readTrust()
 	if !found {
 		return err
 	}
 	now := project.ReadDefinition(m.Repo.Root, "")
 	for _, path := range record.changes(now) {
-		before, _ := m.Repo.Store(ctx, "cat-file", "blob", string(record.Head)+":"+m.relative([]string{path})[0]).Output()
+		before := ""
+		if record.Head != "" {
+			before, _ = m.Repo.Store(ctx, "cat-file", "blob", string(record.Head)+":"+m.relative([]string{path})[0]).Output()
+		}
 		m.showDifference(path, []byte(before), now[path])
 	}
 	return m.trustAsItIs()

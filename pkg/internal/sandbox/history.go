@@ -29,6 +29,13 @@ func (s *Sandbox) Diff(ctx context.Context, out io.Writer, flags ...string) erro
 func (s *Sandbox) baseTips(ctx context.Context) ([]git.ID, error) {
 	local, remote := git.BranchRef(s.Base), git.RemoteRef(s.Repo.Remote(s.Base), s.Base)
 	refs, err := s.Repo.Refs(ctx, local, remote)
+	if err == nil && len(refs) == 0 && s.ID != "" {
+		if followed, err := s.followBase(ctx); err != nil {
+			return nil, err
+		} else if followed {
+			return s.baseTips(ctx)
+		}
+	}
 	if s.Base == s.Branch && refs[remote] != "" {
 		delete(refs, local)
 	}

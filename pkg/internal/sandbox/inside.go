@@ -21,12 +21,16 @@ import (
 // service, and assumes that the worktree changes under it. It writes only to log.
 func (s *Sandbox) RestartFromInside(ctx context.Context, log io.Writer, services []string, build bool) error {
 	quiet := s.Quiet(log)
-	unlock, err := quiet.lock(ctx, s.Branch)
+	branch, err := s.presentBranch(ctx)
+	if err != nil {
+		return err
+	}
+	unlock, err := quiet.lock(ctx, branch)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	current, err := quiet.Open(ctx, s.Branch)
+	current, err := quiet.Open(ctx, branch)
 	if err != nil {
 		return err
 	}

@@ -117,21 +117,9 @@ func (l *launch) settle(ctx context.Context) (digest string, err error) {
 	if err := l.generate(ctx); err != nil {
 		return "", err
 	}
-	workspace := l.generated.Services[project.Workspace]
-	l.Image, l.Services, l.Jobs = api.GetImageNameOrDefault(workspace, l.Project), project.Started(l.generated), project.Jobs(l.generated)
-	l.Shared, l.Watches, l.Volumes = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.Reaches()))), l.model.Watches(), nil
-	l.BindParts = slices.DeleteFunc(slices.Clone(l.Services), func(name string) bool {
-		return !project.MountsPartOf(l.generated, l.generated.Services[name], l.Worktree())
-	})
-	l.ToolImage, l.CodeVolumes = l.model.ToolImage(), nil
-	for _, volume := range workspace.Volumes {
-		if folder, nested := strings.CutPrefix(volume.Target, project.CodeDir+"/"); nested && volume.Type == types.VolumeTypeVolume {
-			l.CodeVolumes = append(l.CodeVolumes, folder)
-		}
-		if project.IsRepository(volume.Source) && (volume.Target == project.CodeDir || volume.Target == project.PrivateGitDir) {
-			l.Volumes = append(l.Volumes, engine.Mount{Source: l.generated.Volumes[volume.Source].Name, Target: volume.Target})
-		}
-	}
+	l.describe(l.generated)
+	l.Shared, l.Watches = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.Reaches()))), l.model.Watches()
+	l.ToolImage = l.model.ToolImage()
 	if err := l.record(); err != nil {
 		return "", err
 	}
@@ -145,4 +133,19 @@ func (l *launch) settle(ctx context.Context) (digest string, err error) {
 		_ = root.Close()
 	}
 	return l.writeProject(l.generated, l.placed)
+}
+
+// describe notes what later commands need to know of a generated project.
+func (s *Sandbox) describe(generated *types.Project) {
+	workspace := generated.Services[project.Workspace]
+	s.Image, s.Services, s.Jobs = api.GetImageNameOrDefault(workspace, s.Project), project.Started(generated), project.Jobs(generated)
+	s.BindParts = slices.DeleteFunc(slices.Clone(s.Services), func(name string) bool {
+		return !project.MountsPartOf(generated, generated.Services[name], s.Worktree())
+	})
+	s.Volumes, s.CodeVolumes = []engine.Mount{repositoryMount(s.Project, s.Mode)}, nil
+	for _, volume := range workspace.Volumes {
+		if folder, nested := strings.CutPrefix(volume.Target, project.CodeDir+"/"); nested && volume.Type == types.VolumeTypeVolume {
+			s.CodeVolumes = append(s.CodeVolumes, folder)
+		}
+	}
 }

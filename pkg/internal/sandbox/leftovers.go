@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -16,7 +17,7 @@ func (m *Manager) Leftovers(ctx context.Context, e *engine.Engine) (map[string][
 	if err != nil {
 		return nil, err
 	}
-	roots, err := m.repositories(true)
+	roots, err := m.repositories(ctx, true)
 	if err != nil {
 		return nil, err
 	}
@@ -24,12 +25,8 @@ func (m *Manager) Leftovers(ctx context.Context, e *engine.Engine) (map[string][
 	for _, resource := range resources {
 		orphaned[resource.Project] = orphaned[resource.Project] || resource.Ours
 	}
-	for commonDir := range roots {
-		states, err := readStates(commonDir, "")
-		if err != nil {
-			return nil, err
-		}
-		for _, state := range states {
+	for commonDir, root := range roots {
+		for _, state := range readStates(ctx, &git.Repo{Root: root, CommonDir: commonDir}) {
 			delete(orphaned, state.Project)
 		}
 	}
@@ -45,7 +42,7 @@ func (m *Manager) Leftovers(ctx context.Context, e *engine.Engine) (map[string][
 // TakenPorts returns, by branch, the ports of the repository's sandboxes on the
 // current engine, e, that another container or program holds.
 func (m *Manager) TakenPorts(ctx context.Context, e *engine.Engine) (map[string][]project.Port, error) {
-	states, err := m.States()
+	states, err := m.States(ctx)
 	if err != nil {
 		return nil, err
 	}

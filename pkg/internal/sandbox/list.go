@@ -7,6 +7,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -16,7 +17,7 @@ type Info struct {
 	ID         string
 	Branch     string
 	Project    string
-	State      string // running, partial or stopped; unknown if its engine is out of reach
+	State      string // running, partial or stopped; damaged if its record is; else unknown
 	Mode       config.Mode
 	Worktree   string
 	NREPLPort  int
@@ -24,6 +25,7 @@ type Info struct {
 	Base       string
 	Repository string
 	Engine     string
+	Problem    string `json:",omitempty"` // why the state is damaged or unknown
 }
 
 // Details is a sandbox as inspect shows it.
@@ -42,7 +44,7 @@ type ServiceInfo struct {
 
 func (s State) info(root string, containers []engine.Container) Info {
 	state := "partial"
-	if !slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Running }) {
+	if !anyRunning(containers) {
 		state = "stopped"
 	} else if s.allReady(containers, s.Jobs) {
 		state = "running"
@@ -74,30 +76,22 @@ func (s *Sandbox) Inspect(ctx context.Context) (Details, error) {
 // List describes the sandboxes of the repository or, if allRepos is set, of every
 // one that is known. It asks each engine once. Repo may be nil with allRepos.
 func (m *Manager) List(ctx context.Context, allRepos bool) ([]Info, error) {
-	roots, err := m.repositories(allRepos)
+	roots, err := m.repositories(ctx, allRepos)
 	if err != nil {
 		return nil, err
 	}
-	byEngine := map[string]map[string][]engine.Container{}
+	lister := &lister{Manager: m, engines: map[string]*engineView{}}
 	var infos []Info
 	for _, commonDir := range slices.Sorted(maps.Keys(roots)) {
-		states, err := readStates(commonDir, "")
-		if err != nil {
+		repo := m.repositoryAt(ctx, roots[commonDir], commonDir)
+		states, err := withRenames(ctx, repo, readStates(ctx, repo))
+		if err != nil && repo == m.Repo {
 			return nil, err
 		}
 		for _, state := range states {
-			byProject, asked := byEngine[state.Engine.Host]
-			if !asked {
-				if byProject, err = m.containersByProject(ctx, state.Engine); err != nil && state.Engine.Host == m.Engines.Current().Host {
-					return nil, err
-				} else if err != nil {
-					m.Console.Warn("%v", err)
-				}
-				byEngine[state.Engine.Host] = byProject
-			}
-			info := state.info(roots[commonDir], byProject[state.Project])
-			if byProject == nil {
-				info.State = "unknown"
+			info, err := lister.describe(ctx, repo, state)
+			if err != nil {
+				return nil, err
 			}
 			infos = append(infos, info)
 		}
@@ -105,11 +99,82 @@ func (m *Manager) List(ctx context.Context, allRepos bool) ([]Info, error) {
 	return infos, nil
 }
 
+// repositoryAt gives only the paths of another repository that git cannot open.
+func (m *Manager) repositoryAt(ctx context.Context, root, commonDir string) *git.Repo {
+	if m.Repo != nil && m.Repo.CommonDir == commonDir {
+		return m.Repo
+	}
+	if repo, err := git.Open(ctx, root); err == nil && repo.CommonDir == commonDir {
+		return repo
+	}
+	return &git.Repo{Root: root, GitDir: commonDir, CommonDir: commonDir}
+}
+
+// lister remembers what each engine has said.
+type lister struct {
+	*Manager
+	engines map[string]*engineView
+}
+
+type engineView struct {
+	err       error
+	byProject map[string][]engine.Container
+	identity  string // asked for only when a sandbox has no container
+}
+
+func (l *lister) describe(ctx context.Context, repo *git.Repo, state State) (Info, error) {
+	info := state.info(repo.Root, nil)
+	if state.Problem != nil {
+		info.State, info.Problem = "unknown", state.ProblemText()
+		if state.Repairable() {
+			info.State = "damaged"
+		}
+		l.Console.Warn("sandbox %q: %s", state.Branch, info.Problem)
+		return info, nil
+	}
+	view := l.engines[state.Engine.Host]
+	if view == nil {
+		view = &engineView{}
+		l.engines[state.Engine.Host] = view
+		view.byProject, view.err = l.containersByProject(ctx, state.Engine)
+		if view.err != nil && state.Engine.Host == l.Engines.Current().Host {
+			return Info{}, view.err
+		} else if view.err != nil {
+			l.Console.Warn("%v", view.err)
+		}
+	}
+	if containers := view.byProject[state.Project]; len(containers) > 0 {
+		return state.info(repo.Root, containers), nil
+	}
+	problem := view.err
+	if problem == nil {
+		if problem = l.checkSameEngine(ctx, view, repo, state); problem != nil {
+			l.Console.Warn("%v", problem)
+		}
+	}
+	if problem != nil {
+		info.State, info.Problem = "unknown", problem.Error()
+	}
+	return info, nil
+}
+
+// checkSameEngine saves a request for each stopped sandbox whose engine is plainly the same.
+func (l *lister) checkSameEngine(ctx context.Context, view *engineView, repo *git.Repo, state State) error {
+	e, err := l.Engines.Connect(ctx, state.Engine)
+	if err == nil && view.identity == "" {
+		view.identity, err = e.Identity(ctx)
+	}
+	if err != nil || state.wasMadeOn(view.identity, e.Host()) {
+		return err
+	}
+	return state.checkSameEngine(ctx, e, stateDir(repo.CommonDir, state.ID))
+}
+
 // repositories maps git common dirs to their main checkouts.
-func (m *Manager) repositories(all bool) (map[string]string, error) {
+func (m *Manager) repositories(ctx context.Context, all bool) (map[string]string, error) {
 	roots := map[string]string{}
 	if all {
-		known, err := readRegistry()
+		known, err := m.readRegistry(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -54,7 +54,7 @@ func (s *Sandbox) networkFile() string { return filepath.Join(s.Dir(), "network.
 
 // requests returns the kept ones, then the newer ones of the gateway's container.
 func (s *Sandbox) requests(ctx context.Context) ([]gateway.Request, error) {
-	requests, _, err := store.Read[[]gateway.Request](s.networkFile())
+	requests, _, err := store.ReadOrSetAside[[]gateway.Request](s.networkFile(), s.warn)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -43,7 +44,9 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	if l.engine = c.engine; l.isNew {
+	l.engine, l.EngineID = c.engine, c.identity
+	l.NamedAt = cmp.Or(l.NamedAt, time.Now().Unix())
+	if l.isNew {
 		l.User, l.NoLabels = c.access.User, c.access.NoLabels
 	}
 	if err := l.planData(ctx); err != nil {
@@ -96,14 +99,23 @@ func (l *launch) load(ctx context.Context) (err error) {
 
 // connection is made while the definition loads.
 type connection struct {
-	engine *engine.Engine
-	access project.Access
-	err    error
+	engine   *engine.Engine
+	identity string
+	access   project.Access
+	err      error
 }
 
 func (s *Sandbox) connect(ctx context.Context, isNew bool) (c connection) {
-	if c.engine, c.err = s.Connect(ctx); c.err == nil && isNew {
-		c.access, c.err = c.engine.Access(ctx)
+	var containers []engine.Container
+	if isNew {
+		if c.engine, c.err = s.Connect(ctx); c.err == nil {
+			c.access, c.err = c.engine.Access(ctx)
+		}
+	} else {
+		c.engine, containers, c.err = s.containers(ctx) // which refuses another engine
+	}
+	if c.identity = s.EngineID; c.err == nil && (c.identity == "" || len(containers) == 0) {
+		c.identity, c.err = c.engine.Identity(ctx)
 	}
 	return c
 }
@@ -122,7 +134,10 @@ func (l *launch) chooseBase(ctx context.Context) (err error) {
 			return fmt.Errorf("%s: base: %w", config.FileName, err)
 		}
 	}
-	if !l.isNew {
+	if !l.isNew && l.config.Base == "" {
+		_, err := l.baseTips(ctx) // which follows a rename
+		return err
+	} else if !l.isNew {
 		return nil
 	}
 	if commits, err := l.Repo.Count(ctx, "--max-count=1", "--branches", "--remotes"); err != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
@@ -32,7 +31,7 @@ func (m *Manager) Prunable(ctx context.Context) ([]Prunable, error) {
 	work, workErr := m.expiredWork(ctx, limit)
 	logs, logsErr := m.expiredLogs(limit)
 	sandboxes, sandboxesErr := m.finishedSandboxes(ctx)
-	claims, claimsErr := staleClaims()
+	claims, claimsErr := m.staleClaims(ctx)
 	return slices.Concat(work, logs, sandboxes, claims), errors.Join(workErr, logsErr, sandboxesErr, claimsErr)
 }
 
@@ -51,9 +50,13 @@ func (m *Manager) expiredWork(ctx context.Context, limit time.Time) ([]Prunable,
 }
 
 func (m *Manager) finishedSandboxes(ctx context.Context) ([]Prunable, error) {
-	states, failures := m.States()
+	states, failures := m.States(ctx)
 	var finished []Prunable
 	for _, state := range states {
+		if state.Problem != nil {
+			m.Console.Warn("passing over sandbox %q: %s", state.Branch, state.ProblemText())
+			continue
+		}
 		s := &Sandbox{State: state, Manager: m}
 		end, err := s.ending(ctx)
 		if err != nil {
@@ -97,7 +100,7 @@ func (s *Sandbox) ending(ctx context.Context) (ending, error) {
 		end = ending{reason: "merged into " + s.Base, worktree: s.ownsWorktree()}
 	}
 	_, containers, err := s.containers(ctx)
-	if err != nil || slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Running }) {
+	if err != nil || anyRunning(containers) {
 		return ending{}, err
 	}
 	return end, nil

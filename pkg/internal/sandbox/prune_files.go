@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
@@ -34,15 +33,15 @@ func (m *Manager) expiredLogs(limit time.Time) ([]Prunable, error) {
 }
 
 // staleClaims lists the registry's entries, of any repository, whose sandbox is gone.
-func staleClaims() ([]Prunable, error) {
-	known, err := readRegistry()
+func (m *Manager) staleClaims(ctx context.Context) ([]Prunable, error) {
+	known, err := m.readRegistry(ctx)
 	var stale []Prunable
 	for _, host := range slices.Sorted(maps.Keys(known)) {
 		for _, id := range slices.Sorted(maps.Keys(known[host])) {
 			if held := known[host][id]; held.stale(id) {
 				stale = append(stale, Prunable{
 					What: fmt.Sprintf("the claim of %s in %s", id, held.Root), Reason: "its sandbox is gone",
-					Remove: func(ctx context.Context) error { return dropStaleClaim(ctx, host, id) },
+					Remove: func(ctx context.Context) error { return m.dropStaleClaim(ctx, host, id) },
 				})
 			}
 		}
@@ -50,17 +49,10 @@ func staleClaims() ([]Prunable, error) {
 	return stale, err
 }
 
-func (c claim) stale(id string) bool {
-	_, err := os.Stat(stateFile(c.CommonDir, id))
-	return errors.Is(err, fs.ErrNotExist)
-}
+func (c claim) stale(id string) bool { return !hasRemains(c.CommonDir, id) }
 
-func dropStaleClaim(ctx context.Context, host, id string) error {
-	file, err := registryFile()
-	if err != nil {
-		return err
-	}
-	return store.Update(ctx, file, func(known *registry) error {
+func (m *Manager) dropStaleClaim(ctx context.Context, host, id string) error {
+	return m.updateRegistry(ctx, func(known *registry) error {
 		if (*known)[host][id].stale(id) {
 			delete((*known)[host], id)
 		}

@@ -46,6 +46,9 @@ func (s *Sandbox) containers(ctx context.Context) (*engine.Engine, []engine.Cont
 		return nil, nil, err
 	}
 	containers, err := e.Containers(ctx, s.Project)
+	if err == nil && len(containers) == 0 && s.Problem == nil {
+		err = s.checkSameEngine(ctx, e, s.Dir())
+	}
 	return e, containers, err
 }
 

@@ -26,7 +26,7 @@ func (l *launch) confirmShares(ctx context.Context) error {
 		}
 	}
 	file := filepath.Join(l.Repo.CommonDir, "sandbox", "shared.json")
-	approved, _, err := store.Read[approvals](file)
+	approved, _, err := store.ReadOrSetAside[approvals](file, l.warn)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
@@ -69,6 +70,11 @@ func checkFilesAreSpare(ctx context.Context, worktree *git.Repo) (head git.ID, e
 		}
 		if repo == worktree {
 			break
+		}
+		if all, err := gitsync.LookAtAll(ctx, repo); err != nil {
+			return "", err
+		} else if all.Dirty() {
+			return "", fmt.Errorf("submodule %s has edits that git is told to overlook, which `git ls-files -v` marks; move them out, or pass --force", ui.Path(repo.Root))
 		}
 		if unpushed, err := repo.Count(ctx, "--all", "--not", "--remotes", "--tags"); err != nil {
 			return "", err

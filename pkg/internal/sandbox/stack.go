@@ -23,7 +23,7 @@ func (s *Sandbox) chooseStack(ctx context.Context, cfg *config.Config, mayAsk bo
 		return nil
 	}
 	file := filepath.Join(s.Repo.CommonDir, "sandbox", "stack.json")
-	remembered, _, err := store.Read[[]string](file)
+	remembered, _, err := store.ReadOrSetAside[[]string](file, s.warn)
 	if err != nil {
 		return err
 	}

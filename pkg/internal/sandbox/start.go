@@ -49,7 +49,7 @@ func (m *Manager) Start(ctx context.Context, branch string, options StartOptions
 		return nil, err
 	}
 	defer unlock()
-	s, found, err := m.find(branch)
+	s, found, err := m.openOrNew(ctx, branch)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,11 +36,20 @@ func (s *Sandbox) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gits
 		result, err = sync(syncer)
 		return err
 	})
-	return result, s.report(result, err)
+	s.adoptBranch(result)
+	return result, s.report(ctx, result, err)
+}
+
+// adoptBranch takes up a rename that a sync has followed, and recorded.
+func (s *Sandbox) adoptBranch(result gitsync.Result) {
+	if result.Branch != "" && result.Branch != s.Branch {
+		s.rename(result.Branch)
+	}
 }
 
 // Peek returns all the work in the sandbox, and changes nothing.
 func (s *Sandbox) Peek(ctx context.Context) (work gitsync.Snapshot, err error) {
+	defer s.Console.SlowStep("Reading the sandbox's work")()
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
 		work, err = syncer.Peek(ctx)
 		return err
@@ -60,7 +70,8 @@ func (s *Sandbox) SyncOut(ctx context.Context) (result gitsync.Result, err error
 	if len(result.Stranded) > 0 {
 		s.Console.Warn("%s", strandedText(result.Stranded))
 	}
-	return result, s.report(result, err)
+	s.adoptBranch(result)
+	return result, s.report(ctx, result, err)
 }
 
 func strandedText(folders []string) string {
@@ -69,6 +80,7 @@ func strandedText(folders []string) string {
 
 // WritePatches exports the sandbox's work to dir, and changes nothing else.
 func (s *Sandbox) WritePatches(ctx context.Context, dir string) (files []string, err error) {
+	defer s.Console.SlowStep("Reading the sandbox's work")()
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
 		files, err = syncer.WritePatches(ctx, dir)
 		return err
@@ -76,8 +88,14 @@ func (s *Sandbox) WritePatches(ctx context.Context, dir string) (files []string,
 	return files, err
 }
 
-// report says where a sync saved work, and passes its error on.
-func (s *Sandbox) report(result gitsync.Result, err error) error {
+// report says where a sync saved work and what it found amiss, and passes its error on.
+func (s *Sandbox) report(ctx context.Context, result gitsync.Result, err error) error {
+	for _, warning := range result.Warnings {
+		s.Console.Warn("%s", warning)
+	}
+	if result.Recreated {
+		err = cmp.Or(err, s.reportLostRepository(ctx))
+	}
 	var inError gitsync.Saved
 	if conflict, ok := errors.AsType[*gitsync.ConflictError](err); ok {
 		inError = conflict.Saved

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,17 +21,18 @@ func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container 
 	if err != nil {
 		return nil, err
 	}
-	layout := gitsync.Layout{GitDir: project.CodeDir + "/.git", WorkTree: project.CodeDir, Volumes: s.CodeVolumes}
+	layout := gitsync.Layout{GitDir: s.privateGitDir(), WorkTree: project.CodeDir, Volumes: s.CodeVolumes}
 	if s.Mode == config.Mount {
-		layout.GitDir, layout.Shared = project.PrivateGitDir, true
+		layout.Shared = true
 		for n := range s.Repo.ObjectDirs() {
 			layout.Alternates = append(layout.Alternates, project.ObjectsDir(n))
 		}
 	}
 	s.Close()
 	s.syncer = &gitsync.Syncer{
-		Repo: s.Repo, Worktree: worktree, Branch: s.Branch, Base: s.Base, Archive: s.archive(), StateDir: s.Dir(),
+		Repo: s.Repo, Worktree: worktree, Branch: s.Branch, Base: s.Base, Archive: s.archive(), StateDir: cmp.Or(s.syncDir, s.Dir()),
 		Layout: layout, Executor: engine.Executor{Engine: e, Container: container},
+		FirstBranch: s.FolderName, Renamed: s.presentBranch,
 		GitIsIdle: func(ctx context.Context) bool {
 			running, err := e.Runs(ctx, s.Project, "git")
 			return err == nil && !running
@@ -70,13 +72,16 @@ func (s *Sandbox) withSyncer(ctx context.Context, use func(*gitsync.Syncer) erro
 	}
 	workspace, running := findContainer(containers, project.Workspace)
 	if !running || worktree == nil && s.Mode == config.Mount {
-		if workspace.ID, err = s.startHelper(ctx, e, worktree != nil); err != nil {
+		if workspace.ID, err = s.startHelper(ctx, e, containers, worktree != nil); err != nil {
 			return err
 		}
 		defer func() {
 			s.Close()
 			_ = e.Remove(ctx, workspace.ID)
 		}()
+		if err := s.checkHasRepository(ctx, e, workspace.ID); err != nil {
+			return err
+		}
 	}
 	syncer, err := s.attachSyncer(ctx, e, workspace.ID)
 	if err != nil {
@@ -85,19 +90,45 @@ func (s *Sandbox) withSyncer(ctx context.Context, use func(*gitsync.Syncer) erro
 	return use(syncer)
 }
 
-func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, hasWorktree bool) (string, error) {
+func (s *Sandbox) noData() error {
+	return fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", s.Branch, errNoData, ui.Quote(s.Branch))
+}
+
+// checkHasRepository looks in the volume, since sync's own record of it may be lost.
+func (s *Sandbox) checkHasRepository(ctx context.Context, e *engine.Engine, helper string) error {
+	if gitsync.HasBegun(cmp.Or(s.syncDir, s.Dir())) {
+		return nil
+	}
+	err := e.Exec(ctx, helper, engine.Process{Args: []string{"sh", "-c", `test -e "$0"/HEAD`, s.privateGitDir()}})
+	if exit, ok := errors.AsType[*engine.ExitError](err); ok && exit.Code == 1 {
+		return s.noData()
+	} else if err != nil {
+		return fmt.Errorf("look into the sandbox's volume: %s", err.Error())
+	}
+	return nil
+}
+
+func (s State) privateGitDir() string {
+	if s.Mode == config.Mount {
+		return project.PrivateGitDir
+	}
+	return project.CodeDir + "/.git"
+}
+
+func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, containers []engine.Container, hasWorktree bool) (string, error) {
 	volumes, err := e.Volumes(ctx, s.Project)
 	if err != nil {
 		return "", err
 	}
-	helper := engine.Helper{Image: s.Image, User: s.User.String(), NoLabels: s.NoLabels, Mounts: slices.Clone(s.Volumes)}
-	if len(helper.Mounts) == 0 || !gitsync.HasBegun(s.Dir()) || slices.ContainsFunc(helper.Mounts, func(m engine.Mount) bool { return !slices.Contains(volumes, m.Source) }) {
-		return "", fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", s.Branch, errNoData, ui.Quote(s.Branch))
+	repository := repositoryMount(s.Project, s.Mode)
+	if !slices.Contains(volumes, repository.Source) {
+		return "", s.noData()
 	}
-	if present, err := e.HasImage(ctx, s.Image); err != nil {
-		return "", err
-	} else if !present {
-		return "", fmt.Errorf("the workspace's image %s is gone, so the sandbox's work cannot be read; get it back with `docker sandbox start -d %s`", s.Image, ui.Quote(s.Branch))
+	helper := engine.Helper{Image: s.Image, User: s.User.String(), NoLabels: s.NoLabels, Mounts: []engine.Mount{repository}}
+	if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == project.Workspace && !c.OneOff }); at >= 0 {
+		helper.Image = containers[at].ImageID // its tag may have been removed
+	} else if present, err := e.HasImage(ctx, s.Image); !present {
+		return "", cmp.Or(err, fmt.Errorf("the workspace's image %s is gone, so the sandbox's work cannot be read; get it back with `docker sandbox start -d %s`", s.Image, ui.Quote(s.Branch)))
 	}
 	if s.Mode == config.Mount {
 		for n, dir := range s.Repo.ObjectDirs() {

@@ -17,7 +17,7 @@ func (m *Manager) LockTemporary(ctx context.Context, branch string) (unlock func
 // checkout. An earlier one is cleaned, with its work saved; the user's own
 // branch of that name is refused.
 func (m *Manager) ClearTemporary(ctx context.Context, branch string, checkout *git.Repo) error {
-	s, found, err := m.find(branch)
+	s, found, err := m.find(ctx, branch)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,11 @@ func (s *Sandbox) Discard(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.deleteWorktree(ctx, worktree); err != nil {
+	tip, err := s.Repo.Resolve(ctx, git.BranchRef(s.Branch))
+	if err != nil {
+		return err
+	}
+	if err := s.deleteWorktree(ctx, worktree, tip); err != nil {
 		return err
 	}
 	return s.forget(ctx)

@@ -39,11 +39,17 @@ func (l *launch) up(ctx context.Context) (err error) {
 	if err := l.stopServices(ctx, l.generated, l.options.restart); err != nil {
 		return err
 	}
+	if err := l.noticeLostVolumes(ctx); err != nil {
+		return err
+	}
 	startup, err := l.engine.Create(ctx, l.generated)
 	if err != nil {
 		return err
 	}
 	defer startup.Close()
+	if l.MadeVolumes, err = l.engine.Volumes(ctx, l.Project); err != nil {
+		return err
+	}
 	startup.Check = l.checkPathsAgain
 	if err := l.copyData(ctx); err != nil {
 		return err
@@ -80,7 +86,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 		return err
 	}
 	if hookFirst {
-		if err := l.runHook(ctx, "postSyncIn", hook, &l.PostSyncInDue); err != nil {
+		if err := l.runPostSyncIn(ctx, hook); err != nil {
 			return err
 		}
 	}

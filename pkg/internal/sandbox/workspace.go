@@ -43,8 +43,7 @@ func (l *launch) deliverCode(ctx context.Context, workspace string) error {
 	done := l.Console.Step("Syncing the code")
 	result, err := syncer.Start(ctx)
 	done()
-	l.Arrived = result.SandboxChanged && !l.PostSyncInDue
-	if err := l.tolerate(l.report(result, err)); err != nil {
+	if err := l.tolerate(l.report(ctx, result, err)); err != nil {
 		return err
 	}
 	if l.branch != nil && result.HostChanged && l.Mode == config.Mount {

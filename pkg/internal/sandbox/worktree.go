@@ -16,7 +16,7 @@ import (
 )
 
 func (s *Sandbox) defaultWorktree() string {
-	return filepath.Join(s.Repo.Root, git.WorktreesDir, filepath.FromSlash(s.Branch))
+	return filepath.Join(s.Repo.Root, git.WorktreesDir, filepath.FromSlash(s.folderName()))
 }
 
 // ownsWorktree reports whether the worktree is ours to delete.

@@ -22,6 +22,9 @@ type patience struct {
 
 var lockPatience = patience{notice: 2 * time.Second, heartbeat: 2 * time.Second, stalled: 20 * time.Second, total: time.Hour}
 
+// ErrStillLocked means that the wait for a lock has been given up.
+var ErrStillLocked = errors.New("gave up waiting")
+
 // Caller is the command that takes locks.
 type Caller struct {
 	// Command names it to the commands that wait for it.
@@ -59,10 +62,10 @@ func Lock(ctx context.Context, file string) (unlock func(), err error) {
 		}
 		switch {
 		case silent >= lockPatience.stalled:
-			return nil, fmt.Errorf("%s holds a lock that this command needs, and has done nothing for %v; "+
-				"resume it if it is suspended, or end it, which loses no work, and run this again", now, lockPatience.stalled)
+			return nil, fmt.Errorf("%w: %s holds a lock that this command needs, and has done nothing for %v; "+
+				"resume it if it is suspended, or end it, which loses no work, and run this again", ErrStillLocked, now, lockPatience.stalled)
 		case waited >= lockPatience.total:
-			return nil, fmt.Errorf("%s has held %s for %v; let it finish or end it, and run this again", now, file, lockPatience.total)
+			return nil, fmt.Errorf("%w: %s has held %s for %v; let it finish or end it, and run this again", ErrStillLocked, now, file, lockPatience.total)
 		case waited == lockPatience.notice && caller.Waiting != nil:
 			caller.Waiting(now.String())
 		}

@@ -50,9 +50,12 @@ func Read[T any](file string) (data T, found bool, err error) {
 	return data, true, nil
 }
 
+// AsideSuffix ends the name of a file that was set aside.
+const AsideSuffix = ".damaged"
+
 // SetAside renames a file that cannot be used, and returns a sentence that says so.
 func SetAside(file string) (notice string, err error) {
-	aside := file + ".damaged"
+	aside := file + AsideSuffix
 	return fmt.Sprintf("%s could not be read, and is kept as %s", file, filepath.Base(aside)), os.Rename(file, aside)
 }
 

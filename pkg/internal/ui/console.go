@@ -74,7 +74,16 @@ func (c *Console) Warn(format string, args ...any) { c.Say("warning: "+format, a
 
 // Step shows text for as long as the work lasts, unless it is over quickly.
 func (c *Console) Step(format string, args ...any) (done func()) {
-	current := &step{text: Printable(fmt.Sprintf(format, args...)), start: time.Now()}
+	return c.step(quietPeriod, fmt.Sprintf(format, args...))
+}
+
+// SlowStep is Step for work that is usually not worth a word. It shows only after five seconds.
+func (c *Console) SlowStep(format string, args ...any) (done func()) {
+	return c.step(5*time.Second, fmt.Sprintf(format, args...))
+}
+
+func (c *Console) step(quiet time.Duration, text string) (done func()) {
+	current := &step{text: Printable(text), start: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.ContainsFunc(c.steps, func(s *step) bool { return s.text == current.text }) {
@@ -84,7 +93,7 @@ func (c *Console) Step(format string, args ...any) (done func()) {
 
 	stop := make(chan struct{})
 	go func() {
-		for wait := quietPeriod; ; wait = 100 * time.Millisecond {
+		for wait := quiet; ; wait = 100 * time.Millisecond {
 			select {
 			case <-stop:
 				return

@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"testing"
+
+	"gotest.tools/v3/assert"
+)
+
+func TestASandboxFollowsARenamedBranch(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+"\nservices:\n  app: {<<: *idle, ports: [\"80\"], volumes: [\"data:/data\"]}\nvolumes: {data: {}}\n")
+	r.start("a")
+	want := r.inspect("a")
+	r.shIn("a", "app", "echo rows >/data/rows")
+	attached := r.background("exec", "a", "--", "sh", "-ec",
+		`echo attached; until [ "$(git branch --show-current)" = b ]; do sleep 0.1; done; git commit -q --allow-empty -m Inside`)
+	attached.expect("attached")
+
+	r.git("branch", "--move", "a", "b")
+	want.Branch = "b"
+	assert.DeepEqual(t, r.list(), []sandboxInfo{want})
+	assert.Equal(t, attached.wait(), 0)
+	assert.Equal(t, r.lastSubject("b"), "Inside")
+
+	r.git("branch", "--move", "b", "c")
+	r.git("branch", "--move", "main", "trunk")
+	assertContains(t, r.start("c").Stderr(), `"b" was renamed to "c"`, `"main" was renamed to "trunk"`)
+	want.Branch = "c"
+	assert.DeepEqual(t, r.list(), []sandboxInfo{want})
+	assert.Equal(t, r.shIn("c", "app", "cat /data/rows"), "rows")
+	assertFails(t, r.sandbox("clean", "a", "--worktree", "--force"), 1, `its sandbox is now "c"`)
+
+	// The old name is free again, though the folder is not.
+	r.start("a")
+	assert.Equal(t, r.inspect("a").Worktree, r.worktree("a-2").dir)
+	r.must("clean", "a", "--worktree")
+	assert.Equal(t, r.sh("c", "git status --short --branch"), "## c")
+
+	r.must("clean", "c")
+	r.must("clean", "c", "--worktree", "--force")
+	assert.Assert(t, !r.exists(".worktrees") && r.tip("c") == "")
+}
+
+func TestCleanKeepsAWorktreeThatAnotherSandboxUses(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.start("a")
+	r.worktree("a").git("switch", "--create", "b")
+	r.start("b")
+	assertFails(t, r.sandbox("clean", "a", "--worktree"), 1, `also the worktree of sandbox "b"`)
+	r.must("clean", "a", "--worktree", "--force")
+	assert.Equal(t, r.sh("b", "cat README.md"), "First commit")
+}

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/client"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+)
+
+// An engine that has frozen accepts connections and never answers. Many calls may
+// rightly take for ever, so none has a time limit; pings tell the two apart.
+const (
+	pingInterval = 2 * time.Second
+	// In pings' intervals, since this process may itself be suspended for any time.
+	intervalsToWarn   = 5
+	intervalsToGiveUp = 15
+)
+
+// watchdog ends every call to an engine that has stopped answering, until it answers again.
+type watchdog struct {
+	host string
+	ping func(context.Context) error
+	warn func(format string, args ...any)
+
+	mu        sync.Mutex
+	answering context.Context // ends when we give up
+	giveUp    context.CancelCauseFunc
+}
+
+func newWatchdog(host string, ping func(context.Context) error, console *ui.Console) *watchdog {
+	w := &watchdog{host: host, ping: ping, warn: console.Warn}
+	w.answering, w.giveUp = context.WithCancelCause(context.Background())
+	return w
+}
+
+// run pings once for each tick, unless a ping is still waiting.
+func (w *watchdog) run(ticks <-chan time.Time) {
+	for range ticks {
+		// An error is an answer too: calls then fail by themselves.
+		ctx, abandon := context.WithCancel(context.WithValue(context.Background(), unguarded{}, true))
+		answered := make(chan struct{})
+		go func() {
+			_ = w.ping(ctx)
+			close(answered)
+		}()
+		w.await(answered, ticks)
+		abandon()
+	}
+}
+
+func (w *watchdog) await(answered <-chan struct{}, ticks <-chan time.Time) {
+	const limit = intervalsToGiveUp * pingInterval
+	for waited := 1; waited < intervalsToGiveUp; waited++ {
+		if waited == intervalsToWarn && w.current().Err() == nil {
+			w.warn("the engine at %s does not answer; waiting for it for up to %v", w.host, limit)
+		}
+		select {
+		case <-answered:
+			w.resume()
+			return
+		case <-ticks:
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.giveUp(fmt.Errorf("the engine at %s has not answered for %v; restart Docker and run this again, as the sandbox's work is still in its volumes", w.host, limit))
+}
+
+func (w *watchdog) current() context.Context {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.answering
+}
+
+func (w *watchdog) resume() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.answering.Err() != nil {
+		w.answering, w.giveUp = context.WithCancelCause(context.Background())
+	}
+}
+
+// guard returns a context that also ends when we give up.
+func (w *watchdog) guard(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	answering := w.current()
+	stop := context.AfterFunc(answering, func() { cancel(context.Cause(answering)) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// unguarded is the context key of our own pings.
+type unguarded struct{}
+
+// guardedTransport puts a client's requests, and so Compose's, under a watchdog.
+type guardedTransport struct {
+	next     http.RoundTripper
+	watchdog *watchdog
+}
+
+func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Context().Value(unguarded{}) != nil {
+		return t.next.RoundTrip(request)
+	}
+	ctx, release := t.watchdog.guard(request.Context())
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		release()
+		return nil, err
+	}
+	response.Body = releasingBody{ReadCloser: response.Body, release: release}
+	return response, nil
+}
+
+type releasingBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b releasingBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
+
+// watchClient puts all later requests of api under a new watchdog, which lasts as long as the process.
+func watchClient(api client.APIClient, host string, console *ui.Console) (*watchdog, error) {
+	w := newWatchdog(host, func(ctx context.Context) error {
+		_, err := api.Ping(ctx)
+		return err
+	}, console)
+	if concrete, ok := api.(*client.Client); ok {
+		guarded := concrete.HTTPClient()
+		guarded.Transport = guardedTransport{next: guarded.Transport, watchdog: w}
+		if err := client.WithHTTPClient(guarded)(concrete); err != nil {
+			return nil, err
+		}
+	}
+	go w.run(time.Tick(pingInterval))
+	return w, nil
+}
+
+// attach opens a process's streams. The client does that outside its transport, and obeys no context meanwhile.
+func (e *Engine) attach(ctx context.Context, open func() (types.HijackedResponse, error)) (types.HijackedResponse, error) {
+	guarded, release := e.watchdog.guard(ctx)
+	defer release()
+	type outcome struct {
+		connection types.HijackedResponse
+		err        error
+	}
+	opened := make(chan outcome, 1)
+	go func() {
+		connection, err := open()
+		opened <- outcome{connection, err}
+	}()
+	select {
+	case result := <-opened:
+		return result.connection, result.err
+	case <-guarded.Done():
+		go func() {
+			if late := <-opened; late.err == nil {
+				late.connection.Close()
+			}
+		}()
+		return types.HijackedResponse{}, cmp.Or(ctx.Err(), context.Cause(guarded))
+	}
+}
