@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Side is the local or the remote version of a branch. The zero Side is "ask".
@@ -88,6 +90,9 @@ func (s *Sandbox) branchFacts(ctx context.Context, options StartOptions) (branch
 	return facts, err
 }
 
+// fetchLimit ends a fetch from a remote that has stopped answering. It holds up every other start.
+const fetchLimit = 10 * time.Minute
+
 // Fetch updates the remote-tracking branches, one command at a time.
 func (m *Manager) Fetch(ctx context.Context, remote string) error {
 	unlock, err := m.lock(ctx, "")
@@ -97,7 +102,12 @@ func (m *Manager) Fetch(ctx context.Context, remote string) error {
 	defer unlock()
 	// No spinner: git may be asking for a password on the terminal.
 	m.Console.Say("Fetching from %s", remote)
-	return m.Repo.Fetch(ctx, remote)
+	limited, cancel := context.WithTimeout(ctx, fetchLimit)
+	defer cancel()
+	if err = m.Repo.Fetch(limited, remote); limited.Err() != nil && ctx.Err() == nil {
+		return fmt.Errorf("it took over %v; run `git fetch %s` yourself, or pass --no-fetch", fetchLimit, ui.Quote(remote))
+	}
+	return err
 }
 
 func (s *Sandbox) planNewBranch(ctx context.Context, facts branchFacts, options StartOptions) (branchPlan, error) {
