@@ -25,7 +25,7 @@ install: build
 	bin/docker-sandbox install
 
 demo: build
-	e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
+	$(GITEA) e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
 
 # The sync suite is left to e2e, which runs all of it.
 test: UNIT_PACKAGES = $(filter-out %/gitsync,$(shell go list ./pkg/...))

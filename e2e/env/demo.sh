@@ -1,12 +1,20 @@
 #!/usr/bin/env bash
-# demo.sh PLUGIN runs two branches of examples/clojure side by side, then removes them.
+# demo.sh PLUGIN runs two branches of examples/clojure side by side, has an agent take
+# one of them to a pull request, and removes both. The agent is a script, so it needs no key.
 # The plugin is installed in a private Docker configuration.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=e2e/env/demo-forge.sh
+source "$env_dir/demo-forge.sh"
 
 step() {
-	printf '\n$ %s\n' "$*"
+	local word line=''
+	for word in "$@"; do
+		if [[ $word == *' '* ]]; then word="'$word'"; fi
+		line+=" $word"
+	done
+	printf '\n$%s\n' "$line"
 	"$@"
 }
 
@@ -28,6 +36,7 @@ finish() {
 	for branch in feature/login feature/search; do
 		if [[ -d $work/example/.worktrees/$branch ]]; then step docker sandbox clean "$branch" --worktree || true; fi
 	done
+	stop_forge
 	rm -rf "$work"
 }
 
@@ -39,8 +48,24 @@ export DOCKER_CONFIG=$work/docker DOCKER_SANDBOX_HOME=$work/state
 cp -R "$env_dir/../../examples/clojure" "$work/example"
 cd "$work/example"
 git init --quiet --initial-branch main
+git config user.name Demo
+git config user.email demo@example.com
+git config commit.gpgSign false
+cat >sandbox.yaml <<'END'
+agent:
+  command:
+    - sh
+    - -ec
+    - |
+      echo 'Log in at /login.' >LOGIN.md
+      git add LOGIN.md
+      git commit --message 'Say how to log in'
+      echo '<promise>COMPLETE</promise>'
+END
+start_forge "$work/forge"
 git add .
-git -c user.name=Demo -c user.email=demo@example.com -c commit.gpgSign=false commit --quiet --message 'Add the example'
+git commit --quiet --message 'Add the example'
+git push --quiet --set-upstream origin main
 
 step docker sandbox start feature/login -d -y
 evaluate feature/login '(go)'
@@ -52,3 +77,5 @@ for branch in feature/login feature/search; do
 	step docker sandbox exec "$branch" --service postgres -- psql -c 'select count(*) as tables from pg_stat_user_tables'
 done
 step docker sandbox list
+step docker sandbox run feature/login --prompt 'Say how to log in' --verify 'test -s LOGIN.md' --publish
+step git log --oneline --decorate feature/login

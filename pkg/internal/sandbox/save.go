@@ -65,6 +65,7 @@ func (s *Sandbox) refuseUnlessForced(ctx context.Context, saveErr error, force b
 // first leaves no moment in which a commit could follow the last save. After a save,
 // check may still refuse.
 func (s *Sandbox) stopWritersAndSave(ctx context.Context, e *engine.Engine, containers []engine.Container, force bool, check func() error) error {
+	defer s.Console.Step("Saving the work of %s", s.Branch)() // one step for both saves
 	saveAndCheck := func() error {
 		if err := s.saveOrRefuse(ctx, force); err != nil {
 			return err
