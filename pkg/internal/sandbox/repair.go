@@ -23,12 +23,12 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
-func missingRecord(file string) error { return fmt.Errorf("%s is missing", file) }
+func missingRecord(file string) error { return fmt.Errorf("%s is missing", ui.Path(file)) }
 
 // unusableRecord says what is wrong with a record, without the advice for other files.
 func unusableRecord(file string, readErr error) error {
 	if readErr == nil || errors.Is(readErr, store.ErrDamaged) {
-		return fmt.Errorf("%s is %w", file, store.ErrDamaged)
+		return fmt.Errorf("%s is %w", ui.Path(file), store.ErrDamaged)
 	}
 	return readErr
 }
@@ -59,13 +59,14 @@ func guessState(ctx context.Context, repo *git.Repo, id string, problem error) S
 	if saved, err := project.LoadSaved(ctx, composeFile(repo.CommonDir, id)); err == nil {
 		state.Branch, state.Project = cmp.Or(state.Branch, saved.Services[project.Workspace].Labels[project.LabelBranch]), saved.Name
 	}
-	for _, branch := range repo.QuickHeads() {
-		if state.Branch == "" && project.ID(repo.Root, branch) == id {
+	state.Folder = git.WorktreesDir + "/" + cmp.Or(state.Branch, id)
+	for path, branch := range repo.QuickHeads() {
+		if branch != "" && (branch == state.Branch || state.Branch == "" && project.ID(repo.Root, branch) == id) {
 			state.Branch = branch
+			state.setWorktree(repo.Root, path)
 		}
 	}
 	state.Branch = cmp.Or(state.Branch, id)
-	state.Folder = git.WorktreesDir + "/" + state.Branch
 	if host, held := claimOf(id); host != "" {
 		state.Engine.Host, state.Repository = host, held.CommonDir
 	}
