@@ -145,3 +145,23 @@ func TestCleanSavesEditsThatGitOverlooks(t *testing.T) {
 	}
 	assert.DeepEqual(t, saved, []string{"inside", "outside"})
 }
+
+func TestAWorktreeWithoutItsIndexKeepsItsWork(t *testing.T) {
+	t.Parallel()
+	r, host := newCopySandbox(t)
+	host.write("README.md", "edited")
+	r.run("rm", ".git/worktrees/topic/index")
+	assertFails(t, r.sandbox("clean", "topic", "--worktree"), 1, "uncommitted work in README.md")
+	r.run("rm", ".git/worktrees/topic/index")
+	r.start("topic")
+	assert.Equal(t, host.git("status", "--porcelain"), "M README.md")
+}
+
+func TestStopSavesTheWorkInAWorktreeThatGoesWithTheContainer(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.start("topic")
+	r.sh("topic", "git worktree add -q -b side /tmp/side; echo edited >/tmp/side/README.md")
+	ref := lastRef(t, r.sandbox("stop", "topic").Assert(t, icmd.Success).Stderr())
+	assert.Equal(t, r.git("show", ref+":README.md"), "edited")
+}

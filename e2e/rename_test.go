@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -33,12 +34,29 @@ func TestASandboxFollowsARenamedBranch(t *testing.T) {
 	// The old name is free again, though the folder is not.
 	r.start("a")
 	assert.Equal(t, r.inspect("a").Worktree, r.worktree("a-2").dir)
-	r.must("clean", "a", "--worktree")
-	assert.Equal(t, r.sh("c", "git status --short --branch"), "## c")
+	second := r.inspect("a").ID
+	r.run("sh", "-c", ": >.git/sandbox/"+want.ID+"/state.json; rm -r .git/sandbox/"+second)
+	assert.Equal(t, r.list()[0].Branch, "c")
+	r.must("clean", "a")
+	assert.Equal(t, r.shIn("c", "app", "cat /data/rows"), "rows")
 
+	// With no sandbox left, each worktree still goes with its own branch.
 	r.must("clean", "c")
+	r.must("clean", "a", "--worktree")
+	assert.Assert(t, !r.exists(".worktrees/a-2") && r.exists(".worktrees/a"))
+	assertFails(t, r.sandbox("clean", "a", "--worktree", "--force"), 1, "has no sandbox")
 	r.must("clean", "c", "--worktree", "--force")
 	assert.Assert(t, !r.exists(".worktrees") && r.tip("c") == "")
+}
+
+func TestPruneKeepsASandboxWhoseWorktreeHasMoved(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.start("a")
+	r.must("stop", "a")
+	r.git("branch", "--move", "a", "b")
+	r.git("worktree", "move", ".worktrees/a", ".worktrees/b")
+	assert.Assert(t, !strings.Contains(r.must("prune", "--dry-run"), "Would remove sandbox"))
 }
 
 func TestCleanKeepsAWorktreeThatAnotherSandboxUses(t *testing.T) {

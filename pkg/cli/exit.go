@@ -80,6 +80,9 @@ func interruptible(parent context.Context, work func(context.Context) error) err
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	err := runWithin(ctx, windUpLimit, work)
+	if frozen, ok := errors.AsType[*engine.FrozenError](err); ok {
+		err = frozen // and not once more for each request that it has failed
+	}
 	if ctx.Err() != nil && err == nil || errors.Is(err, syscall.EPIPE) {
 		return context.Canceled
 	}

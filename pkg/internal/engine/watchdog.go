@@ -22,7 +22,15 @@ const (
 	// In pings' intervals, since this process may itself be suspended for any time.
 	intervalsToWarn   = 5
 	intervalsToGiveUp = 15
+	silenceLimit      = intervalsToGiveUp * pingInterval
 )
+
+// FrozenError is how every call ends once we have given up on the engine.
+type FrozenError struct{ Host string }
+
+func (e *FrozenError) Error() string {
+	return fmt.Sprintf("the engine at %s has not answered for %v; restart Docker and run this again, as the sandbox's work is still in its volumes", e.Host, silenceLimit)
+}
 
 // watchdog ends every call to an engine that has stopped answering, until it answers again.
 type watchdog struct {
@@ -57,10 +65,9 @@ func (w *watchdog) run(ticks <-chan time.Time) {
 }
 
 func (w *watchdog) await(answered <-chan struct{}, ticks <-chan time.Time) {
-	const limit = intervalsToGiveUp * pingInterval
 	for waited := 1; waited < intervalsToGiveUp; waited++ {
 		if waited == intervalsToWarn && w.current().Err() == nil {
-			w.warn("the engine at %s does not answer; waiting for it for up to %v", w.host, limit)
+			w.warn("the engine at %s does not answer; waiting for it for up to %v", w.host, silenceLimit)
 		}
 		select {
 		case <-answered:
@@ -71,7 +78,7 @@ func (w *watchdog) await(answered <-chan struct{}, ticks <-chan time.Time) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.giveUp(fmt.Errorf("the engine at %s has not answered for %v; restart Docker and run this again, as the sandbox's work is still in its volumes", w.host, limit))
+	w.giveUp(&FrozenError{Host: w.host})
 }
 
 func (w *watchdog) current() context.Context {

@@ -80,10 +80,12 @@ func (r *round) mirroredRefs() map[string]git.ID {
 	return refs
 }
 
-// keepOtherRefs saves the branches, tags, notes and stashes made in the sandbox, and
-// the detached commits of its other worktrees.
+// keepOtherRefs saves the branches, tags, notes and stashes made in the sandbox.
 func (r *round) keepOtherRefs(ctx context.Context) error {
-	labels := maps.Clone(r.sandbox.unnamed)
+	labels := map[git.ID]string{}
+	for _, id := range r.sandbox.stashes {
+		labels[id] = "stash"
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.sandbox.refs)) {
 		id := r.sandbox.refs[name]
 		if id == "" || id == r.state.Mirrored[name] || id == r.host.refs[name] || name == git.BranchRef(r.Branch) {

@@ -11,6 +11,12 @@ import (
 
 func (a Archive) pinRef() string { return refRoot + a.ID + "/pin" }
 
+// IsPinned reports whether this repository keeps the objects that the sandbox has borrowed.
+func (a Archive) IsPinned(ctx context.Context) bool {
+	pin, _ := a.Repo.Resolve(ctx, a.pinRef())
+	return pin != ""
+}
+
 // Unpin lets the host forget the objects that only the sandbox needed.
 func (a Archive) Unpin(ctx context.Context) error {
 	a.unlockPin()

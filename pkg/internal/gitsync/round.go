@@ -86,15 +86,15 @@ func (r *round) snapshots(ctx context.Context) (host, sandbox Snapshot, err erro
 
 // checkSteady fails with errMoved if a snapshot may not be of one moment on the branch:
 // it may pair one commit's index with the next commit, or be of another branch or a
-// rebase's step. After some attempts it settles for the right branch, so that a side
-// that commits without a pause, or waits in an editor, still gets synced.
+// rebase's step. Where no index is carried over, and after some attempts, it settles for the
+// right branch, so that a side that commits without a pause, or waits in an editor, still gets synced.
 func (r *round) checkSteady(ctx context.Context, s side, snapshot Snapshot) error {
-	seen, strict := s.seen(), r.attempt <= maxAttempts/2
+	seen, strict := s.seen(), !r.Layout.Shared && r.attempt <= maxAttempts/2
 	tip := seen.refs[git.BranchRef(r.Branch)]
 	switch {
 	case s.obstacle() != "":
 		return nil
-	case strict && (snapshot.Head != tip || seen.locked && !r.Layout.Shared):
+	case strict && (snapshot.Head != tip || seen.locked):
 		return errMoved
 	case snapshot.Head == tip:
 		return nil

@@ -18,11 +18,12 @@ var errGarbled = errors.New("the sandbox's git gave a reply that makes no sense;
 type sandboxSide struct {
 	*Syncer
 	position
-	state   *state
-	fresh   bool
-	unnamed map[git.ID]string // commits that no ref holds, each with its label
-	lfs     map[string]bool
-	held    Snapshot // at the last snapshot
+	state     *state
+	fresh     bool
+	stashes   []git.ID
+	worktrees []string // those added in the sandbox
+	lfs       map[string]bool
+	held      Snapshot // at the last snapshot
 }
 
 func (*sandboxSide) name() string { return "sandbox" }
@@ -33,12 +34,12 @@ func (s *sandboxSide) inspect(ctx context.Context) error {
 		return err
 	}
 	s.position, s.lfs = position{refs: map[string]git.ID{}, head: git.BranchRef(s.Branch)}, map[string]bool{}
-	s.fresh, s.unnamed = false, map[git.ID]string{}
+	s.fresh, s.stashes, s.worktrees = false, nil, nil
 	var locks []string
 	for line := range strings.Lines(reply) {
 		kind, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		id, name, _ := strings.Cut(value, " ")
-		if (kind == "ref" || kind == "stash" || kind == "worktree") && !git.ID(id).Valid() {
+		if (kind == "ref" || kind == "stash") && !git.ID(id).Valid() {
 			return errGarbled
 		}
 		switch kind {
@@ -51,9 +52,9 @@ func (s *sandboxSide) inspect(ctx context.Context) error {
 		case "ref":
 			s.refs[name] = git.ID(id)
 		case "stash":
-			s.unnamed[git.ID(id)] = "stash"
+			s.stashes = append(s.stashes, git.ID(id))
 		case "worktree":
-			s.unnamed[git.ID(id)] = "worktree-" + name
+			s.worktrees = append(s.worktrees, value)
 		case "lfs":
 			s.lfs[value] = true
 		case "lock":
@@ -75,8 +76,18 @@ func (s *sandboxSide) obstacle() string {
 
 // snapshot also brings the snapshot's objects to the host.
 func (s *sandboxSide) snapshot(ctx context.Context, scope scope) (Snapshot, error) {
+	return s.askSnapshot(ctx, "snapshot", string(scope))
+}
+
+// snapshotOf is snapshot for another worktree of the private repository.
+func (s *sandboxSide) snapshotOf(ctx context.Context, worktree string) (Snapshot, error) {
+	other := *s // so that what is known of the branch's worktree stays
+	return other.askSnapshot(ctx, "other", worktree)
+}
+
+func (s *sandboxSide) askSnapshot(ctx context.Context, op, argument string) (Snapshot, error) {
 	began := time.Now()
-	reply, err := s.session.ask(ctx, "snapshot", string(scope))
+	reply, err := s.session.ask(ctx, op, argument)
 	if err != nil {
 		return Snapshot{}, err
 	}

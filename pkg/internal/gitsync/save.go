@@ -2,6 +2,9 @@ package gitsync
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
@@ -11,6 +14,9 @@ func (s *Syncer) Save(ctx context.Context) (Result, error) {
 	return s.run(ctx, func(r *round) (err error) {
 		r.state.Kept = nil // their refs may be about to expire
 		if err := r.keepOtherRefs(ctx); err != nil {
+			return err
+		}
+		if err := r.saveOtherWorktrees(ctx); err != nil {
 			return err
 		}
 		if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
@@ -23,6 +29,29 @@ func (s *Syncer) Save(ctx context.Context) (Result, error) {
 		_, err = r.saveUnsynced(ctx, scope)
 		return err
 	})
+}
+
+// SaveOtherWorktrees is the part of Save for the worktrees that were added in the
+// sandbox. Their files may be in a container that is about to go.
+func (s *Syncer) SaveOtherWorktrees(ctx context.Context) (Result, error) {
+	return s.run(ctx, func(r *round) error { return r.saveOtherWorktrees(ctx) })
+}
+
+func (r *round) saveOtherWorktrees(ctx context.Context) error {
+	for _, name := range r.sandbox.worktrees {
+		work, err := r.sandbox.snapshotOf(ctx, name)
+		if err != nil {
+			return fmt.Errorf("the sandbox's worktree %q: %w", name, err)
+		}
+		// A ref's commits are saved under its own name.
+		if !work.Dirty() && slices.Contains(slices.Collect(maps.Values(r.sandbox.refs)), work.Head) {
+			continue
+		}
+		if _, err := r.save(ctx, "worktree-"+name, work); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Peek returns what the sandbox holds, with its objects on the host, and changes

@@ -89,3 +89,22 @@ func TestWorkThatNoRefHoldsIsSaved(t *testing.T) {
 		p.assertSaved(own)
 	})
 }
+
+func TestWorkInTheSandboxsOtherWorktreesIsSaved(t *testing.T) {
+	p := copied(t)
+	other := gittest.Dir{T: t, Path: tempDir(t)}
+	p.box.Git("worktree", "add", "-b", "side", other.Path)
+	other.Write("staged", "staged")
+	other.Git("add", "staged")
+	other.Write("README.md", "edited")
+	latest := func() string {
+		saved := p.must(p.Save(t.Context())).Saved
+		assert.Assert(t, len(saved) > 0 && saved[len(saved)-1].Uncommitted, saved)
+		return p.main.Git("diff", "--name-only", "topic", saved[len(saved)-1].Ref)
+	}
+	assert.Equal(t, latest(), "README.md\nstaged")
+
+	// As when its folder went with the container.
+	assert.NilError(t, os.RemoveAll(other.Path))
+	assert.Equal(t, latest(), "staged")
+}

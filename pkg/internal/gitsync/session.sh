@@ -96,10 +96,7 @@ op_status() {
 	done
 	set +f
 	for other in "$GIT_DIR"/worktrees/*; do
-		[ ! -f "$other/HEAD" ] || ! read -r id <"$other/HEAD" || case $id in
-		ref:* | 0000000000*) ;;
-		*) echo "worktree $id ${other##*/}" ;;
-		esac
+		[ ! -f "$other/HEAD" ] || echo "worktree ${other##*/}"
 	done
 	for object in "$GIT_DIR"/lfs/objects/*/*/*; do
 		[ ! -f "$object" ] || echo "lfs ${object##*/}"
@@ -201,6 +198,19 @@ op_snapshot() {
 	fi
 	printf 'index %s\0work %s\0' "$index" "$work"
 	cat "$input"
+}
+
+# other NAME is snapshot for a worktree that was added in the sandbox. Its files may be out of reach.
+op_other() {
+	export GIT_DIR="$GIT_DIR/worktrees/$1"
+	link=$(cat "$GIT_DIR/gitdir") || link=/gone/.git
+	if cd "$GIT_DIR" && [ -f "$link" ] && cd "${link%/*}"; then
+		export GIT_WORK_TREE="$PWD"
+		op_snapshot hidden
+	else
+		export GIT_WORK_TREE="$GIT_DIR"
+		op_snapshot index
+	fi
 }
 
 # The input lists revisions to send and, after a caret, those that the host has.

@@ -12,6 +12,9 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
+// ErrNotSent means that the sandbox did not deliver objects that it had named.
+var ErrNotSent = errors.New("the sandbox's commits could not be read")
+
 // fetch brings the wanted objects to the host, which checks them as untrusted
 // input. Each maps to the type that it must have, or to "" for any.
 func (s *sandboxSide) fetch(ctx context.Context, wanted map[git.ID]string) error {
@@ -55,6 +58,9 @@ func (s *sandboxSide) fetchPack(ctx context.Context, revisions string) error {
 	_ = packWriter.Close()
 	if err := <-indexed; err != nil && (sendErr == nil || errors.Is(sendErr, io.ErrClosedPipe)) {
 		return fmt.Errorf("the host did not accept the sandbox's objects, and is unchanged; correct the cause and sync again: %w", err)
+	}
+	if sendErr != nil && ctx.Err() == nil {
+		return fmt.Errorf("%w: %w", ErrNotSent, sendErr)
 	}
 	return sendErr
 }

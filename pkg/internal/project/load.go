@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
@@ -57,7 +58,10 @@ func Load(ctx context.Context, definition Definition, identity Identity) (*Model
 	return interruptibly(ctx, func() (*Model, error) { return loadWithPorts(ctx, definition, identity) })
 }
 
-// interruptibly returns when load does or ctx ends. Compose's loader never looks
+// loadLimit is for a definition that is within the other limits and still keeps Compose busy.
+const loadLimit = 20 * time.Second
+
+// interruptibly returns when load does, ctx ends or time runs out. Compose's loader never looks
 // at its context, so it is left to finish alone; it only reads.
 func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, error) {
 	var loaded *T
@@ -78,6 +82,8 @@ func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, err
 		return loaded, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
+	case <-time.After(loadLimit):
+		return nil, fmt.Errorf("the definition did not load within %v; Compose follows every path through `depends_on`, so remove dependencies that others imply", loadLimit)
 	}
 }
 

@@ -23,6 +23,8 @@ const (
 	Workspace = "workspace"
 	CodeDir   = "/workspace"
 	HomeDir   = "/home/sandbox"
+	// HomeVolume is the key of the volume at HomeDir.
+	HomeVolume = "sandbox-home"
 )
 
 var notSlug = regexp.MustCompile(`[^a-z0-9]+`)

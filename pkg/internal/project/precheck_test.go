@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"gotest.tools/v3/assert"
 
@@ -164,4 +165,13 @@ func TestLoadingEndsWithItsContext(t *testing.T) {
 	cancel()
 	_, err := loadFolder(ctx, t, folderWith(t, map[string]string{"compose.yaml": plainStack}))
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestALoadThatNeverEndsIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stuck := make(chan error)
+		defer close(stuck)
+		_, err := interruptibly(t.Context(), func() (*Model, error) { return nil, <-stuck })
+		assert.ErrorContains(t, err, "did not load within 20s")
+	})
 }

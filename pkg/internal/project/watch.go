@@ -50,14 +50,18 @@ func (w Watch) TargetOf(name string) string {
 	return path.Join(w.Target, strings.TrimPrefix(name, w.Path+"/"))
 }
 
-// BindsAt reports whether what a generated service has at target is the host's file itself.
-// A copy to there would overwrite the file, and with it any edit made since it was read.
+// BindsAt reports whether a generated service gets target from the sandbox's code: it is
+// the host's file itself or, in copy mode, in the code's volume. A copy to there would
+// overwrite the sandbox's own edits, which only sync can merge or save.
 func BindsAt(service types.ServiceConfig, file, target string) bool {
 	var innermost types.ServiceVolumeConfig
 	for _, mount := range service.Volumes {
 		if within(mount.Target, target) && len(mount.Target) > len(innermost.Target) {
 			innermost = mount
 		}
+	}
+	if innermost.Type == types.VolumeTypeVolume {
+		return innermost.Source == codeVolume
 	}
 	rest, _ := below(innermost.Target, target)
 	return innermost.Type == types.VolumeTypeBind && filepath.Join(innermost.Source, rest) == file

@@ -37,3 +37,12 @@ func TestADockerignoreOutsideTheWorktreeIsNotRead(t *testing.T) {
 	_, err = NewWatchFilter(worktree, Watch{Path: "."}, &types.BuildConfig{Context: worktree.Name(), Dockerfile: "Dockerfile"})
 	assert.ErrorContains(t, err, ".dockerignore")
 }
+
+func TestWatchCopiesNothingOverTheCodeInCopyMode(t *testing.T) {
+	service := types.ServiceConfig{Volumes: []types.ServiceVolumeConfig{
+		{Type: types.VolumeTypeVolume, Source: codeVolume, Target: "/app"},
+		{Type: types.VolumeTypeVolume, Source: "assets", Target: "/app/public"},
+	}}
+	assert.Assert(t, BindsAt(service, "/worktree/src/a.js", "/app/src/a.js"))
+	assert.Assert(t, !BindsAt(service, "/worktree/public/a.css", "/app/public/a.css"))
+}

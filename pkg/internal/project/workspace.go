@@ -30,7 +30,7 @@ func (g *generator) workspace(service *types.ServiceConfig) {
 	service.Volumes = slices.DeleteFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
 		return volume.Target == CodeDir || volume.Target == HomeDir
 	})
-	service.Volumes = append(service.Volumes, bind(g.Worktree, CodeDir, false), g.ownVolume("sandbox-home", HomeDir))
+	service.Volumes = append(service.Volumes, bind(g.Worktree, CodeDir, false), g.ownVolume(HomeVolume, HomeDir))
 }
 
 // OwnedDirs returns the workspace's volumes that must belong to its user.

@@ -76,15 +76,17 @@ func (s *Sandbox) followCommits(ctx context.Context, hold bool, work func() erro
 	var held gitsync.Result
 	go func() {
 		defer close(stopped)
-		for last := ""; ; {
+		for last, busyPolls := "", 0; ; {
 			select {
 			case <-stop:
 				return
 			case <-time.After(followInterval):
 			}
-			if hold && syncer.Busy() { // a wait could not be shown
+			// Another command's sync does this one's work too. Only one that seems stuck is waited for, and named.
+			if busyPolls++; syncer.Busy() && (hold || busyPolls < 15) {
 				continue
 			}
+			busyPolls = 0
 			result, err := syncer.Follow(context.WithoutCancel(ctx))
 			if hold {
 				held.Saved, held.Warnings = append(held.Saved, result.Saved...), append(held.Warnings, result.Warnings...)

@@ -71,9 +71,10 @@ func (s *Sandbox) deleteWorktree(ctx context.Context, worktree *git.Repo, tip gi
 	return nil
 }
 
-func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo, tip git.ID) (err error) {
+func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo, tip git.ID) error {
 	candidates := []git.ID{tip}
-	if worktree != nil && worktree.CheckedOut() {
+	checkedOut, err := s.isCheckedOut(ctx, worktree)
+	if checkedOut {
 		var everything git.ID
 		everything, err = gitsync.Capture(ctx, worktree)
 		candidates = slices.Compact(append(candidates, everything))

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -93,18 +92,11 @@ func (m *Manager) find(ctx context.Context, branch string) (_ *Sandbox, found bo
 			return &Sandbox{State: state, Manager: m}, true, nil
 		}
 	}
-	state, err := m.newState(ctx, branch, states)
-	return &Sandbox{State: state, Manager: m}, false, err
+	return &Sandbox{State: m.newState(ctx, branch, states), Manager: m}, false, nil
 }
 
-func (m *Manager) newState(ctx context.Context, branch string, others []State) (State, error) {
-	name, err := m.formerFolder(ctx, branch)
-	name = cmp.Or(name, branch)
-	// A sandbox that has followed a rename still has the id and the folder of its first name.
-	taken := func(other State) bool { return other.folderName() == name || other.ID == project.ID(m.Repo.Root, name) }
-	for n := 2; slices.ContainsFunc(others, taken); n++ {
-		name = fmt.Sprint(branch, "-", n)
-	}
+func (m *Manager) newState(ctx context.Context, branch string, others []State) State {
+	name := chooseFolder(ctx, m.Repo, branch, others)
 	id := project.ID(m.Repo.Root, name)
 	state := State{
 		ID: id, Branch: branch, Project: project.Name(m.Repo.Root, id), Folder: git.WorktreesDir + "/" + name, Engine: m.Engines.Current(),
@@ -113,7 +105,7 @@ func (m *Manager) newState(ctx context.Context, branch string, others []State) (
 	if name != branch {
 		state.FolderName = name
 	}
-	return state, err
+	return state
 }
 
 // HasTraces reports whether branch has a sandbox, even a half-removed one.

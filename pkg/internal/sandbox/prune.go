@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -91,6 +92,8 @@ func (s *Sandbox) ending(ctx context.Context) (ending, error) {
 	switch {
 	case tip == "":
 		end.reason = "its branch is gone"
+	case worktree == nil && s.hasMovedWorktree():
+		return ending{}, nil
 	case worktree == nil:
 		end.reason = "its worktree is gone"
 	default:
@@ -104,6 +107,16 @@ func (s *Sandbox) ending(ctx context.Context) (ending, error) {
 		return ending{}, err
 	}
 	return end, nil
+}
+
+// hasMovedWorktree reports whether the branch is checked out elsewhere, where the next start will find it.
+func (s *Sandbox) hasMovedWorktree() bool {
+	for path, branch := range s.Repo.QuickHeads() {
+		if _, err := os.Stat(path); err == nil && branch == s.Branch && path != s.Worktree() && path != s.Repo.Root {
+			return true
+		}
+	}
+	return false
 }
 
 var errChanged = errors.New("it has been started or changed since it was listed; run `docker sandbox prune` again")

@@ -21,6 +21,7 @@ type registry map[string]map[string]claim
 type claim struct {
 	Root      string         `json:"root"`
 	CommonDir string         `json:"commonDir"`
+	EngineID  string         `json:"engineId,omitempty"`
 	Ports     []int          `json:"ports,omitempty"`
 	Subnets   []netip.Prefix `json:"subnets,omitempty"`
 }
@@ -131,7 +132,7 @@ func (m *Manager) rebuildRegistry(ctx context.Context, commonDirs []string) (kno
 			if state.Problem != nil {
 				continue
 			}
-			held := claim{Root: repo.Root, CommonDir: repo.CommonDir, Subnets: slices.SortedFunc(maps.Values(state.Subnets), netip.Prefix.Compare)}
+			held := claim{Root: repo.Root, CommonDir: repo.CommonDir, EngineID: state.EngineID, Subnets: slices.SortedFunc(maps.Values(state.Subnets), netip.Prefix.Compare)}
 			for _, port := range state.Ports {
 				held.Ports = append(held.Ports, port.Published)
 			}
@@ -154,7 +155,7 @@ func (s *Sandbox) updateClaim(ctx context.Context, change func(own *claim, other
 			}
 		}
 		own := (*known)[s.Engine.Host][s.ID]
-		own.Root, own.CommonDir = s.Repo.Root, s.Repo.CommonDir
+		own.Root, own.CommonDir, own.EngineID = s.Repo.Root, s.Repo.CommonDir, s.EngineID
 		if err := change(&own, others); err != nil {
 			return err
 		}

@@ -2,12 +2,15 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
@@ -21,7 +24,7 @@ type renameFacts struct {
 // newName returns what `git branch --move` has made of the sandbox's branch, or "".
 // A reflog can also tell of an earlier branch of that name, so a rename needs two of
 // three signs: the worktree is on the new branch, the old one is gone, and it happened
-// after the sandbox took the name.
+// after the sandbox took the name. The first release kept no such time, so its worktree decides.
 func (f renameFacts) newName(state State, worktree string) string {
 	gone := !slices.Contains(f.branches, state.Branch)
 	name := ""
@@ -31,10 +34,10 @@ func (f renameFacts) newName(state State, worktree string) string {
 			continue
 		}
 		checkedOut := f.heads[worktree] == candidate
-		recent := state.NamedAt != 0 && f.renames[candidate][at].Time.Unix() >= state.NamedAt
+		recent := f.renames[candidate][at].Time.Unix() >= state.NamedAt
 		if checkedOut && (gone || recent) {
 			return candidate
-		} else if gone && recent {
+		} else if gone && recent && state.NamedAt != 0 {
 			name = candidate
 		}
 	}
@@ -138,18 +141,51 @@ func (s *Sandbox) followBase(ctx context.Context) (followed bool, err error) {
 	return false, err
 }
 
-// formerFolder returns the name of the branch's worktree below .worktrees, if that
-// is one of the branch's former names, and otherwise "".
-func (m *Manager) formerFolder(ctx context.Context, branch string) (string, error) {
-	for path, head := range m.Repo.QuickHeads() {
-		folder, err := filepath.Rel(filepath.Join(m.Repo.Root, git.WorktreesDir), path)
-		if folder = filepath.ToSlash(folder); err != nil || head != branch || folder == branch || !filepath.IsLocal(folder) {
-			continue
-		}
-		renames, err := m.Repo.Renames(ctx, []string{branch})
-		if err != nil || slices.ContainsFunc(renames[branch], func(rename git.Rename) bool { return rename.From == folder }) {
-			return folder, err
+// ourFolders returns the branch of each worktree below .worktrees, by the folder's name there.
+func ourFolders(repo *git.Repo) map[string]string {
+	folders := map[string]string{}
+	for path, branch := range repo.QuickHeads() {
+		if folder, err := filepath.Rel(filepath.Join(repo.Root, git.WorktreesDir), path); err == nil && filepath.IsLocal(folder) {
+			folders[filepath.ToSlash(folder)] = branch
 		}
 	}
-	return "", nil
+	return folders
+}
+
+var numberedFolder = regexp.MustCompile(`-\d+$`)
+
+// isFolderOf reports whether we would have made a worktree of this name for the branch, now
+// or under a former name. A worktree that has only been switched to the branch is not its own.
+func isFolderOf(ctx context.Context, repo *git.Repo, folder, branch string) bool {
+	names := []string{folder}
+	// We number a folder only beside one that has the plain name. Otherwise the user has made it.
+	if plain := numberedFolder.ReplaceAllString(folder, ""); plain != folder && ourFolders(repo)[plain] != "" {
+		names = append(names, plain)
+	}
+	if branch == "" || slices.Contains(names, branch) {
+		return branch != ""
+	}
+	renames, _ := repo.Renames(ctx, []string{branch})
+	return slices.ContainsFunc(renames[branch], func(rename git.Rename) bool { return slices.Contains(names, rename.From) })
+}
+
+// chooseFolder returns the name below .worktrees that a branch has or will get, which also gives
+// its sandbox's id. A renamed branch keeps its folder, so the next of that name gets a numbered one.
+func chooseFolder(ctx context.Context, repo *git.Repo, branch string, others []State) string {
+	folders := ourFolders(repo)
+	free := func(folder string) bool {
+		return !slices.ContainsFunc(others, func(other State) bool {
+			return other.folderName() == folder || other.ID == project.ID(repo.Root, folder)
+		})
+	}
+	for folder, head := range folders {
+		if head == branch && free(folder) && isFolderOf(ctx, repo, folder, branch) {
+			return folder
+		}
+	}
+	folder := branch
+	for n := 2; !free(folder) || isFolderOf(ctx, repo, folder, folders[folder]); n++ {
+		folder = fmt.Sprint(branch, "-", n)
+	}
+	return folder
 }

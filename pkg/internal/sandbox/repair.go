@@ -59,16 +59,16 @@ func guessState(ctx context.Context, repo *git.Repo, id string, problem error) S
 	if saved, err := project.LoadSaved(ctx, composeFile(repo.CommonDir, id)); err == nil {
 		state.Branch, state.Project = cmp.Or(state.Branch, saved.Services[project.Workspace].Labels[project.LabelBranch]), saved.Name
 	}
-	state.Folder = git.WorktreesDir + "/" + cmp.Or(state.Branch, id)
-	for path, branch := range repo.QuickHeads() {
-		if branch != "" && (branch == state.Branch || state.Branch == "" && project.ID(repo.Root, branch) == id) {
-			state.Branch = branch
-			state.setWorktree(repo.Root, path)
+	// The labels still have the old name after a rename, so the worktree that gave the id knows best.
+	for folder, branch := range ourFolders(repo) {
+		if project.ID(repo.Root, folder) == id && isFolderOf(ctx, repo, folder, branch) {
+			state.Branch, state.FolderName = branch, folder
 		}
 	}
 	state.Branch = cmp.Or(state.Branch, id)
+	state.Folder = git.WorktreesDir + "/" + state.folderName()
 	if host, held := claimOf(id); host != "" {
-		state.Engine.Host, state.Repository = host, held.CommonDir
+		state.Engine.Host, state.EngineID, state.Repository = host, held.EngineID, held.CommonDir
 	}
 	return state
 }
@@ -112,18 +112,26 @@ func (s *Sandbox) repairRecord(ctx context.Context) error {
 	if _, err := store.SetAside(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	s.Console.Warn("%v; rebuilt it from the engine, as a sandbox in %s mode with its work and data", problem, s.Mode)
+	if s.PostCreateDue {
+		s.Console.Warn("%v; rebuilt it, but the engine has none of the sandbox's volumes", problem)
+	} else {
+		s.Console.Warn("%v; rebuilt it from the engine, which has the volumes of a sandbox in %s mode", problem, s.Mode)
+	}
 	return s.record()
 }
 
 // errEngineUnknown means that only the lost record could tell where the sandbox is.
-var errEngineUnknown = errors.New("the current engine has none of the sandbox's volumes; choose the engine that it was made on, with `docker --context NAME`")
+var errEngineUnknown = errors.New("the engine has none of the sandbox's volumes, and may not be the one that it was made on; choose that one, with `docker --context NAME`")
 
 // rebuildState works out from the engine, git and the saved Compose file all that
 // sync, stop and clean need. The next start does the rest.
 func (s *Sandbox) rebuildState(ctx context.Context) error {
-	engineKnown := s.Engine.Host != ""
 	s.Engine = s.Engines.EndpointAt(s.Engine.Host)
+	if e, err := s.Engines.Connect(ctx, s.Engines.Current()); err == nil {
+		if volumes, _ := e.Volumes(ctx, s.Project); len(volumes) > 0 { // the user has chosen the right one
+			s.Engine = s.Engines.Current()
+		}
+	}
 	s.Repository, s.NamedAt, s.renamedFrom = s.Repo.CommonDir, time.Now().Unix(), ""
 	s.Base, _ = s.BaseBranch(ctx) // a fault in sandbox.yaml must not keep the work from being saved
 	if s.Base == "" {
@@ -140,16 +148,18 @@ func (s *Sandbox) rebuildState(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(volumes) == 0 && !engineKnown && gitsync.HasBegun(s.Dir()) {
-		return errEngineUnknown
+	identity, err := e.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	if len(volumes) == 0 && identity != s.EngineID && gitsync.HasBegun(s.Dir()) {
+		return fmt.Errorf("%w\n%s", errEngineUnknown, forgetAdvice(s.Branch))
 	}
 	access, err := e.Access(ctx)
 	if err != nil {
 		return err
 	}
-	if s.EngineID, err = e.Identity(ctx); err != nil {
-		return err
-	}
+	s.EngineID = identity
 	s.User, s.NoLabels, s.Problem = access.User, access.NoLabels, nil
 	saved, _ := project.LoadSaved(ctx, s.composeFile())
 	s.Mode = modeOfVolumes(s.Project, volumes, saved)
@@ -161,11 +171,6 @@ func (s *Sandbox) rebuildState(ctx context.Context) error {
 }
 
 func (s *Sandbox) findWorktree(ctx context.Context) error {
-	former, err := s.formerFolder(ctx, s.Branch)
-	if err != nil {
-		return err
-	}
-	s.FolderName = cmp.Or(former, s.FolderName)
 	s.setWorktree(s.Repo.Root, s.defaultWorktree())
 	worktrees, err := s.Repo.Worktrees(ctx)
 	if at := slices.IndexFunc(worktrees, func(w git.Worktree) bool { return w.Branch == s.Branch }); at >= 0 {

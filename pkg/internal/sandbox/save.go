@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -73,8 +75,10 @@ func (s *Sandbox) stopWritersAndSave(ctx context.Context, e *engine.Engine, cont
 		return check()
 	}
 	// A first look, so that a refusal leaves the sandbox running.
-	if anyRunning(containers) && !force {
-		if err := saveAndCheck(); err != nil {
+	if force {
+		s.saveOtherWorktrees(ctx, containers)
+	} else if anyRunning(containers) {
+		if err := saveAndCheck(); err != nil && !s.hasStoppedSince(ctx, containers) {
 			return err
 		}
 	}
@@ -90,6 +94,32 @@ func (s *Sandbox) stopWritersAndSave(ctx context.Context, e *engine.Engine, cont
 		return fmt.Errorf("%w\nThe sandbox is stopped now; `docker sandbox start -d %s` starts it again", err, ui.Quote(s.Branch))
 	}
 	return err
+}
+
+// hasStoppedSince reports whether the workspace has ended meanwhile, as after a clean that was killed.
+func (s *Sandbox) hasStoppedSince(ctx context.Context, before []engine.Container) bool {
+	_, now, err := s.containers(ctx)
+	_, ran := findContainer(before, project.Workspace)
+	_, runs := findContainer(now, project.Workspace)
+	return err == nil && ran && !runs
+}
+
+// saveOtherWorktrees is for just before the workspace stops, since a helper cannot reach
+// the files in its container. It must not keep a sandbox whose git hangs from stopping.
+func (s *Sandbox) saveOtherWorktrees(ctx context.Context, containers []engine.Container) {
+	if _, running := findContainer(containers, project.Workspace); !running || !gitsync.HasBegun(s.Dir()) {
+		return
+	}
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	defer s.Close()
+	err := s.withSyncer(limited, func(syncer *gitsync.Syncer) error {
+		result, err := syncer.SaveOtherWorktrees(limited)
+		return s.report(ctx, result, err)
+	})
+	if err != nil && ctx.Err() == nil {
+		s.Console.Warn("if the sandbox has other git worktrees, their uncommitted files may not be saved: %v", err)
+	}
 }
 
 // saveOtherModesRepository reads the volume that a sandbox has left from before its record was lost, if it came back in the other mode.

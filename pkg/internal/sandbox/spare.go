@@ -25,7 +25,9 @@ func (s *Sandbox) checkWorktreeIsSpare(ctx context.Context) error {
 		return err
 	}
 	tips := []git.ID{tip}
-	if worktree != nil && worktree.CheckedOut() {
+	if checkedOut, err := s.isCheckedOut(ctx, worktree); err != nil {
+		return err
+	} else if checkedOut {
 		head, err := checkFilesAreSpare(ctx, worktree)
 		if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -115,6 +116,11 @@ func readStates(ctx context.Context, repo *git.Repo) []State {
 		}
 		if !state.copiedInto(repo.CommonDir) {
 			states = append(states, state)
+		}
+	}
+	for i, guessed := range states {
+		if guessed.Problem != nil && slices.ContainsFunc(states, func(other State) bool { return other.Problem == nil && other.Branch == guessed.Branch }) {
+			states[i].Branch = guessed.ID
 		}
 	}
 	return states

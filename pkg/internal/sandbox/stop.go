@@ -25,6 +25,7 @@ func (s *Sandbox) Stop(ctx context.Context) error {
 	s.keepNetworkLog(ctx, containers)
 	defer s.Console.Step("Stopping %s", s.Branch)()
 	if anyRunning(containers) {
+		s.saveOtherWorktrees(ctx, containers)
 		if err := e.StopAll(ctx, s.Project); err != nil {
 			return err
 		}

@@ -125,6 +125,9 @@ func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, containers 
 		return "", s.noData()
 	}
 	helper := engine.Helper{Image: s.Image, User: s.User.String(), NoLabels: s.NoLabels, Mounts: []engine.Mount{repository}}
+	if home := s.Project + "_" + project.HomeVolume; slices.Contains(volumes, home) { // it may hold other worktrees
+		helper.Mounts = append(helper.Mounts, engine.Mount{Source: home, Target: project.HomeDir, ReadOnly: true})
+	}
 	if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == project.Workspace && !c.OneOff }); at >= 0 {
 		helper.Image = containers[at].ImageID // its tag may have been removed
 	} else if present, err := e.HasImage(ctx, s.Image); !present {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
@@ -122,6 +123,10 @@ func (s *Sandbox) newWatchers(ctx context.Context) (watchers []*watcher, release
 	}
 	for _, rule := range s.Watches {
 		service := saved.Services[rule.Service]
+		if s.Mode == config.Copy && rule.CopiesFiles() && project.BindsAt(service, "", rule.Target) {
+			s.Console.Say("develop.watch copies nothing to %s of %s, which is the sandbox's own code; `docker sandbox sync-in %s --uncommitted` sends your edits",
+				rule.Target, rule.Service, ui.Quote(s.Branch))
+		}
 		filter, filterErr := project.NewWatchFilter(root, rule, service.Build)
 		if filterErr != nil {
 			err = errors.Join(err, fmt.Errorf("develop.watch is off for %q of %s: %w; correct that, then run this command again",

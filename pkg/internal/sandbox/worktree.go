@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -99,10 +100,31 @@ func (s *Sandbox) addWorktree(ctx context.Context, plan branchPlan) error {
 	return s.Repo.AddWorktree(ctx, s.Worktree(), s.Branch)
 }
 
+// isCheckedOut reports whether the worktree's files may hold work. It has no index before
+// its first checkout, but also after the user has deleted a damaged one; that one is made anew.
+func (s *Sandbox) isCheckedOut(ctx context.Context, worktree *git.Repo) (bool, error) {
+	if worktree == nil || worktree.CheckedOut() || s.CheckoutDue {
+		return worktree != nil && worktree.CheckedOut(), nil
+	}
+	files, err := gitsync.Look(ctx, worktree)
+	if err != nil {
+		return false, err
+	}
+	changes, err := s.Repo.Changes(ctx, files.Tree, files.Work)
+	if err != nil || !slices.ContainsFunc(changes, func(change git.Change) bool { return change.To != git.Entry{} }) {
+		return false, err
+	}
+	s.Console.Warn("%s had no index; made one from HEAD, and left the files as they are", ui.Path(worktree.Root))
+	return true, worktree.Git(ctx, "read-tree", "HEAD").Run()
+}
+
 // checkOut fills a new worktree, or finishes doing so after a kill.
 func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
-	if worktree.CheckedOut() && !s.CheckoutDue || !s.ownsWorktree() {
+	if !s.ownsWorktree() {
 		return nil
+	}
+	if done, err := s.isCheckedOut(ctx, worktree); err != nil || done && !s.CheckoutDue {
+		return err
 	}
 	defer s.Console.Step("Checking out %s", s.Branch)()
 	const advice = "run `git submodule update --init` in the worktree"
