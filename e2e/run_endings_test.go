@@ -91,3 +91,19 @@ func TestRunKeepsKeysOutOfSight(t *testing.T) {
 	assert.Equal(t, found.Stdout(), "")
 	r.try("grep", "-rqF", "[hidden] [hidden]", ".git/sandbox/logs").Assert(t, icmd.Success)
 }
+
+func TestRunHidesASecretOfSeveralLines(t *testing.T) {
+	t.Parallel()
+	r := newScriptedRepo(t, "env: [KEY]")
+	r.with("KEY=Zq1\"Zq2\nZq3\\Zq4\nZq5").start("topic")
+
+	// The host no longer has the value, and the workspace does.
+	const show = `printenv KEY; node -p 'JSON.stringify(process.env.KEY)' >&2`
+	run := r.runAgent("topic", 4, "iterations", "--iterations", "1", "--verify", show+"; false",
+		"--prompt", show+`; git commit --allow-empty -qm "Use $KEY"; finish`)
+	assertContains(t, run.Reply, "[hidden]")
+	assert.Equal(t, run.Commits[0].Subject, "Use [hidden]")
+	for _, text := range []string{run.View, run.Reply, r.read(run.Log)} {
+		assert.Check(t, !strings.Contains(text, "Zq"), text)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 )
@@ -20,6 +21,16 @@ type api struct {
 
 // variables are an agent's keys and settings, by the names that they have on the host.
 type variables map[string]string
+
+// parseVariables reads NAME=value entries.
+func parseVariables(entries []string) variables {
+	values := variables{}
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = value
+	}
+	return values
+}
 
 // first returns the name of the first variable that has a value.
 func (v variables) first(names ...string) string {

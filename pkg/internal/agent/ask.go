@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -60,8 +58,7 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 		activity = func() { timer.Reset(ask.Idle) }
 	}
 
-	r := &reading{Ask: ask, console: s.Sandbox.Console, parser: s.newParser(), stop: stop, stderr: bounded.Tail{Limit: 2000}}
-	r.secrets = hostSecrets(slices.Concat(s.keys(), s.config.Env))
+	r := newReading(ask, s.Sandbox.Console, s.newParser(), s.secrets, stop)
 	stdout, stderr := &lineWriter{handle: r.onOutput, activity: activity}, &lineWriter{handle: r.onError, activity: activity}
 	lifeline, held := io.Pipe()
 	defer held.Close()
@@ -80,7 +77,7 @@ func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
 	err = s.attend(ctx, run)
 	stdout.flush()
 	stderr.flush()
-	r.apply(r.parser.parse(nil))
+	r.finish()
 	if ctx.Err() != nil && r.failure == nil || parent.Err() != nil {
 		return r.outcome, context.Cause(ctx)
 	}

@@ -54,6 +54,14 @@ type parser interface {
 	parse(line []byte) []event
 }
 
+// A piecewiseParser reads a stream that spreads one message over several lines.
+type piecewiseParser interface {
+	// piece returns the text in a line, if that line is a piece of a message.
+	piece(line []byte) (text string, ok bool)
+	// asOnePiece returns a line that holds all of text.
+	asOnePiece(text string) string
+}
+
 var (
 	loginProblem = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required`)
 	rateLimit    = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)

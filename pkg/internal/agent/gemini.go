@@ -76,6 +76,15 @@ func (p *geminiParser) parse(raw []byte) []event {
 	return nil
 }
 
+func (*geminiParser) piece(raw []byte) (string, bool) {
+	line := decode[geminiLine](raw)
+	return line.Content, line.Type == "message" && line.Role == "assistant"
+}
+
+func (*geminiParser) asOnePiece(text string) string {
+	return `{"type":"message","role":"assistant","content":` + quoted(text) + `,"delta":true}`
+}
+
 func (p *geminiParser) take() string {
 	defer p.message.Reset()
 	return p.message.String()

@@ -119,13 +119,9 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	if l.Verify == "" {
 		return "", nil
 	}
-	l.Sandbox.Console.Say("Verifying: %s", l.Verify)
-	output, hidden := &bounded.Tail{Limit: 8000}, hostSecrets(l.config.Env)
-	lines := &lineWriter{activity: func() {}, handle: func(line []byte) {
-		_, _ = fmt.Fprintf(io.MultiWriter(output, l.log), "%s\n", hidden.hide(line))
-	}}
-	err := l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: lines, Stderr: lines})
-	lines.flush()
+	l.Sandbox.Console.Say("Verifying: %s", l.secrets.Hide(l.Verify))
+	output := &bounded.Tail{Limit: 8000}
+	err := l.verify(ctx, io.MultiWriter(output, l.log))
 	if _, exited := errors.AsType[*engine.ExitError](err); !exited {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
@@ -133,4 +129,22 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	last := strings.Split(end, "\n")
 	l.Sandbox.Console.Say("Verification failed with %v\n%s", err, ui.Indent(strings.Join(last[max(len(last)-15, 0):], "\n")))
 	return fmt.Sprintf("In the last round you reported the task as done, but that command failed with %v. The end of its output:\n\n%s", err, ui.Indent(end)), nil
+}
+
+// verify runs the task's command, and writes what it prints to output, without secrets.
+func (l *loop) verify(ctx context.Context, output io.Writer) error {
+	// Each stream has its own filter, so that a line of one cannot split a secret in the other.
+	stream := func() (_ io.Writer, flush func()) {
+		hidden := l.secrets.Lines(func(line string) { _, _ = fmt.Fprintln(output, line) })
+		lines := &lineWriter{activity: func() {}, handle: func(line []byte) { hidden.Add(string(line)) }}
+		return lines, func() {
+			lines.flush()
+			hidden.Flush()
+		}
+	}
+	stdout, flushStdout := stream()
+	stderr, flushStderr := stream()
+	defer flushStderr()
+	defer flushStdout()
+	return l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: stdout, Stderr: stderr})
 }

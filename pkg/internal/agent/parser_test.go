@@ -10,19 +10,24 @@ import (
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // read follows a stream that arrives in pieces of a size, and returns the live view too.
 func read(a *adapter, stream string, size int) (*reading, string) {
+	return readHiding(secret.Set{}, Ask{}, a, stream, size)
+}
+
+func readHiding(secrets secret.Set, ask Ask, a *adapter, stream string, size int) (*reading, string) {
 	var view strings.Builder
-	r := &reading{console: ui.New(ui.Options{Err: &view}), parser: a.newParser(), stop: func(error) {}}
+	r := newReading(ask, ui.New(ui.Options{Err: &view}), a.newParser(), secrets, func(error) {})
 	lines := &lineWriter{handle: r.onOutput, activity: func() {}}
 	for piece := range slices.Chunk([]byte(stream), size) {
 		_, _ = lines.Write(piece)
 	}
 	lines.flush()
-	r.apply(r.parser.parse(nil))
+	r.finish()
 	return r, view.String()
 }
 

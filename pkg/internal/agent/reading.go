@@ -11,37 +11,118 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
-// reading follows one run's streams, which arrive one after the other.
+// reading follows one run's streams, which arrive one after the other. Nothing leaves it with a secret in it.
 type reading struct {
 	Ask
 	console *ui.Console
 	parser  parser
-	secrets secrets
+	secrets secret.Set
 	stop    context.CancelCauseFunc
+
+	outputLines, errorLines *secret.Lines
+	pieces                  piecesOfMessage // those that are not in the log yet
+
 	stderr  bounded.Tail
 	outcome Outcome
 	failure *failure
 }
 
-func (r *reading) log(line []byte) []byte {
-	line = r.secrets.hide(line)
-	_, _ = fmt.Fprintf(cmp.Or(r.Log, io.Discard), "%s\n", line)
-	return line
+// piecesOfMessage are lines of a stream that each hold a piece of one text.
+type piecesOfMessage struct {
+	lines []string
+	text  strings.Builder
 }
 
-func (r *reading) onOutput(line []byte) { r.apply(r.parser.parse(r.log(line))) }
+func newReading(ask Ask, console *ui.Console, p parser, secrets secret.Set, stop context.CancelCauseFunc) *reading {
+	r := &reading{Ask: ask, console: console, parser: p, secrets: secrets, stop: stop, stderr: bounded.Tail{Limit: 2000}}
+	r.outputLines = secrets.Lines(func(line string) {
+		r.log(line)
+		if r.isPlain() {
+			r.apply(r.parser.parse([]byte(line)))
+		}
+	})
+	r.errorLines = secrets.Lines(func(line string) {
+		r.log(line)
+		_, _ = fmt.Fprintln(&r.stderr, colourCode.ReplaceAllString(line, ""))
+	})
+	return r
+}
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
-func (r *reading) onError(line []byte) {
-	_, _ = fmt.Fprintf(&r.stderr, "%s\n", colourCode.ReplaceAll(r.log(line), nil))
+func (r *reading) isPlain() bool {
+	_, plain := r.parser.(*plainParser)
+	return plain
+}
+
+func (r *reading) log(line string) { _, _ = fmt.Fprintln(cmp.Or(r.Log, io.Discard), line) }
+
+func (r *reading) onError(line []byte) { r.errorLines.Add(string(line)) }
+
+func (r *reading) onOutput(line []byte) {
+	if !r.holdPiece(line) {
+		r.logPieces()
+		r.outputLines.Add(string(line))
+	}
+	// JSON is parsed as it came, since a secret's value may be a word of the format too.
+	if !r.isPlain() {
+		r.apply(r.parser.parse(line))
+	}
+}
+
+// holdPiece keeps a piece of a message out of the log until the message is whole, as a secret may span several.
+func (r *reading) holdPiece(line []byte) (held bool) {
+	p, ok := r.parser.(piecewiseParser)
+	if !ok {
+		return false
+	}
+	text, isPiece := p.piece(line)
+	if !isPiece || r.pieces.text.Len() > maxLine {
+		return false
+	}
+	r.pieces.lines = append(r.pieces.lines, string(line))
+	r.pieces.text.WriteString(text)
+	return true
+}
+
+func (r *reading) logPieces() {
+	lines, text := r.pieces.lines, r.pieces.text.String()
+	r.pieces = piecesOfMessage{}
+	if p, ok := r.parser.(piecewiseParser); ok && r.secrets.Hide(text) != text {
+		lines = []string{p.asOnePiece(text)}
+	}
+	for _, line := range lines {
+		r.outputLines.Add(line)
+	}
+}
+
+// finish is for the end of both streams.
+func (r *reading) finish() {
+	r.logPieces()
+	r.outputLines.Flush()
+	r.errorLines.Flush()
+	r.apply(r.parser.parse(nil))
+}
+
+// hide comes before a text is shortened, which could leave a part of a secret.
+func (r *reading) hide(e event) event {
+	e.text, e.tool, e.notice = r.secrets.Hide(e.text), r.secrets.Hide(e.tool), r.secrets.Hide(e.notice)
+	if e.reply != nil {
+		e.reply = new(r.secrets.Hide(*e.reply))
+	}
+	if e.failure != nil {
+		e.failure.message = r.secrets.Hide(e.failure.message)
+	}
+	return e
 }
 
 func (r *reading) apply(events []event) {
 	for _, e := range events {
+		e = r.hide(e)
 		r.show(e)
 		r.outcome.Turns += e.turns
 		r.outcome.Usage.add(e.usage)

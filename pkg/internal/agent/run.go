@@ -22,11 +22,13 @@ func (s *Session) Run(ctx context.Context, task Task) (Summary, error) {
 		summary.Agent = "command"
 	}
 	denied := s.Sandbox.WatchDenials(ctx)
-	err := s.run(ctx, task, &summary)
+	// Errors of sync quote the names of files and commits, which the agent chose.
+	err := s.secrets.HideError(s.run(ctx, task, &summary))
 	summary.Denied = denied()
 	summary = summary.Ended(ctx, err)
 	if summary.start != "" {
 		commits, logErr := s.Sandbox.CommitsSince(context.WithoutCancel(ctx), summary.start)
+		commits = HideInCommits(s.secrets, commits)
 		summary.Commits, err = append(summary.Commits, commits...), errors.Join(err, logErr)
 	}
 	return summary, err

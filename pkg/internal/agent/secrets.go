@@ -1,29 +1,55 @@
 package agent
 
 import (
-	"bytes"
+	"context"
 	"os"
 	"slices"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
 
-// secrets are values that must stay out of logs, should the agent print them.
-type secrets []string
-
-// hostSecrets returns the host's values of the named variables. Short ones are
-// no keys, and hiding them would garble the stream.
-func hostSecrets(names []string) secrets {
-	var values secrets
-	for _, name := range names {
-		values = append(values, os.Getenv(name))
+// Secrets returns the values to hide in text that an agent wrote in s, which need not be running.
+func Secrets(ctx context.Context, s *sandbox.Sandbox) (secret.Set, error) {
+	cfg, err := s.Config()
+	if err != nil {
+		return secret.Set{}, err
 	}
-	return slices.DeleteFunc(values, func(value string) bool { return len(value) < 8 })
+	var environment []string
+	if e, workspace, notRunning := s.Running(ctx, project.Workspace); notRunning == nil {
+		environment, err = e.Environment(ctx, workspace)
+	}
+	return secret.NewSet(secretValues(cfg.Env, parseVariables(environment))...), err
 }
 
-func (s secrets) hide(line []byte) []byte {
-	for _, value := range s {
-		if bytes.Contains(line, []byte(value)) {
-			line = bytes.ReplaceAll(line, []byte(value), []byte("[hidden]"))
+// HideInCommits returns commits without the secrets in their messages.
+func HideInCommits(secrets secret.Set, commits []git.Commit) []git.Commit {
+	commits = slices.Clone(commits)
+	for n, commit := range commits {
+		// The message is hidden as one text, since a secret of several lines may begin in the subject.
+		if message := commit.Subject + "\n" + commit.Body; secrets.Hide(message) != message {
+			commits[n].Subject, commits[n].Body, _ = strings.Cut(secrets.Hide(message), "\n")
 		}
 	}
-	return line
+	return commits
+}
+
+// secretValues returns the agents' keys, and the values that `env` passes by name. The
+// workspace keeps the values that it started with, which may no longer be the host's.
+func secretValues(env config.Env, workspace variables) (values []string) {
+	for _, name := range env {
+		if !strings.Contains(name, "=") {
+			values = append(values, os.Getenv(name), workspace[name])
+		}
+	}
+	for _, a := range adapters {
+		for _, name := range a.keys() {
+			values = append(values, os.Getenv(name))
+		}
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }

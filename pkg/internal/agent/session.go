@@ -14,6 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
 
 const briefingFile = "/sandbox/briefing.md"
@@ -28,6 +29,7 @@ type Session struct {
 	workspace string
 	image     string
 	briefing  string
+	secrets   secret.Set
 }
 
 // Open readies the agent's image for s. With fresh, the agent is installed anew.
@@ -44,6 +46,7 @@ func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Ses
 		return nil, err
 	}
 	session.warnOfExposedKeys()
+	session.secrets = secret.NewSet(secretValues(session.config.Env, parseVariables(environment))...)
 	session.briefing = briefing(s.State, environment)
 	notAlpine := session.engine.Exec(ctx, session.workspace, engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}})
 	session.image, err = a.image(ctx, session.engine, layerOptions{base: s.Image, musl: notAlpine == nil, variables: session.config.Variables, fresh: fresh})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
@@ -55,6 +56,9 @@ func (u *Upstream) publish(ctx context.Context, s *sandbox.Sandbox, options Opti
 	if err != nil {
 		return forge.Pull{}, err
 	}
+	if commits, err = withoutSecrets(ctx, s, commits); err != nil {
+		return forge.Pull{}, err
+	}
 	if err := u.push(ctx, s, tip, commits); err != nil {
 		return forge.Pull{}, err
 	}
@@ -98,6 +102,22 @@ func (u *Upstream) commits(ctx context.Context, s *sandbox.Sandbox, tip git.ID) 
 		err = fmt.Errorf("branch %q has no commit that %s lacks, so there is nothing to publish; see `docker sandbox diff %s`", s.Branch, s.Base, ui.Quote(s.Branch))
 	}
 	return commits, err
+}
+
+// withoutSecrets returns commits as the pull request's text may quote them.
+func withoutSecrets(ctx context.Context, s *sandbox.Sandbox, commits []git.Commit) ([]git.Commit, error) {
+	secrets, err := agent.Secrets(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	hidden := agent.HideInCommits(secrets, commits)
+	for n, commit := range commits {
+		if commit != hidden[n] {
+			s.Console.Warn("the message of commit %s holds an API key or a value from `env`. The pull request's text hides it, "+
+				"but the commit is pushed as it is; if that value is secret, revoke it", commit.ID.Short())
+		}
+	}
+	return hidden, nil
 }
 
 // writePull creates a pull request, or updates open. A title that a person has
