@@ -1,10 +1,10 @@
 package e2e
 
 import (
-	"fmt"
-	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
@@ -41,19 +41,59 @@ func TestLoginLastsAcrossSandboxes(t *testing.T) {
 func TestClaudeUsesTheLoginVolume(t *testing.T) {
 	t.Parallel()
 	const token = "sk-ant-oat01-dummy-token"
-	r := newRepo(t).withModelURLs()
+	r := newRepo(t).withModelKeys()
 	r.write("../.claude/settings.json", "{}")
 	assertContains(t, r.must("login", "claude", "--", "--help"), "auth login")
-	volumes := r.loginVolumes()
-	assert.Assert(t, cmp.Len(volumes, 1))
-	r.run("docker", "run", "--rm", "--network", "none", "--user", fmt.Sprint(os.Getuid()), "--volume", volumes[0]+":/login", nodeImage(),
-		"sh", "-c", `echo "$0" >/login/.credentials.json`,
-		`{"claudeAiOauth": {"accessToken": "`+token+`", "expiresAt": 4102444800000, "scopes": ["user:inference"], "subscriptionType": "max"}}`)
+	assert.Assert(t, cmp.Equal(strings.Join(r.loginVolumes(), " "), r.loginVolume("claude")))
+	r.storeLogin("claude", ".credentials.json", claudeLogin(token, "refresh-0", time.Now().Add(time.Hour)))
 
+	// The key reaches the agent by two ways: from the host, and from the workspace.
+	r.configure("env: [ANTHROPIC_API_KEY]")
 	r.start("topic")
-	m := r.model("topic", shellStep("cat /proc/mounts /proc/self/mountinfo"), completeStep())
-	r.runAgent("topic", 0, "complete")
-	assert.Equal(t, m.last().Key, token)
-	m.assertHas(m.last(), "/sandbox/login")
-	assert.Check(t, !strings.Contains(m.last().Body, r.home+"/.claude"), "the host's own folder is mounted")
+	m := r.model("topic", shellStep("cat /proc/mounts /proc/self/mountinfo /sandbox/login/.credentials.json"), textStep("Not yet"), completeStep())
+	run := r.runAgent("topic", 0, "complete")
+	for _, request := range m.requests() {
+		assert.Check(t, cmp.Equal(request.Key, token))
+	}
+	m.assertHas(m.requests()[1], "/sandbox/login", token)
+	assert.Check(t, !strings.Contains(m.requests()[1].Body, r.home+"/.claude"), "the host's own folder is mounted")
+	assert.Check(t, cmp.Equal(strings.Count(run.View, "claude uses its subscription login"), 1), run.View)
+	assertContains(t, run.View, "ANTHROPIC_API_KEY", "DOCKER_SANDBOX_LOGIN")
+	assert.Check(t, !strings.Contains(run.View+r.read(run.Log), token), "the token was shown or logged")
+
+	// The notice's way to choose the key.
+	m.script(textStep("Paid for"))
+	other := r.with("DOCKER_SANDBOX_LOGIN=unused-" + filepath.Base(r.home))
+	other.sandbox("claude", "topic", "--", "-p", "Hello").Assert(t, icmd.Expected{Out: "Paid for", Err: "claude uses ANTHROPIC_API_KEY"})
+	assert.Equal(t, m.last().Key, modelKey)
+}
+
+func TestThreeClaudesRefreshOneLogin(t *testing.T) {
+	t.Parallel()
+	branches := []string{"one", "two", "three"}
+	r := newRepo(t).withModelURLs()
+	m := r.modelWithTokenServer("platform.claude.com", branches, step{Text: completeStep().Text, Forever: true})
+	expired := time.Now().Add(-time.Hour)
+	r.storeLogin("claude", ".credentials.json", claudeLogin("access-0", "refresh-0", expired))
+
+	var runs []*process
+	for _, branch := range branches {
+		runs = append(runs, r.background("run", branch, "--prompt", "Work"))
+	}
+	for _, run := range runs {
+		assert.Check(t, cmp.Equal(run.wait(), 0))
+	}
+	assert.Check(t, cmp.DeepEqual(m.refreshes(), []string{"refresh-0"}))
+	assertContains(t, r.inLogin("claude", "cat .credentials.json"), "refresh-1")
+	requests := m.requests()
+	assert.Assert(t, cmp.Len(requests, len(branches)))
+	for _, request := range requests {
+		assert.Check(t, cmp.Equal(request.Key, "access-1"))
+	}
+
+	r.must("claude", "one", "--", "auth", "logout")
+	assert.Check(t, !strings.Contains(r.inLogin("claude", "cat .credentials.json || true"), "refresh-1"), "the logout left the token")
+
+	r.storeLogin("claude", ".credentials.json", claudeLogin("access-0", "refresh-spent", expired))
+	assertContains(t, r.runAgent("two", 1, "failed").Error, "OAuth session expired", "docker sandbox login claude")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gotest.tools/v3/assert"
@@ -73,7 +74,13 @@ func (u user) model(branch string, steps ...step) model {
 
 func (u user) modelOn(network string, steps ...step) model {
 	u.t.Helper()
-	m := model{user: u, container: u.run("docker", "create", "--network", network, nodeImage(), "node", "/model/server.js")}
+	return u.modelWith([]string{"--network", network}, steps...)
+}
+
+// modelWith starts a scripted API in a container that has the given flags of `docker create`.
+func (u user) modelWith(flags []string, steps ...step) model {
+	u.t.Helper()
+	m := model{user: u, container: u.run(slices.Concat([]string{"docker", "create"}, flags, []string{nodeImage(), "node", "/model/server.js"})...)}
 	u.t.Cleanup(m.close)
 	source, err := filepath.Abs("testdata/model")
 	assert.NilError(u.t, err)

@@ -1,9 +1,12 @@
 // A scripted model API. POST /script adds steps, and GET /requests lists the requests that took one.
+// It refreshes logins too, and /refreshes lists the tokens that were presented.
 // Every other request is answered as Anthropic's, OpenAI's or Google's API would.
 'use strict';
 const http = require('node:http');
+const https = require('node:https');
 const { text } = require('node:stream/consumers');
 const dialects = require('./dialects.js');
+const tokens = require('./tokens.js');
 
 const steps = [];
 const requests = [];
@@ -19,11 +22,13 @@ function nextStep() {
   return step;
 }
 
-http.createServer(async (request, response) => {
+async function answer(request, response) {
   const body = await text(request);
   const path = request.url.split('?')[0];
   if (path === '/script') return sendJSON(response, 200, steps.push(...JSON.parse(body)));
   if (path === '/requests') return sendJSON(response, 200, requests);
+  if (path === '/refreshes') return sendJSON(response, 200, tokens.refreshes);
+  if (path.endsWith('/oauth/token')) return sendJSON(response, ...(await tokens.refresh(body)));
   const dialect = dialects.find((candidate) => candidate.path.test(path));
   if (!dialect || request.method !== 'POST') return sendJSON(response, 404, {});
 
@@ -44,4 +49,8 @@ http.createServer(async (request, response) => {
     response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
   }
   response.end();
-}).listen(8080);
+}
+
+// The agents' token servers have fixed addresses, with TLS. A test that stands in for one brings a certificate.
+if (process.env.TLS_PEM) https.createServer({ key: process.env.TLS_PEM, cert: process.env.TLS_PEM }, answer).listen(443);
+http.createServer(answer).listen(8080);

@@ -23,10 +23,15 @@ type adapter struct {
 	env         []string
 	reportsCost bool
 	login       []string // arguments
+	// ignoredKeys are those that the agent uses only when we tell it to. Where the workspace
+	// has them, they stay set beside a login, since the project's own code may need them.
+	ignoredKeys []string
 
 	args      func(invocation) []string
 	setup     func(invocation) homeSetup
 	newParser func() parser
+	// parseLogins returns the accounts in a login volume, in a fixed order.
+	parseLogins func(loginFiles) []storedLogin
 	// translate, if set, rewrites the variables into those that this agent reads.
 	translate func(variables)
 }
@@ -38,6 +43,8 @@ type invocation struct {
 	budget    float64 // USD left, or 0 for no limit
 	briefing  string
 	variables variables
+	unset     []string // variables that the agent must not inherit
+	isLogin   bool
 }
 
 // homeSetup is launch.js's input. Paths are relative to HOME.
@@ -47,6 +54,8 @@ type homeSetup struct {
 	JSON        map[string]json.RawMessage `json:"json,omitempty"`        // merged into what is there
 	Credentials []string                   `json:"credentials,omitempty"` // shared between sandboxes
 	AccountKeys map[string][]string        `json:"accountKeys,omitempty"` // shared keys of a JSON file
+	Unset       []string                   `json:"unset,omitempty"`       // variables
+	IsNewLogin  bool                       `json:"isNewLogin,omitempty"`  // what the agent saves replaces any shared login
 }
 
 var adapters = []*adapter{claude, codex, gemini, opencode}
@@ -65,6 +74,7 @@ type Agent struct {
 	*adapter
 	model   string
 	command []string // set for agent.command, which has no layer
+	shared  *commandLogins
 }
 
 var packageVersion = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.+-]*$`)

@@ -17,6 +17,10 @@ type api struct {
 	address string   // the host variable that moves it
 	url     string   // where it is otherwise
 	logins  []string // the addresses that a subscription needs
+
+	provider        string // its name in the login of an agent that has several
+	subscriptionKey string // the one of keys that holds a subscription's token
+	proxyKey        string // the one of keys that is for another server at address
 }
 
 // variables are an agent's keys and settings, by the names that they have on the host.
@@ -65,7 +69,8 @@ func (a *adapter) hostVariables() variables {
 
 // pass returns what the gateway needs to serve the agent, and the variables that the
 // agent gets in place of the host's: placeholders for keys, and the gateway for addresses.
-func (a *adapter) pass(host variables) (pass gateway.Pass, inside variables, err error) {
+func (a *adapter) pass(c credentials) (pass gateway.Pass, inside variables, err error) {
+	host := c.variables
 	inside = maps.Clone(host)
 	for _, api := range a.apis {
 		route, err := gateway.NewRoute(cmp.Or(host[api.address], api.url))
@@ -86,8 +91,8 @@ func (a *adapter) pass(host variables) (pass gateway.Pass, inside variables, err
 			pass.Keyed, inside[api.address] = append(pass.Keyed, route), route.Address()
 			continue
 		}
-		// An agent that has a key for one API needs no way to the others.
-		if host.first(a.keys()...) == "" {
+		// An agent that has a key for one API needs no way to the others, unless it is logged in there.
+		if host.first(a.keys()...) == "" || slices.Contains(c.loggedIn, api.provider) {
 			pass.Direct = append(pass.Direct, route)
 			for _, address := range api.logins {
 				login, _ := gateway.NewRoute(address)

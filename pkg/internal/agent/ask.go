@@ -47,8 +47,28 @@ func IsNotLoggedIn(err error) bool {
 // IsOverBudget reports whether err is an agent stopped at Ask's Budget.
 func IsOverBudget(err error) bool { return errors.Is(err, errBudget) }
 
-// Ask runs the agent once, shows what it does, and syncs nothing.
-func (s *Session) Ask(parent context.Context, ask Ask) (Outcome, error) {
+// maxRenewals is how often one Ask starts again because the shared login has changed.
+const maxRenewals = 2
+
+// Ask runs the agent on a prompt, shows what it does, and syncs nothing.
+func (s *Session) Ask(ctx context.Context, ask Ask) (Outcome, error) {
+	var spent Usage
+	for renewals := 0; ; renewals++ {
+		outcome, err := s.askOnce(ctx, ask)
+		cost := outcome.Usage.Cost
+		outcome.Usage.add(spent)
+		if !IsNotLoggedIn(err) || renewals == maxRenewals || !s.loginWasRenewed(ctx) {
+			return outcome, err
+		}
+		if ask.Budget > 0 && cost >= ask.Budget {
+			return outcome, errBudget
+		}
+		spent, ask.Budget = outcome.Usage, max(ask.Budget-cost, 0)
+		s.Sandbox.Console.Say("The login of %s was renewed meanwhile; trying again", s.name)
+	}
+}
+
+func (s *Session) askOnce(parent context.Context, ask Ask) (Outcome, error) {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	activity := func() {}
@@ -103,7 +123,7 @@ func (s *Session) explain(r *reading, err error) error {
 	case problem.kind == failureBudget:
 		return errBudget
 	case problem.kind == failureLogin:
-		return fmt.Errorf("%s is not logged in; %s. It said: %w", s.name, s.loginHint(), problem)
+		return fmt.Errorf("%s is not logged in; %s. It said: %w", s.name, s.loginHint(s.credentials), problem)
 	}
 	return fmt.Errorf("%s failed: %w", s.name, problem)
 }

@@ -12,10 +12,14 @@ var claude = &adapter{
 	name: "claude", npmPackage: "@anthropic-ai/claude-code", version: "2.1.358",
 	apis: []api{{
 		keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com",
-		logins: []string{"https://platform.claude.com"},
+		logins: []string{"https://platform.claude.com"}, subscriptionKey: "CLAUDE_CODE_OAUTH_TOKEN", proxyKey: "ANTHROPIC_AUTH_TOKEN",
 	}},
-	// Without IS_SANDBOX, it refuses to skip permissions as root.
-	env:         []string{"IS_SANDBOX=1", "DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
+	env: []string{
+		"IS_SANDBOX=1", // or it refuses to skip permissions as root
+		"DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		// This moves the lock for a refresh too, so that of all sandboxes only one spends the refresh token.
+		"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + loginDir,
+	},
 	reportsCost: true,
 	login:       []string{"auth", "login"},
 
@@ -40,9 +44,22 @@ var claude = &adapter{
 					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, quoted(key[max(len(key)-20, 0):])),
 				".claude/settings.json": []byte(`{"skipDangerousModePermissionPrompt": true}`),
 			},
-			Credentials: []string{".claude/.credentials.json"},
+			Credentials: []string{".claude/.credentials.json"}, // for versions that lack the variable above
 			AccountKeys: map[string][]string{".claude.json": {"oauthAccount", "primaryApiKey"}},
 		}
+	},
+
+	parseLogins: func(files loginFiles) []storedLogin {
+		type tokens struct{ AccessToken, RefreshToken string }
+		oauth := decode[struct{ ClaudeAiOauth *tokens }](files[".credentials.json"]).ClaudeAiOauth
+		key := decode[struct{ PrimaryAPIKey string }](files[".claude.json"]).PrimaryAPIKey
+		switch {
+		case key != "" && (oauth == nil || *oauth == tokens{}):
+			return []storedLogin{{tokens: []string{key}}}
+		case oauth != nil:
+			return []storedLogin{{subscription: true, tokens: []string{oauth.AccessToken, oauth.RefreshToken}}}
+		}
+		return nil
 	},
 
 	newParser: func() parser { return &claudeParser{} },

@@ -12,8 +12,9 @@ var codexAPI = api{
 
 var codex = &adapter{
 	name: "codex", npmPackage: "@openai/codex", version: "0.177.3",
-	apis:  []api{codexAPI},
-	login: []string{"login", "--device-auth"},
+	apis:        []api{codexAPI},
+	login:       []string{"login", "--device-auth"},
+	ignoredKeys: []string{"OPENAI_API_KEY"},
 
 	args: func(run invocation) []string {
 		// Its daemon would copy 400 MB into HOME.
@@ -43,6 +44,20 @@ var codex = &adapter{
 			Defaults:    map[string]string{".codex/config.toml": "[projects.\"/workspace\"]\ntrust_level = \"trusted\"\n"},
 			Credentials: []string{".codex/auth.json"},
 		}
+	},
+
+	parseLogins: func(files loginFiles) []storedLogin {
+		auth := decode[struct {
+			Key    string `json:"OPENAI_API_KEY"`
+			Tokens *oauthTokens
+		}](files["auth.json"])
+		switch {
+		case auth.Tokens != nil:
+			return []storedLogin{auth.Tokens.login()}
+		case auth.Key != "":
+			return []storedLogin{{tokens: []string{auth.Key}}}
+		}
+		return nil
 	},
 
 	newParser: func() parser { return codexParser{} },

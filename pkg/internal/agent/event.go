@@ -63,8 +63,9 @@ type piecewiseParser interface {
 }
 
 var (
-	loginProblem = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required`)
-	rateLimit    = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
+	loginProblem = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required|` +
+		`failed to authenticate|(login|session) expired|oauth (access )?token (has been )?revoked|could not be refreshed|refresh oauth token|token refresh failed|invalid_grant`)
+	rateLimit = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
 )
 
 // classify reads an error for which the agent gives no code.

@@ -11,9 +11,10 @@ var gemini = &adapter{
 		keys: []string{"GEMINI_API_KEY"}, address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
 		logins: []string{"https://cloudcode-pa.googleapis.com", "https://oauth2.googleapis.com"},
 	}},
-	settings: []string{"GOOGLE_CLOUD_PROJECT"},
-	env:      []string{"NO_BROWSER=true"},
-	login:    []string{"--skip-trust"}, // it has no command for that, and asks at start
+	settings:    []string{"GOOGLE_CLOUD_PROJECT"},
+	env:         []string{"NO_BROWSER=true"},
+	login:       []string{"--skip-trust"}, // it has no command for that, and asks at start
+	ignoredKeys: []string{"GEMINI_API_KEY"},
 
 	args: func(run invocation) []string {
 		args := withModel([]string{"--yolo", "--skip-trust"}, "--model", run.model)
@@ -36,6 +37,13 @@ var gemini = &adapter{
 				"privacy": {"usageStatisticsEnabled": false}}`)},
 			Credentials: []string{".gemini/oauth_creds.json", ".gemini/google_accounts.json"},
 		}
+	},
+
+	parseLogins: func(files loginFiles) []storedLogin {
+		if tokens := decode[oauthTokens](files["oauth_creds.json"]); tokens != (oauthTokens{}) {
+			return []storedLogin{tokens.login()}
+		}
+		return nil
 	},
 
 	newParser: func() parser { return &geminiParser{} },

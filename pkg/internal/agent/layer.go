@@ -73,7 +73,9 @@ func (a Agent) container(ctx context.Context, e *engine.Engine, user project.Use
 		run.Env = append(run.Env, "SANDBOX_MODEL="+a.model)
 		return run, nil
 	}
-	setup, err := json.Marshal(a.setup(how))
+	home := a.setup(how)
+	home.Unset, home.IsNewLogin = how.unset, how.isLogin
+	setup, err := json.Marshal(home)
 	if err != nil {
 		return run, err
 	}

@@ -13,14 +13,19 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
+// loginVariable selects another set of logins.
+const loginVariable = "DOCKER_SANDBOX_LOGIN"
+
+// customKeyHint says how agent.command gets its credentials.
+const customKeyHint = "list its key under `env` in " + config.FileName
+
 var loginName = regexp.MustCompile(`^[A-Za-z0-9-]{0,60}$`)
 
-// loginVolume names the volume with user's credentials. A variable selects another set of them.
+// loginVolume names the volume with user's credentials.
 func (a Agent) loginVolume(user project.User) (string, error) {
-	const variable = "DOCKER_SANDBOX_LOGIN"
-	name := os.Getenv(variable)
+	name := os.Getenv(loginVariable)
 	if !loginName.MatchString(name) {
-		return "", fmt.Errorf("%s is %q; use at most 60 letters, digits and hyphens", variable, name)
+		return "", fmt.Errorf("%s is %q; use at most 60 letters, digits and hyphens", loginVariable, name)
 	}
 	return project.SharedName(strings.TrimSuffix(fmt.Sprintf("login-%s-%d-%s", a.name, user.UID, name), "-")), nil
 }
@@ -29,7 +34,7 @@ func (a Agent) loginVolume(user project.User) (string, error) {
 // What it stores is then in force in every sandbox on that engine.
 func (a Agent) Login(ctx context.Context, e *engine.Engine, variables map[string]string, process engine.Process) error {
 	if a.command != nil {
-		return fmt.Errorf("agent.command has no login; %s, or name an agent", a.loginHint())
+		return fmt.Errorf("agent.command has no login; %s, or name an agent", customKeyHint)
 	}
 	image, err := a.image(ctx, e, layerOptions{variables: variables})
 	if err != nil {
@@ -45,21 +50,11 @@ func (a Agent) Login(ctx context.Context, e *engine.Engine, variables map[string
 		return err
 	}
 	// It gets no key, which would make the agent think that it is logged in.
-	run, err := a.container(ctx, e, access.User, invocation{}, args)
+	run, err := a.container(ctx, e, access.User, invocation{isLogin: true}, args)
 	if err != nil {
 		return err
 	}
 	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"HOME=" + project.HomeDir})
 	run.Image, run.Process = image, process
 	return e.Run(ctx, run)
-}
-
-func (a Agent) loginHint() string {
-	if a.command != nil {
-		return "list its key under `env` in " + config.FileName
-	}
-	if set := a.hostVariables().first(a.keys()...); set != "" {
-		return fmt.Sprintf("correct %s, or unset it and run `docker sandbox login %s`", set, a.name)
-	}
-	return fmt.Sprintf("run `docker sandbox login %s`, or set %s", a.name, a.keys()[0])
 }

@@ -4,17 +4,26 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 )
+
+// providerName keeps whatever else a sandbox has put in the login out of our messages.
+var providerName = regexp.MustCompile(`^[\w.-]{1,40}$`)
 
 var opencode = &adapter{
 	name: "opencode", npmPackage: "opencode-ai", version: "1.19.5",
 	apis: []api{
-		{keys: []string{"ANTHROPIC_API_KEY"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com"},
-		{keys: []string{"OPENAI_API_KEY"}, address: "OPENAI_BASE_URL", url: "https://api.openai.com/v1"},
-		{keys: []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"}, address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com"},
-		{keys: []string{"OPENROUTER_API_KEY"}, address: "OPENROUTER_BASE_URL", url: "https://openrouter.ai/api/v1"},
-		{keys: []string{"OPENCODE_API_KEY"}, address: "OPENCODE_BASE_URL", url: "https://opencode.ai/zen/v1"},
+		{provider: "anthropic", keys: []string{"ANTHROPIC_API_KEY"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com"},
+		{provider: "openai", keys: []string{"OPENAI_API_KEY"}, address: "OPENAI_BASE_URL", url: "https://api.openai.com/v1", logins: codexAPI.logins},
+		{
+			provider: "google", keys: []string{"GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"},
+			address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
+		},
+		{provider: "openrouter", keys: []string{"OPENROUTER_API_KEY"}, address: "OPENROUTER_BASE_URL", url: "https://openrouter.ai/api/v1"},
+		{provider: "opencode", keys: []string{"OPENCODE_API_KEY"}, address: "OPENCODE_BASE_URL", url: "https://opencode.ai/zen/v1"},
 	},
 	env:         []string{"OPENCODE_DISABLE_AUTOUPDATE=1", `OPENCODE_PERMISSION={"*":"allow"}`},
 	reportsCost: true,
@@ -33,6 +42,18 @@ var opencode = &adapter{
 			Files:       map[string]string{".config/opencode/AGENTS.md": run.briefing},
 			Credentials: []string{".local/share/opencode/auth.json"},
 		}
+	},
+
+	parseLogins: func(files loginFiles) (logins []storedLogin) {
+		accounts := decode[map[string]struct{ Type, Key, Access, Refresh string }](files["auth.json"])
+		for _, provider := range slices.Sorted(maps.Keys(accounts)) {
+			if account := accounts[provider]; providerName.MatchString(provider) {
+				logins = append(logins, storedLogin{
+					provider: provider, subscription: account.Type == "oauth", tokens: []string{account.Key, account.Access, account.Refresh},
+				})
+			}
+		}
+		return logins
 	},
 
 	translate: func(values variables) {

@@ -18,13 +18,12 @@ import (
 // openPass returns the variables for one run of the agent. In a contained sandbox,
 // the gateway holds the keys and lets the agent's API through until closePass.
 func (s *Session) openPass(ctx context.Context) (inside variables, closePass func(), err error) {
-	host := s.hostVariables()
 	if !s.Sandbox.Contained() {
-		return host, func() {}, nil
+		return s.credentials.variables, func() {}, nil
 	}
 	for range 3 { // its port is a random one, which another agent may have
 		var pass gateway.Pass
-		if pass, inside, err = s.pass(host); err != nil {
+		if pass, inside, err = s.pass(s.credentials); err != nil {
 			return nil, nil, err
 		}
 		if closePass, err = s.keepPass(ctx, pass); err == nil {

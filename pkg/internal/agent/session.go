@@ -29,7 +29,11 @@ type Session struct {
 	workspace string
 	image     string
 	briefing  string
-	secrets   secret.Set
+
+	credentials  credentials
+	logins       []storedLogin // as last seen
+	secretValues []string
+	secrets      secret.Set // of secretValues
 }
 
 // Open readies the agent's image for s. With fresh, the agent is installed anew.
@@ -46,11 +50,13 @@ func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Ses
 		return nil, err
 	}
 	session.warnOfExposedKeys()
-	session.secrets = secret.NewSet(secretValues(session.config.Env, parseVariables(environment))...)
 	session.briefing = briefing(s.State, environment)
 	notAlpine := session.engine.Exec(ctx, session.workspace, engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}})
 	session.image, err = a.image(ctx, session.engine, layerOptions{base: s.Image, musl: notAlpine == nil, variables: session.config.Variables, fresh: fresh})
 	if err != nil {
+		return nil, err
+	}
+	if err := session.prepareCredentials(ctx, parseVariables(environment)); err != nil {
 		return nil, err
 	}
 	return session, nil
@@ -87,7 +93,8 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) error {
 // oneOff returns the agent's container, connected to the streams of process.
 func (s *Session) oneOff(ctx context.Context, how invocation, process engine.Process) (engine.OneOff, error) {
 	args := process.Args
-	if how.model, how.briefing = s.model, s.briefing; s.command == nil {
+	how.model, how.briefing, how.unset = s.model, s.briefing, s.credentials.unset
+	if s.command == nil {
 		args = append(s.args(how), args...)
 	}
 	run, err := s.container(ctx, s.engine, s.Sandbox.User, how, args)

@@ -11,10 +11,12 @@ type Options struct {
 	Name  string
 	Model string
 	Start sandbox.StartOptions
+
+	shared *commandLogins // by each agent that these options have chosen
 }
 
 // Choose returns the agent that the options select in m's repository, if it can keep task's limits.
-func (o Options) Choose(m *sandbox.Manager, task Task) (Agent, error) {
+func (o *Options) Choose(m *sandbox.Manager, task Task) (Agent, error) {
 	cfg, err := m.Config()
 	if err != nil {
 		return Agent{}, err
@@ -23,6 +25,10 @@ func (o Options) Choose(m *sandbox.Manager, task Task) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
+	if o.shared == nil {
+		o.shared = &commandLogins{console: m.Console}
+	}
+	a.shared = o.shared
 	return a, a.check(task)
 }
 

@@ -1,0 +1,181 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// storedLogin is one account in a login volume.
+type storedLogin struct {
+	provider     string // for an agent that has several
+	subscription bool   // as against a key that was given to the login
+	tokens       []string
+}
+
+// works is false for a login whose tokens the agent has blanked, after its server refused them.
+func (l storedLogin) works() bool {
+	return slices.ContainsFunc(l.tokens, func(token string) bool { return token != "" })
+}
+
+func (l storedLogin) String() string {
+	if l.subscription {
+		return "its subscription login"
+	}
+	return "the key stored by its login"
+}
+
+// credentialSources are all that an agent could pay with.
+type credentialSources struct {
+	host      variables
+	workspace variables // which the agent's container inherits
+	logins    []storedLogin
+}
+
+// credentials are what an agent is given, so that it uses the right one for each API.
+type credentials struct {
+	variables variables // the host's, without the keys that lost
+	unset     []string  // the workspace's keys that lost
+	loggedIn  []string  // the providers for which a stored login is in use
+	keys      []string  // the variables in use
+	passedBy  []string  // the variables that are set and not in use
+	notice    string    // says all this to the user; empty if the agent has no credential
+}
+
+// apiChoice is the credential for one API.
+type apiChoice struct {
+	key       string // the variable in use; empty for the stored login
+	what      string // its name for the user; empty if there is no credential
+	losers    []string
+	otherwise string // how to choose another
+}
+
+const chooseNoLogin = "set " + loginVariable + " to an unused name"
+
+// chooseCredentials decides what the agent pays with. Left to themselves, most agents prefer
+// an exported key to a subscription, and the user pays by the token without knowing it.
+func (a *adapter) chooseCredentials(sources credentialSources) credentials {
+	chosen := credentials{variables: maps.Clone(sources.host)}
+	var uses, advice []string
+	record := func(provider string, choice apiChoice) {
+		if choice.key != "" {
+			chosen.keys = append(chosen.keys, choice.key)
+		} else {
+			chosen.loggedIn = append(chosen.loggedIn, provider)
+		}
+		uses = append(uses, strings.TrimSuffix(choice.what+" for "+provider, " for "))
+		if choice.otherwise != "" && !slices.Contains(advice, choice.otherwise) {
+			advice = append(advice, choice.otherwise)
+		}
+	}
+	for _, api := range a.apis {
+		choice := a.chooseFor(api, sources)
+		if choice.what != "" {
+			record(api.provider, choice)
+		}
+		for _, name := range choice.losers {
+			chosen.passedBy = append(chosen.passedBy, name)
+			delete(chosen.variables, name)
+			if a.readsFromWorkspace(name, sources) {
+				chosen.unset = append(chosen.unset, name)
+			}
+		}
+	}
+	for _, login := range sources.logins {
+		if login.works() && !slices.ContainsFunc(a.apis, func(api api) bool { return api.provider == login.provider }) {
+			record(login.provider, apiChoice{what: login.String()})
+		}
+	}
+	if len(uses) > 1 {
+		advice = append(advice, "--model PROVIDER/MODEL chooses the provider")
+	}
+	if len(uses) > 0 {
+		chosen.notice = strings.Join(append([]string{a.name + " uses " + strings.Join(uses, ", ")}, advice...), "; ")
+	}
+	return chosen
+}
+
+func (a *adapter) readsFromWorkspace(name string, sources credentialSources) bool {
+	return sources.workspace[name] != "" && !slices.Contains(a.ignoredKeys, name)
+}
+
+// setKeys returns the keys for api that the agent would see, the host's first.
+func (a *adapter) setKeys(api api, sources credentialSources) []string {
+	var fromHost, fromWorkspace []string
+	for _, name := range api.keys {
+		if sources.host[name] != "" {
+			fromHost = append(fromHost, name)
+		} else if a.readsFromWorkspace(name, sources) {
+			fromWorkspace = append(fromWorkspace, name)
+		}
+	}
+	return append(fromHost, fromWorkspace...)
+}
+
+func (a *adapter) chooseFor(api api, sources credentialSources) apiChoice {
+	keys := a.setKeys(api, sources)
+	var login storedLogin
+	at := slices.IndexFunc(sources.logins, func(l storedLogin) bool { return l.provider == api.provider })
+	if at >= 0 {
+		login = sources.logins[at]
+	}
+	moved := cmp.Or(sources.host[api.address], sources.workspace[api.address]) != ""
+
+	switch {
+	case moved && slices.Contains(keys, api.proxyKey):
+		// This key exists only for someone else's server, which must not be sent the subscription's token.
+		choice := apiChoice{key: api.proxyKey, what: api.proxyKey + " at " + api.address}
+		if login.works() || slices.Contains(keys, api.subscriptionKey) {
+			choice.otherwise = "to use your subscription or login instead, unset both"
+		}
+		return choice
+	case slices.Contains(keys, api.subscriptionKey):
+		return subscriptionByKey(api.subscriptionKey, keys, login)
+	case login.works() && len(keys) > 0:
+		return apiChoice{what: login.String(), losers: keys, otherwise: fmt.Sprintf("to use %s instead, %s", keys[0], chooseNoLogin)}
+	case login.works():
+		return apiChoice{what: login.String()}
+	case len(keys) == 0:
+		return apiChoice{}
+	case at >= 0:
+		return apiChoice{key: keys[0], what: keys[0] + ", as its login has expired", otherwise: a.subscribeAdvice()}
+	case len(sources.logins) == 0:
+		return apiChoice{key: keys[0], what: keys[0], otherwise: a.subscribeAdvice()}
+	}
+	return apiChoice{key: keys[0], what: keys[0]}
+}
+
+func (a *adapter) subscribeAdvice() string {
+	return fmt.Sprintf("to use a subscription instead, run `docker sandbox login %s`", a.name)
+}
+
+// subscriptionByKey is the choice of a subscription's token that is one of the exported keys.
+func subscriptionByKey(name string, keys []string, login storedLogin) apiChoice {
+	choice := apiChoice{key: name, what: "the subscription in " + name}
+	choice.losers = slices.DeleteFunc(keys, func(key string) bool { return key == name })
+	switch {
+	case len(choice.losers) > 0 && login.works():
+		choice.otherwise = fmt.Sprintf("to use %s instead, unset %s and %s", choice.losers[0], name, chooseNoLogin)
+	case len(choice.losers) > 0:
+		choice.otherwise = fmt.Sprintf("to use %s instead, unset %s", choice.losers[0], name)
+	case login.works():
+		choice.otherwise = fmt.Sprintf("to use %s instead, unset %s", login, name)
+	}
+	return choice
+}
+
+// loginHint says how to mend the credentials after the API has refused them.
+func (a *adapter) loginHint(c credentials) string {
+	login := fmt.Sprintf("run `docker sandbox login %s`", a.name)
+	switch {
+	case len(c.keys) > 0:
+		return fmt.Sprintf("correct %s, or unset it and %s", strings.Join(c.keys, " or "), login)
+	case len(c.passedBy) > 0:
+		return fmt.Sprintf("%s or, to use %s, %s", login, c.passedBy[0], chooseNoLogin)
+	case len(c.loggedIn) > 0:
+		return login
+	}
+	return fmt.Sprintf("%s, or set %s", login, a.keys()[0])
+}
