@@ -19,6 +19,7 @@ func TestForge(t *testing.T) {
 		"LFS":         testPublishLFS,
 		"Checks":      testWaitForChecks,
 		"Reviews":     testWaitForReviews,
+		"Conflict":    testWaitOnAConflict,
 		"Parallel":    testIssuesInParallel,
 		"OneFails":    testOneIssueFails,
 		"OneBranch":   testIssuesOnOneBranch,

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/poll"
 )
 
 func testPulls(t *testing.T, w world, f Forge) {
@@ -30,6 +32,42 @@ func testPulls(t *testing.T, w world, f Forge) {
 	w.merge(t, second.Number)
 	second.Merged = true
 	assert.DeepEqual(t, must(f.Pulls(t.Context(), want.Branch))(t), []Pull{second})
+}
+
+func testMergeStatus(t *testing.T, w world, f Forge) {
+	// A forge takes a while to check, and meanwhile must not claim a conflict.
+	await := func(pull Pull, states ...MergeState) (status MergeStatus) {
+		t.Helper()
+		poll.WaitOn(t, func(poll.LogT) poll.Result {
+			if status = must(f.MergeStatus(t.Context(), pull.Number))(t); slices.Contains(states, status.State) {
+				return poll.Success()
+			}
+			assert.Check(t, status.State != Conflicting)
+			return poll.Continue("it is %s", status.State)
+		}, poll.WithTimeout(time.Minute))
+		assert.Equal(t, status.Base, "main")
+		return status
+	}
+	pull := newPull(t, w, f, "clashing", "")
+	assert.Equal(t, await(pull, Mergeable).Head, pull.Head)
+	base := w.conflict(t, pull.Number, "clashing")
+	status := await(pull, Conflicting, Undetermined)
+	if status.BaseCommit == "" {
+		await(pull, Conflicting)
+	} else {
+		assert.Equal(t, status.BaseCommit, base)
+	}
+	w.close(t, pull.Number)
+	await(pull, Closed)
+
+	w.branch(t, "unfinished")
+	draft := must(f.CreatePull(t.Context(), Pull{Branch: "unfinished", Base: "main", Title: "Draft", Draft: true}))(t)
+	status = await(draft, Mergeable, UndisclosedDraft)
+	assert.Check(t, status.State == Mergeable || status.BaseCommit == base, status)
+
+	pull = newPull(t, w, f, "landing", "")
+	w.merge(t, pull.Number)
+	await(pull, Merged)
 }
 
 func testClosing(t *testing.T, w world, f Forge) {

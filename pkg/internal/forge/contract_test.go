@@ -24,6 +24,8 @@ type world interface {
 	forkPull(t *testing.T, branch, body string) int
 	close(t *testing.T, number int)
 	merge(t *testing.T, pull int) // and deletes the branch
+	// conflict adds another NAME.txt to main, and returns main's commit.
+	conflict(t *testing.T, pull int, name string) (commit string)
 	review(t *testing.T, pull int, r review)
 	status(t *testing.T, commit, name, state string)
 }
@@ -59,6 +61,7 @@ func contract(t *testing.T, w world) {
 	for name, test := range map[string]func(*testing.T, world, Forge){
 		"issues": testIssues, "comments": testComments, "collaborators": testCollaborators,
 		"pulls": testPulls, "closing": testClosing, "reviews": testReviews, "checks": testChecks, "refusals": testRefusals,
+		"merging": testMergeStatus,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w, openAs(t, w, "writer")) })
 	}

@@ -32,6 +32,8 @@ type Forge interface {
 	CreatePull(ctx context.Context, pull Pull) (Pull, error)
 	// UpdatePull sets the Title and Body of the pull request with pull's Number. A draft stays one.
 	UpdatePull(ctx context.Context, pull Pull) error
+	// MergeStatus tells what the forge knows, at this moment, about merging a pull request.
+	MergeStatus(ctx context.Context, pull int) (MergeStatus, error)
 	// Reviews lists the unresolved inline comments and the texts of the reviews
 	// that are submitted, not dismissed and no approvals.
 	Reviews(ctx context.Context, pull int) ([]Comment, error)
@@ -76,6 +78,30 @@ type Pull struct {
 	URL    string
 	Draft  bool
 	Merged bool
+}
+
+// MergeState is what a forge says about merging a pull request.
+type MergeState string
+
+// The states of a pull request's merge. Mergeable means only that there is no conflict.
+const (
+	Mergeable   MergeState = "mergeable"
+	Conflicting MergeState = "conflicting"
+	// Undetermined is for one that the forge is still checking. Gitea says the same of one that conflicts.
+	Undetermined MergeState = "undetermined"
+	// UndisclosedDraft is for a draft on Gitea, which never says whether one conflicts.
+	UndisclosedDraft MergeState = "undisclosed draft"
+	Merged           MergeState = "merged"
+	Closed           MergeState = "closed"
+)
+
+// MergeStatus is whether a pull request can be merged.
+type MergeStatus struct {
+	State MergeState
+	Head  string // the commit that State is about, which may lag behind a push
+	Base  string
+	// BaseCommit is set by a forge that never says Conflicting, for the caller to try the merge itself.
+	BaseCommit string
 }
 
 // CheckState is how a check stands. Skipped and neutral ones have passed.

@@ -73,6 +73,29 @@ func (g *giteaForge) UpdatePull(ctx context.Context, pull Pull) error {
 	return g.fail(fmt.Sprintf("update pull request #%d", pull.Number), response, err)
 }
 
+func (g *giteaForge) MergeStatus(ctx context.Context, number int) (MergeStatus, error) {
+	raw, response, err := g.client(ctx).GetPullRequest(g.owner, g.name, int64(number))
+	if err != nil {
+		return MergeStatus{}, g.fail(fmt.Sprintf("read pull request #%d", number), response, err)
+	}
+	pull := giteaPull(raw)
+	status := MergeStatus{State: Undetermined, Head: pull.Head, Base: pull.Base}
+	switch {
+	case pull.Merged:
+		status.State = Merged
+	case raw.State != gitea.StateOpen:
+		status.State = Closed
+	case raw.Mergeable:
+		status.State = Mergeable
+	case raw.Draft || pull.Draft: // older servers lack the field
+		status.State = UndisclosedDraft
+	}
+	if raw.Base != nil && raw.State == gitea.StateOpen {
+		status.BaseCommit = raw.Base.Sha
+	}
+	return status, nil
+}
+
 func giteaPull(raw *gitea.PullRequest) Pull {
 	pull := Pull{
 		Number: int(raw.Index), Title: draftPrefix.ReplaceAllString(raw.Title, ""), Body: raw.Body,

@@ -93,6 +93,10 @@ func (w giteaWorld) branch(t *testing.T, name string) string {
 	return w.commit(t, "owner", name, name+".txt", "line\n")
 }
 
+func (w giteaWorld) conflict(t *testing.T, _ int, name string) string {
+	return w.commit(t, "owner", "", name+".txt", "another line\n")
+}
+
 func (w giteaWorld) forkPull(t *testing.T, branch, body string) int {
 	var pull created
 	stranger := w.users["stranger"]

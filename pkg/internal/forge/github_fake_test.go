@@ -23,6 +23,8 @@ type githubFake struct {
 
 	issues    []object // and pull requests, by number from 1
 	pulls     map[int]object
+	conflicts map[int]bool        // by the number of a pull request
+	checked   map[int]bool        // for conflicts, likewise
 	lists     map[string][]object // by their path below the repository
 	resolved  map[int]bool        // by the id of an inline comment
 	logs      map[string]string   // the address of each job's log
@@ -41,7 +43,10 @@ type call struct {
 
 func startGitHub(t *testing.T) *githubFake {
 	api, mux := loadDescription(t), http.NewServeMux()
-	g := &githubFake{pulls: map[int]object{}, lists: map[string][]object{}, resolved: map[int]bool{}, logs: map[string]string{}}
+	g := &githubFake{
+		pulls: map[int]object{}, conflicts: map[int]bool{}, checked: map[int]bool{},
+		lists: map[string][]object{}, resolved: map[int]bool{}, logs: map[string]string{},
+	}
 	for route, handle := range g.routes() {
 		mux.HandleFunc(strings.Replace(route, " ", " /api/v3/repos/{owner}/{repo}", 1), func(w http.ResponseWriter, r *http.Request) {
 			c := call{Request: r, user: tokenUser(r), reply: w.Header()}

@@ -54,6 +54,25 @@ func (g *githubForge) UpdatePull(ctx context.Context, pull Pull) error {
 	return g.fail(fmt.Sprintf("update pull request #%d", pull.Number), err)
 }
 
+func (g *githubForge) MergeStatus(ctx context.Context, pull int) (MergeStatus, error) {
+	raw, _, err := g.client.PullRequests.Get(ctx, g.owner, g.name, pull)
+	if err != nil {
+		return MergeStatus{}, g.fail(fmt.Sprintf("read pull request #%d", pull), err)
+	}
+	status := MergeStatus{State: Conflicting, Head: raw.GetHead().GetSHA(), Base: raw.GetBase().GetRef()}
+	switch {
+	case raw.MergedAt != nil:
+		status.State = Merged
+	case raw.GetState() != "open":
+		status.State = Closed
+	case raw.Mergeable == nil: // this request has started the check
+		status.State = Undetermined
+	case *raw.Mergeable:
+		status.State = Mergeable
+	}
+	return status, nil
+}
+
 func githubPull(raw *github.PullRequest) Pull {
 	pull := Pull{
 		Number: raw.GetNumber(), Base: raw.GetBase().GetRef(), Head: raw.GetHead().GetSHA(), Title: raw.GetTitle(),

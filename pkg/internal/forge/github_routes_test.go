@@ -31,7 +31,7 @@ func (g *githubFake) routes() map[string]func(call) (int, any) {
 		},
 		"GET /pulls":               g.listPulls,
 		"POST /pulls":              g.createPull,
-		"GET /pulls/{pull_number}": func(c call) (int, any) { return http.StatusOK, g.pulls[c.number] },
+		"GET /pulls/{pull_number}": g.getPull,
 		"PATCH /pulls/{pull_number}": func(c call) (int, any) {
 			maps.Copy(g.pulls[c.number], c.body)
 			maps.Copy(g.issues[c.number-1], c.body)
@@ -76,6 +76,17 @@ func (g *githubFake) timeline(c call) (int, any) {
 func (g *githubFake) listPulls(c call) (int, any) {
 	pulls := each(slices.Sorted(maps.Keys(g.pulls)), func(number int) object { return g.pulls[number] })
 	return http.StatusOK, c.matching(pulls, func(pull object) bool { return pull["head"].(object)["label"] == c.FormValue("head") })
+}
+
+// getPull starts the check for conflicts, as GitHub does, so only the next call has its result.
+func (g *githubFake) getPull(c call) (int, any) {
+	reply := maps.Clone(g.pulls[c.number])
+	reply["mergeable"] = nil
+	if g.checked[c.number] {
+		reply["mergeable"] = !g.conflicts[c.number]
+	}
+	g.checked[c.number] = true
+	return http.StatusOK, reply
 }
 
 func (g *githubFake) createPull(c call) (int, any) {

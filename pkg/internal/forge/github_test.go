@@ -115,6 +115,11 @@ func (g *githubFake) addPull(owner string, repo int, request object) object {
 	return g.pulls[number]
 }
 
+func (g *githubFake) conflict(_ *testing.T, pull int, name string) string {
+	g.conflicts[pull], g.checked[pull] = true, false
+	return g.branch(nil, "main with "+name)
+}
+
 func (g *githubFake) forkPull(_ *testing.T, branch, body string) int {
 	return g.addPull("stranger", 2, object{"head": branch, "base": "main", "title": "Fork", "body": body})["number"].(int)
 }

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,13 +19,22 @@ type WaitLimits struct {
 	Grace   time.Duration // for the first check to appear
 }
 
-// awaitChecks returns the checks of commit once none is pending. Those of the
+// errMerged ends the wait for a pull request that someone has merged meanwhile.
+var errMerged = errors.New("merged")
+
+// awaitChecks returns the checks of pull's commit once none is pending. Those of the
 // commit before it are expected again, and hold the wait up if they are late.
-func (d *drive) awaitChecks(ctx context.Context, commit string, earlier []forge.Check) ([]forge.Check, error) {
+func (d *drive) awaitChecks(ctx context.Context, pull forge.Pull, earlier []forge.Check) ([]forge.Check, error) {
 	start, settled := time.Now(), -1
-	defer d.sandbox.Console.Step("Waiting for checks")()
+	defer d.sandbox.Console.Step("Waiting for checks, for at most %s", d.Limits.Timeout)()
 	for {
-		checks, err := d.forge.Checks(ctx, commit)
+		// A conflict can arise at any time, and on GitHub it keeps the checks from starting.
+		if result, _, err := d.checkMerge(ctx, pull); err != nil {
+			return nil, err
+		} else if result == merged {
+			return nil, errMerged
+		}
+		checks, err := d.forge.Checks(ctx, pull.Head)
 		if err != nil {
 			return nil, err
 		}
@@ -39,11 +49,19 @@ func (d *drive) awaitChecks(ctx context.Context, commit string, earlier []forge.
 		} else if waited > d.Limits.Timeout {
 			return nil, agent.Incomplete("wait-timeout", fmt.Sprintf("still waiting for %s after %s; run this again, or raise --wait-timeout", ui.List(waiting), d.Limits.Timeout))
 		}
-		select {
-		case <-time.After(min(time.Second+waited/10, 20*time.Second)):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause(ctx, waited); err != nil {
+			return nil, err
 		}
+	}
+}
+
+// pause waits between two polls, the longer the more time has been waited.
+func pause(ctx context.Context, waited time.Duration) error {
+	select {
+	case <-time.After(min(time.Second+waited/10, 20*time.Second)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,10 +21,12 @@ type drive struct {
 	// answered are the comments handled so far. An app's token writes as no
 	// collaborator, so its own markers would not count.
 	answered []string
+	trial    trialMerge // the latest
 }
 
 // Ship publishes the worker's branch and, with Wait, hands failed checks and
-// unanswered review comments to its agent until there are none.
+// unanswered review comments to its agent until there are none. A pull request that
+// conflicts with its base is an error.
 func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker, options Options) (forge.Pull, error) {
 	pull, err := u.publish(ctx, s, options)
 	if err != nil || !options.Wait || pull.Merged {
@@ -37,7 +40,12 @@ func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker,
 	var checks []forge.Check
 	for fixes := 0; ; fixes++ {
 		worker.report("waiting for checks")
-		if checks, err = d.awaitChecks(ctx, pull.Head, checks); err != nil {
+		checks, err = d.awaitChecks(ctx, pull, checks)
+		if errors.Is(err, errMerged) {
+			s.Console.Say("Pull request #%d has been merged.", pull.Number)
+			pull.Merged = true
+			return pull, nil
+		} else if err != nil {
 			return pull, err
 		}
 		failed := slices.DeleteFunc(slices.Clone(checks), func(check forge.Check) bool { return check.State != forge.Failed })
@@ -45,12 +53,8 @@ func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker,
 		switch {
 		case err != nil:
 			return pull, err
-		case len(failed)+len(comments) == 0 && len(checks) == 0:
-			s.Console.Say("No check started within %s, so the repository seems to have none.", options.Limits.Grace)
-			return pull, nil
 		case len(failed)+len(comments) == 0:
-			s.Console.Say("Green: %s passed.", ui.Count(len(checks), "check"))
-			return pull, nil
+			return pull, d.confirmGreen(ctx, pull, checks)
 		case fixes == options.Limits.Fixes:
 			return pull, agent.Incomplete("fixes", fmt.Sprintf("%s after --fixes %d; see %s", problems(failed, comments), fixes, pull.URL))
 		}
@@ -58,6 +62,19 @@ func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker,
 			return pull, err
 		}
 	}
+}
+
+// confirmGreen is for a pull request whose checks have all passed.
+func (d *drive) confirmGreen(ctx context.Context, pull forge.Pull, checks []forge.Check) error {
+	if err := d.awaitMergeable(ctx, pull); err != nil {
+		return err
+	}
+	if len(checks) == 0 {
+		d.sandbox.Console.Say("No check started within %s, so the repository seems to have none.", d.Limits.Grace)
+	} else {
+		d.sandbox.Console.Say("Green: %s passed.", ui.Count(len(checks), "check"))
+	}
+	return nil
 }
 
 func problems(failed []forge.Check, comments []forge.Comment) string {

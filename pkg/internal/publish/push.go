@@ -15,7 +15,7 @@ import (
 // came from here, and only if the remote has not moved since we looked.
 func (u *Upstream) push(ctx context.Context, s *sandbox.Sandbox, tip git.ID, commits []git.Commit) error {
 	s.Console.Say("Pushing %s to %s", s.Branch, u.remote)
-	published, err := s.Repo.RemoteTip(ctx, u.remote, s.Branch)
+	published, err := u.remoteTip(ctx, s, s.Branch)
 	if err != nil {
 		return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, then run this again: %w", u.remote, err)
 	}
@@ -38,7 +38,8 @@ func (u *Upstream) push(ctx context.Context, s *sandbox.Sandbox, tip git.ID, com
 	if err != nil {
 		return err
 	}
-	if err := s.Repo.Push(ctx, u.remote, s.Branch, tip, published); err != nil {
+	err = u.transfer(ctx, s.Console, func(ctx context.Context) error { return s.Repo.Push(ctx, u.remote, s.Branch, tip, published) })
+	if err != nil {
 		return fmt.Errorf("the push failed, and the work is still on branch %q; correct the cause, then run this again: %w", s.Branch, err)
 	}
 	return s.Track(ctx, u.remote)
