@@ -71,18 +71,13 @@ func TestClaudeUsesTheLoginVolume(t *testing.T) {
 func TestThreeClaudesRefreshOneLogin(t *testing.T) {
 	t.Parallel()
 	branches := []string{"one", "two", "three"}
-	r := newRepo(t).withModelURLs()
+	u, _ := asUnknownUser(newUser(t)) // who, unlike root, cannot write beside the login's folder
+	r := u.install().initRepo("app").withModelURLs()
 	m := r.modelWithTokenServer("platform.claude.com", branches, step{Text: completeStep().Text, Forever: true})
 	expired := time.Now().Add(-time.Hour)
 	r.storeLogin("claude", ".credentials.json", claudeLogin("access-0", "refresh-0", expired))
 
-	var runs []*process
-	for _, branch := range branches {
-		runs = append(runs, r.background("run", branch, "--prompt", "Work"))
-	}
-	for _, run := range runs {
-		assert.Check(t, cmp.Equal(run.wait(), 0))
-	}
+	r.runTogether(branches)
 	assert.Check(t, cmp.DeepEqual(m.refreshes(), []string{"refresh-0"}))
 	assertContains(t, r.inLogin("claude", "cat .credentials.json"), "refresh-1")
 	requests := m.requests()
@@ -96,4 +91,17 @@ func TestThreeClaudesRefreshOneLogin(t *testing.T) {
 
 	r.storeLogin("claude", ".credentials.json", claudeLogin("access-0", "refresh-spent", expired))
 	assertContains(t, r.runAgent("two", 1, "failed").Error, "OAuth session expired", "docker sandbox login claude")
+}
+
+// Codex has no lock for a refresh, so one of the two is refused and has to start again.
+func TestTwoCodexesRefreshOneLogin(t *testing.T) {
+	t.Parallel()
+	branches := []string{"one", "two"}
+	r := newRepo(t).withModelKeys()
+	m := r.modelWithTokenServer("auth.openai.com", branches, step{Text: completeStep().Text, Forever: true})
+	r.storeLogin("codex", "auth.json", expiredCodexLogin())
+
+	r.runTogether(branches, "--agent", "codex", "--model", "scripted")
+	assertContains(t, r.inLogin("codex", "cat auth.json"), "refresh-1")
+	assert.Check(t, cmp.Equal(m.last().Key, "access-1"))
 }

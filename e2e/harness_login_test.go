@@ -6,21 +6,22 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"math/big"
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
 	"gotest.tools/v3/icmd"
 )
 
 // loginVolume names an agent's login volume, for a user from withModelURLs.
 func (u user) loginVolume(agent string) string {
-	return fmt.Sprintf("docker-sandbox-login-%s-%d-%s", agent, os.Getuid(), filepath.Base(u.home))
+	return fmt.Sprintf("docker-sandbox-login-%s-%s-%s", agent, u.run("id", "-u"), filepath.Base(u.home))
 }
 
 // inLogin runs a script in an agent's login volume.
@@ -35,12 +36,33 @@ func (u user) inLogin(agent, script string, args ...string) string {
 // storeLogin writes what an agent's own login would, which needs a browser and an account.
 func (u user) storeLogin(agent, file, content string) {
 	u.t.Helper()
-	u.inLogin(agent, `printf %s "$2" >"$1"; chown "$3" "$1"`, file, content, fmt.Sprint(os.Getuid()))
+	u.inLogin(agent, `printf %s "$2" >"$1"; chown "$3" "$1"`, file, content, u.run("id", "-u"))
 }
 
 func claudeLogin(access, refresh string, expiry time.Time) string {
 	return fmt.Sprintf(`{"claudeAiOauth": {"accessToken": %q, "refreshToken": %q, "expiresAt": %d, "scopes": ["user:inference"], "subscriptionType": "max"}}`,
 		access, refresh, expiry.UnixMilli())
+}
+
+// expiredCodexLogin has tokens in the form that Codex reads the account and the expiry from.
+func expiredCodexLogin() string {
+	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
+	token := encode(`{"alg": "none"}`) + "." +
+		encode(`{"exp": 1000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}}`) + ".access-0"
+	return fmt.Sprintf(`{"auth_mode": "chatgpt", "last_refresh": "2020-01-01T00:00:00Z",
+		"tokens": {"id_token": %[1]q, "access_token": %[1]q, "refresh_token": "refresh-0", "account_id": "dummy"}}`, token)
+}
+
+// runTogether starts a run on each branch at once, and checks that all complete.
+func (u user) runTogether(branches []string, flags ...string) {
+	u.t.Helper()
+	var runs []*process
+	for _, branch := range branches {
+		runs = append(runs, u.background(append([]string{"run", branch, "--prompt", "Work"}, flags...)...))
+	}
+	for _, run := range runs {
+		assert.Check(u.t, cmp.Equal(run.wait(), 0))
+	}
 }
 
 // modelWithTokenServer starts a sandbox for each branch, and one scripted API for them all.
@@ -50,7 +72,7 @@ func (u user) modelWithTokenServer(tokenHost string, branches []string, steps ..
 	certificate, key := selfSigned(u.t, tokenHost)
 	u.write("token-server.pem", certificate)
 	u.git("add", "token-server.pem")
-	u.configure("env: [NODE_EXTRA_CA_CERTS=/workspace/token-server.pem]")
+	u.configure("env: [NODE_EXTRA_CA_CERTS=/workspace/token-server.pem, CODEX_CA_CERTIFICATE=/workspace/token-server.pem]")
 	for _, branch := range branches {
 		u.start(branch)
 	}
@@ -75,7 +97,7 @@ func selfSigned(t testing.TB, host string) (certificate, key string) {
 	assert.NilError(t, err)
 	fields := &x509.Certificate{
 		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: host}, DNSNames: []string{host},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true,
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
 	}
 	certificateDER, err := x509.CreateCertificate(rand.Reader, fields, fields, private.Public(), private)
 	assert.NilError(t, err)

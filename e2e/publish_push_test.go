@@ -63,6 +63,16 @@ func testRepublish(t *testing.T, h hosted) {
 	work.git("reset", "--hard", theirs+"^")
 	assertFails(t, h.sandbox("publish", "topic"), 1, "someone else", "Help out")
 	assert.Equal(t, h.issueState(1), "open")
+
+	// A forced push drops a commit of ours, and so does the advised pull.
+	work.git("reset", "--hard", "origin/topic")
+	ours := h.tip("topic")
+	colleague.commit("forced.txt", "Overwrite")
+	colleague.git("push", "--force")
+	assertFails(t, h.sandbox("publish", "topic"), 1, "someone else", "pull --rebase")
+	work.git("pull", "--rebase", "origin", "topic")
+	assert.Check(t, !work.exists("ours.txt"))
+	assert.Check(t, h.git("for-each-ref", "--contains", ours, "refs/sandbox/**/saved/*") != "", "the dropped commit is not saved")
 }
 
 func testPublishLFS(t *testing.T, h hosted) {

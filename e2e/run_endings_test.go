@@ -35,6 +35,9 @@ func TestRunKeepsWorkHoweverItEnds(t *testing.T) {
 		assert.Check(t, cmp.Len(r.agents("topic"), 0))
 	}
 
+	silent := r.runAgent("topic", 4, "idle-timeout", "--idle-timeout=6s", "--timeout=60s", "--verify", "sleep 600", "--prompt", "finish")
+	assertContains(t, silent.Error, "--verify")
+
 	r.worktree("topic").commit("host.txt", "From the host")
 	assertContains(t, r.runAgent("topic", 0, "complete", "--prompt", "cat host.txt; finish").Reply, "From the host")
 }

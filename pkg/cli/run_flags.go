@@ -54,6 +54,9 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 	var source io.Reader = strings.NewReader(options.task.Prompt)
 	if options.promptFile == "-" {
 		source = a.In()
+		if a.In().IsTerminal() {
+			a.console().Say("Reading the prompt from the terminal; end it with Ctrl-D, or Ctrl-Z on Windows")
+		}
 	} else if options.promptFile != "" {
 		file, err := os.Open(options.promptFile)
 		if err != nil {

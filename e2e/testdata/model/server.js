@@ -4,7 +4,8 @@
 'use strict';
 const http = require('node:http');
 const https = require('node:https');
-const { text } = require('node:stream/consumers');
+const zlib = require('node:zlib');
+const { buffer } = require('node:stream/consumers');
 const dialects = require('./dialects.js');
 const tokens = require('./tokens.js');
 
@@ -23,7 +24,8 @@ function nextStep() {
 }
 
 async function answer(request, response) {
-  const body = await text(request);
+  const raw = await buffer(request);
+  const body = String(request.headers['content-encoding'] === 'zstd' ? zlib.zstdDecompressSync(raw) : raw);
   const path = request.url.split('?')[0];
   if (path === '/script') return sendJSON(response, 200, steps.push(...JSON.parse(body)));
   if (path === '/requests') return sendJSON(response, 200, requests);
@@ -31,6 +33,7 @@ async function answer(request, response) {
   if (path.endsWith('/oauth/token')) return sendJSON(response, ...(await tokens.refresh(body)));
   const dialect = dialects.find((candidate) => candidate.path.test(path));
   if (!dialect || request.method !== 'POST') return sendJSON(response, 404, {});
+  if (tokens.isExpired(request.headers.authorization)) return sendJSON(response, 401, dialect.error({ Status: 401, Text: 'The token has expired' }));
 
   // Agents also ask for titles and the like. Only the conversation itself offers the shell.
   const question = JSON.parse(body);

@@ -1,4 +1,5 @@
-// A scripted OAuth token server, whose refresh tokens work only once. The first is "refresh-0".
+// A scripted OAuth token server, whose refresh tokens work only once. The first is "refresh-0",
+// and the access token that goes with it, "access-0", has expired.
 'use strict';
 const { setTimeout } = require('node:timers/promises');
 
@@ -16,4 +17,6 @@ async function refresh(body) {
   return [200, { access_token: `access-${granted}`, refresh_token: `refresh-${granted}`, expires_in: 28800, scope: 'user:inference' }];
 }
 
-module.exports = { refresh, refreshes };
+const isExpired = (authorization) => Boolean(authorization?.endsWith('access-0'));
+
+module.exports = { refresh, refreshes, isExpired };

@@ -38,6 +38,12 @@ var (
 	errBudget = errors.New("over budget")
 )
 
+// retryingError is an agent that has done nothing but retry its API for Ask's Idle time.
+type retryingError struct{ notice string }
+
+func (e *retryingError) Error() string { return "the agent only retried, saying: " + e.notice }
+func (e *retryingError) Unwrap() error { return errIdle }
+
 // IsNotLoggedIn reports whether err is an agent's lack of a working login or key.
 func IsNotLoggedIn(err error) bool {
 	problem, ok := errors.AsType[*failure](err)
@@ -47,36 +53,32 @@ func IsNotLoggedIn(err error) bool {
 // IsOverBudget reports whether err is an agent stopped at Ask's Budget.
 func IsOverBudget(err error) bool { return errors.Is(err, errBudget) }
 
-// maxRenewals is how often one Ask starts again because the shared login has changed.
-const maxRenewals = 2
-
 // Ask runs the agent on a prompt, shows what it does, and syncs nothing.
 func (s *Session) Ask(ctx context.Context, ask Ask) (Outcome, error) {
 	var spent Usage
-	for renewals := 0; ; renewals++ {
+	var retries loginRetries
+	for {
 		outcome, err := s.askOnce(ctx, ask)
 		cost := outcome.Usage.Cost
 		outcome.Usage.add(spent)
-		if !IsNotLoggedIn(err) || renewals == maxRenewals || !s.loginWasRenewed(ctx) {
+		if !s.shouldRetryLogin(ctx, err, &retries) {
+			if err != nil && ctx.Err() != nil {
+				err = context.Cause(ctx)
+			}
 			return outcome, err
 		}
 		if ask.Budget > 0 && cost >= ask.Budget {
 			return outcome, errBudget
 		}
 		spent, ask.Budget = outcome.Usage, max(ask.Budget-cost, 0)
-		s.Sandbox.Console.Say("The login of %s was renewed meanwhile; trying again", s.name)
 	}
 }
 
 func (s *Session) askOnce(parent context.Context, ask Ask) (Outcome, error) {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
-	activity := func() {}
-	if ask.Idle > 0 {
-		timer := time.AfterFunc(ask.Idle, func() { stop(errIdle) })
-		defer timer.Stop()
-		activity = func() { timer.Reset(ask.Idle) }
-	}
+	activity, stopWatching := watchSilence(ask.Idle, func() { stop(errIdle) })
+	defer stopWatching()
 
 	r := newReading(ask, s.Sandbox.Console, s.newParser(), s.secrets, stop)
 	stdout, stderr := &lineWriter{handle: r.onOutput, activity: activity}, &lineWriter{handle: r.onError, activity: activity}

@@ -58,7 +58,7 @@ const chooseNoLogin = "set " + loginVariable + " to an unused name"
 // an exported key to a subscription, and the user pays by the token without knowing it.
 func (a *adapter) chooseCredentials(sources credentialSources) credentials {
 	chosen := credentials{variables: maps.Clone(sources.host)}
-	var uses, advice []string
+	var uses, advice, lostToLogin []string
 	record := func(provider string, choice apiChoice) {
 		if choice.key != "" {
 			chosen.keys = append(chosen.keys, choice.key)
@@ -75,6 +75,9 @@ func (a *adapter) chooseCredentials(sources credentialSources) credentials {
 		if choice.what != "" {
 			record(api.provider, choice)
 		}
+		if choice.key == "" && len(choice.losers) > 0 {
+			lostToLogin = append(lostToLogin, choice.losers[0])
+		}
 		for _, name := range choice.losers {
 			chosen.passedBy = append(chosen.passedBy, name)
 			delete(chosen.variables, name)
@@ -87,6 +90,9 @@ func (a *adapter) chooseCredentials(sources credentialSources) credentials {
 		if login.works() && !slices.ContainsFunc(a.apis, func(api api) bool { return api.provider == login.provider }) {
 			record(login.provider, apiChoice{what: login.String()})
 		}
+	}
+	if len(lostToLogin) > 0 {
+		advice = append(advice, fmt.Sprintf("to use %s instead, %s", strings.Join(lostToLogin, " and "), chooseNoLogin))
 	}
 	if len(uses) > 1 {
 		advice = append(advice, "--model PROVIDER/MODEL chooses the provider")
@@ -133,10 +139,8 @@ func (a *adapter) chooseFor(api api, sources credentialSources) apiChoice {
 		return choice
 	case slices.Contains(keys, api.subscriptionKey):
 		return subscriptionByKey(api.subscriptionKey, keys, login)
-	case login.works() && len(keys) > 0:
-		return apiChoice{what: login.String(), losers: keys, otherwise: fmt.Sprintf("to use %s instead, %s", keys[0], chooseNoLogin)}
 	case login.works():
-		return apiChoice{what: login.String()}
+		return apiChoice{what: login.String(), losers: keys}
 	case len(keys) == 0:
 		return apiChoice{}
 	case at >= 0:

@@ -156,11 +156,12 @@ func TestARefusedRefreshIsALoginFailure(t *testing.T) {
 	for _, message := range []string{
 		"Failed to authenticate: OAuth session expired and could not be refreshed",
 		"Failed to authenticate: OAuth token revoked.",
-		"Failed to refresh OAuth token: another Claude Code process is refreshing it or exited mid-refresh.",
 		"Your access token could not be refreshed because your refresh token was already used. Please log out and sign in again.",
 		"Token refresh failed: 400",
 		"invalid_grant",
 	} {
 		assert.Check(t, cmp.Equal(classify(message).kind, failureLogin), message)
 	}
+	const busy = "Failed to refresh OAuth token: another Claude Code process is refreshing it or exited mid-refresh."
+	assert.Check(t, cmp.Equal(classify(busy).kind, failureLoginBusy))
 }

@@ -11,10 +11,12 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -53,7 +55,7 @@ func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
 		_ = names.CloseWithError(err)
 	}()
 	lines := bufio.NewScanner(requests)
-	if !lines.Scan() {
+	if !s.awaitReady(ctx, project.Workspace, lines, requests) && ctx.Err() == nil {
 		s.Sandbox.Console.Warn("the agent's `sandbox` command will not work, as the workspace could not make its pipe")
 	}
 	go func() {
@@ -66,6 +68,15 @@ func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
 		}
 	}()
 	return s.Sandbox.Following(ctx, run.Terminal, func() error { return s.engine.Run(ctx, run) })
+}
+
+// awaitReady reports whether a script in a service has printed its first line. If that
+// takes too long, or ctx ends, it closes output, which lines reads.
+func (s *Session) awaitReady(ctx context.Context, service string, lines *bufio.Scanner, output io.Closer) bool {
+	ctx, done := deadline.Wait{For: service, Limit: time.Minute, Notify: func(notice string) { s.Sandbox.Console.Say("%s", notice) }}.Start(ctx)
+	defer done()
+	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
+	return lines.Scan()
 }
 
 func deskArgs(action, path string) []string {
@@ -107,5 +118,8 @@ func (s *Session) answer(ctx context.Context, request string) error {
 		return err
 	}
 	_ = reply.Close()
-	return desk("code", strings.NewReader(fmt.Sprintln(<-code)), nil)
+	result := fmt.Sprintln(<-code)
+	// A caller that was killed never reads its pipe, and would hold one of the few places for good.
+	defer time.AfterFunc(time.Minute, cancel).Stop()
+	return desk("code", strings.NewReader(result), nil)
 }

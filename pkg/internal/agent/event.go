@@ -3,6 +3,7 @@ package agent
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -24,6 +25,7 @@ type failureKind int
 const (
 	failureOther failureKind = iota
 	failureLogin
+	failureLoginBusy // another agent holds the lock on the login, or was killed with it
 	failureRateLimit
 	failureBudget
 )
@@ -62,15 +64,21 @@ type piecewiseParser interface {
 	asOnePiece(text string) string
 }
 
+// refusedRefresh is how the agents say that their server would not renew a login.
+const refusedRefresh = `could not be refreshed|token refresh failed|invalid_grant`
+
 var (
-	loginProblem = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required|` +
-		`failed to authenticate|(login|session) expired|oauth (access )?token (has been )?revoked|could not be refreshed|refresh oauth token|token refresh failed|invalid_grant`)
+	refreshProblem = regexp.MustCompile(`(?i)` + refusedRefresh)
+	loginProblem   = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required|` +
+		`failed to authenticate|(login|session) expired|oauth (access )?token (has been )?revoked|` + refusedRefresh)
 	rateLimit = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
 )
 
 // classify reads an error for which the agent gives no code.
 func classify(message string) *failure {
 	switch {
+	case strings.Contains(message, "another Claude Code process is refreshing"):
+		return &failure{kind: failureLoginBusy, message: message}
 	case loginProblem.MatchString(message):
 		return &failure{kind: failureLogin, message: message}
 	case rateLimit.MatchString(message):

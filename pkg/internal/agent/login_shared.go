@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"reflect"
@@ -18,7 +19,12 @@ const (
 	// maxLoginFile is how much of a file in the login volume is read, in bytes.
 	maxLoginFile = 1 << 20
 	// renewalTime is how long another agent gets to store the tokens that it has just been granted.
-	renewalTime = 10 * time.Second
+	renewalTime = 30 * time.Second
+	// maxRenewals is how often one prompt starts again because the login has changed.
+	maxRenewals = 2
+	// lockTime outlasts the lock of a Claude that was killed during a refresh, which expires after a minute.
+	lockTime  = 3 * time.Minute
+	lockPause = 5 * time.Second
 )
 
 // loginFiles are the files of a login volume, by name. A sandbox may have written anything in them.
@@ -109,6 +115,30 @@ func (s *Session) readLogins(ctx context.Context) ([]storedLogin, error) {
 	return s.parseLogins(files), nil
 }
 
+// loginRetries is what one prompt has spent on other agents' use of the login.
+type loginRetries struct {
+	renewals  int
+	busySince time.Time
+}
+
+// shouldRetryLogin reports, after any wait, whether err came only from sharing the login with other agents.
+func (s *Session) shouldRetryLogin(ctx context.Context, err error, retries *loginRetries) bool {
+	problem, failed := errors.AsType[*failure](err)
+	switch {
+	case failed && problem.kind == failureLoginBusy:
+		if retries.busySince.IsZero() {
+			retries.busySince = time.Now()
+			s.Sandbox.Console.Say("Another %s holds the login's lock; trying again for at most %s", s.name, lockTime)
+		}
+		return time.Since(retries.busySince) < lockTime && sleep(ctx, lockPause) == nil
+	case failed && problem.kind == failureLogin && retries.renewals < maxRenewals && s.loginWasRenewed(ctx):
+		retries.renewals++
+		s.Sandbox.Console.Say("The login of %s was renewed meanwhile; trying again", s.name)
+		return true
+	}
+	return false
+}
+
 // loginWasRenewed reports whether an agent that was refused has new tokens to try. A refresh token
 // works only once, so of several agents that present it at the same moment, all but one are refused.
 func (s *Session) loginWasRenewed(ctx context.Context) bool {
@@ -118,7 +148,7 @@ func (s *Session) loginWasRenewed(ctx context.Context) bool {
 	if !slices.ContainsFunc(s.logins, inUse) {
 		return false
 	}
-	defer s.Sandbox.Console.Step("Checking whether another agent is renewing the login")()
+	defer s.Sandbox.Console.Step("Waiting at most %s, in case another agent is renewing the login", renewalTime)()
 	for deadline := time.Now().Add(renewalTime); time.Now().Before(deadline); {
 		logins, err := s.readLogins(ctx)
 		if err != nil || !slices.ContainsFunc(logins, inUse) {
@@ -128,9 +158,7 @@ func (s *Session) loginWasRenewed(ctx context.Context) bool {
 			s.noteLogins(logins)
 			return true
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if sleep(ctx, time.Second) != nil {
 			return false
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -75,12 +74,10 @@ func (l *loop) round(ctx context.Context) (before, after gitsync.Snapshot, err e
 	return before, after, err
 }
 
-// maxRateLimitWaits bounds a run that has no --timeout, at about a day.
-const maxRateLimitWaits = 100
-
 // askPatiently waits out rate limits, which cost no round.
 func (l *loop) askPatiently(ctx context.Context) error {
-	for waits, pause := 0, 5*time.Second; ; waits, pause = waits+1, min(2*pause, 15*time.Minute) {
+	var waits rateLimitWaits
+	for {
 		ask := Ask{Prompt: l.prompt(), Idle: l.IdleTimeout, Log: l.log}
 		if ask.Budget = max(l.MaxCost-l.summary.Cost, 0); l.MaxCost > 0 && ask.Budget == 0 {
 			return LimitReached("max-cost", l.MaxCost)
@@ -89,23 +86,19 @@ func (l *loop) askPatiently(ctx context.Context) error {
 		l.summary.Reply = outcome.Reply
 		l.summary.add(outcome.Usage)
 		var problem *failure
+		var retrying *retryingError
 		switch {
+		case errors.As(err, &retrying):
+			return Incomplete("idle-timeout", fmt.Sprintf("for --idle-timeout %s, %v; check the way to its API, then run it again", l.IdleTimeout, err))
 		case errors.Is(err, errIdle):
 			return LimitReached("idle-timeout", l.IdleTimeout)
 		case errors.Is(err, errBudget):
 			return LimitReached("max-cost", l.MaxCost)
-		case !errors.As(err, &problem) || problem.kind != failureRateLimit || waits == maxRateLimitWaits:
+		case !errors.As(err, &problem) || problem.kind != failureRateLimit:
 			return err
 		}
-		if _, err := l.Sandbox.SyncOut(ctx); err != nil {
+		if err := l.waitOut(ctx, problem, &waits); err != nil {
 			return err
-		}
-		wait := max(pause, time.Until(problem.resetAt))
-		l.Sandbox.Console.Say("%s hit a rate limit; trying again at %s", l.name, time.Now().Add(wait).Format(time.TimeOnly))
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return context.Cause(ctx)
 		}
 	}
 }
@@ -114,7 +107,9 @@ func (l *loop) askPatiently(ctx context.Context) error {
 func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, error) {
 	if l.MustCommit && work.Dirty() {
 		l.Sandbox.Console.Say("The agent left uncommitted work")
-		return "In the last round you reported the task as done, but left uncommitted work. Commit it, or remove it.", nil
+		// Some of it may be the user's, from before the run.
+		return "In the last round you reported the task as done, but left uncommitted work. Commit it. " +
+			"Discard only scratch files that you are sure you made yourself.", nil
 	}
 	if l.Verify == "" {
 		return "", nil
@@ -123,7 +118,7 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	output := &bounded.Tail{Limit: 8000}
 	err := l.verify(ctx, io.MultiWriter(output, l.log))
 	if _, exited := errors.AsType[*engine.ExitError](err); !exited {
-		return "", cmp.Or(context.Cause(ctx), err)
+		return "", err
 	}
 	end := strings.TrimSpace(output.String())
 	last := strings.Split(end, "\n")
@@ -133,10 +128,18 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 
 // verify runs the task's command, and writes what it prints to output, without secrets.
 func (l *loop) verify(ctx context.Context, output io.Writer) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	activity, stopWatching := watchSilence(l.IdleTimeout, func() {
+		stop(Incomplete("idle-timeout", fmt.Sprintf("the --verify command printed nothing for --idle-timeout %s; make it end, or raise the limit", l.IdleTimeout)))
+	})
+	defer stopWatching()
+	defer l.Sandbox.Console.Step("Waiting for that command, whose output goes to %s", ui.Path(l.summary.Log))()
+
 	// Each stream has its own filter, so that a line of one cannot split a secret in the other.
 	stream := func() (_ io.Writer, flush func()) {
 		hidden := l.secrets.Lines(func(line string) { _, _ = fmt.Fprintln(output, line) })
-		lines := &lineWriter{activity: func() {}, handle: func(line []byte) { hidden.Add(string(line)) }}
+		lines := &lineWriter{activity: activity, handle: func(line []byte) { hidden.Add(string(line)) }}
 		return lines, func() {
 			lines.flush()
 			hidden.Flush()
@@ -146,5 +149,6 @@ func (l *loop) verify(ctx context.Context, output io.Writer) error {
 	stderr, flushStderr := stream()
 	defer flushStderr()
 	defer flushStdout()
-	return l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: stdout, Stderr: stderr})
+	err := l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: stdout, Stderr: stderr})
+	return cmp.Or(context.Cause(ctx), err)
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 )
 
+// passCloseTime is how long the gateway gets to drop a pass.
+const passCloseTime = 5 * time.Second
+
 // openPass returns the variables for one run of the agent. In a contained sandbox,
 // the gateway holds the keys and lets the agent's API through until closePass.
 func (s *Session) openPass(ctx context.Context) (inside variables, closePass func(), err error) {
@@ -72,11 +75,18 @@ func (s *Session) handOver(ctx context.Context, pass string) (ended <-chan struc
 	go func() {
 		defer close(done)
 		defer held.Close()
-		defer context.AfterFunc(ctx, func() { _ = held.Close() })()
+		// The pass ends when its input closes. A gateway that does not react is left behind.
+		connection, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+		defer disconnect()
+		defer context.AfterFunc(ctx, func() {
+			_ = held.Close()
+			time.AfterFunc(passCloseTime, disconnect)
+		})()
 		input := io.MultiReader(strings.NewReader(pass), lifeline)
-		_ = output.CloseWithError(engine.Executor{Engine: s.engine, Container: container}.Exec(context.WithoutCancel(ctx), gateway.Serve, input, output, nil))
+		_ = output.CloseWithError(engine.Executor{Engine: s.engine, Container: container}.Exec(connection, gateway.Serve, input, output, nil))
 	}()
-	if !bufio.NewScanner(reply).Scan() {
+	if !s.awaitReady(ctx, gateway.Service, bufio.NewScanner(reply), reply) {
+		_ = held.Close()
 		// What nginx said could quote a key.
 		return nil, fmt.Errorf("the gateway could not open the way to the API of %s; restart %s and try again", s.name, gateway.Service)
 	}

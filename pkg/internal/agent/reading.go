@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-runewidth"
 
@@ -25,6 +26,9 @@ type reading struct {
 
 	outputLines, errorLines *secret.Lines
 	pieces                  piecesOfMessage // those that are not in the log yet
+
+	refreshRefused bool      // by what stderr says
+	retryingSince  time.Time // zero unless the latest events are all notices
 
 	stderr  bounded.Tail
 	outcome Outcome
@@ -47,7 +51,11 @@ func newReading(ask Ask, console *ui.Console, p parser, secrets secret.Set, stop
 	})
 	r.errorLines = secrets.Lines(func(line string) {
 		r.log(line)
-		_, _ = fmt.Fprintln(&r.stderr, colourCode.ReplaceAllString(line, ""))
+		line = colourCode.ReplaceAllString(line, "")
+		_, _ = fmt.Fprintln(&r.stderr, line)
+		if refreshProblem.MatchString(line) {
+			r.refreshRefused = true
+		}
 	})
 	return r
 }
@@ -106,6 +114,10 @@ func (r *reading) finish() {
 	r.outputLines.Flush()
 	r.errorLines.Flush()
 	r.apply(r.parser.parse(nil))
+	// Codex tells of a refused refresh only on stderr, and then fails in words that do not point to it.
+	if r.refreshRefused && r.failure != nil && r.failure.kind == failureOther {
+		r.failure = &failure{kind: failureLogin, message: r.failure.message + " (after its login could not be refreshed)"}
+	}
 }
 
 // hide comes before a text is shortened, which could leave a part of a secret.
@@ -124,6 +136,7 @@ func (r *reading) apply(events []event) {
 	for _, e := range events {
 		e = r.hide(e)
 		r.show(e)
+		r.watchRetries(e)
 		r.outcome.Turns += e.turns
 		r.outcome.Usage.add(e.usage)
 		if e.reply != nil {
@@ -138,6 +151,18 @@ func (r *reading) apply(events []event) {
 		if e.tool != "" && r.Budget > 0 && r.outcome.Usage.Cost >= r.Budget {
 			r.stop(errBudget)
 		}
+	}
+}
+
+// watchRetries stops an agent whose notices would keep it from ever counting as idle.
+func (r *reading) watchRetries(e event) {
+	switch {
+	case e.notice == "":
+		r.retryingSince = time.Time{}
+	case r.retryingSince.IsZero():
+		r.retryingSince = time.Now()
+	case r.Idle > 0 && time.Since(r.retryingSince) >= r.Idle:
+		r.stop(&retryingError{notice: shorten(e.notice, 200)})
 	}
 }
 

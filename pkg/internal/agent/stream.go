@@ -1,6 +1,9 @@
 package agent
 
-import "bytes"
+import (
+	"bytes"
+	"time"
+)
 
 // maxLine is the longest line of a stream that is read; a longer one is dropped.
 const maxLine = 32 << 20
@@ -33,4 +36,13 @@ func (w *lineWriter) flush() {
 		w.handle(bytes.TrimSuffix(w.partial, []byte("\n")))
 	}
 	w.partial, w.dropping = w.partial[:0], false
+}
+
+// watchSilence calls onSilence when activity has not been called for limit. A limit of 0 is none.
+func watchSilence(limit time.Duration, onSilence func()) (activity, stop func()) {
+	if limit <= 0 {
+		return func() {}, func() {}
+	}
+	timer := time.AfterFunc(limit, onSilence)
+	return func() { timer.Reset(limit) }, func() { timer.Stop() }
 }

@@ -16,6 +16,8 @@ type Task struct {
 	Verify      string
 	// MustCommit refuses completion while there is uncommitted work.
 	MustCommit bool
+	// OnPause, if set, is told of a long wait, for a user who does not see the run's own view.
+	OnPause func(state string) (resume func())
 }
 
 // check refuses a task whose limits the agent cannot keep.

@@ -2,8 +2,10 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -35,12 +37,16 @@ func (g *giteaForge) fail(step string, response *gitea.Response, err error) erro
 
 // allPages reads until a page is empty: a server may shorten pages, and not every list has a Link header.
 func allPages[T any](list func(gitea.ListOptions) ([]T, *gitea.Response, error)) (items []T, _ *gitea.Response, _ error) {
+	var previous []T
 	for number := 1; ; number++ {
 		page, response, err := list(gitea.ListOptions{Page: number, PageSize: 50})
 		if err != nil {
 			return nil, response, err
 		}
-		items = append(items, page...)
+		if len(page) > 0 && reflect.DeepEqual(page, previous) {
+			return nil, response, errors.New("the server sends the same page again; check that no proxy before it drops or caches queries")
+		}
+		items, previous = append(items, page...), page
 		if len(page) == 0 || response.PrevPage != 0 && response.NextPage == 0 {
 			return items, response, nil
 		}

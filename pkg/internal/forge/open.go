@@ -4,13 +4,15 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
 // Open returns the forge of a remote, or ErrUnknown. It makes no request, so a
-// bad token shows in the first call. notify is told of each wait for a rate limit.
+// bad token shows in the first call. notify is told of each long wait.
 func Open(ctx context.Context, repo *git.Repo, remote string, settings config.Forge, notify func(string)) (Forge, error) {
 	address := repo.Config["remote."+remote+".url"]
 	if host := remoteHost(address); host == "" || hostKind(host) == "" && settings.Type == "" {
@@ -23,7 +25,14 @@ func Open(ctx context.Context, repo *git.Repo, remote string, settings config.Fo
 	if err != nil {
 		return nil, err
 	}
-	login, err := findToken(ctx, repo, place)
+	var login credential
+	// gh and git's helpers may wait for a keyring to be unlocked.
+	err = deadline.Wait{
+		For: "the stored token for " + place.site.Host, Limit: 2 * time.Minute, Advice: "unlock your keyring, or " + tokenAdvice(place), Notify: notify,
+	}.Do(ctx, func(ctx context.Context) (err error) {
+		login, err = findToken(ctx, repo, place)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -10,13 +10,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 )
 
 const (
-	maxRetries   = 4
-	maxWait      = 65 * time.Minute // GitHub's quota is hourly
-	replyTimeout = 2 * time.Minute
-	maxErrorBody = 64 << 10
+	maxRetries     = 4
+	maxWait        = 65 * time.Minute // GitHub's quota is hourly
+	replyTimeout   = 2 * time.Minute
+	requestTimeout = 5 * time.Minute // with the whole reply, which may be a long log
+	maxErrorBody   = 64 << 10
 )
 
 // transport signs the requests to the API, waits out rate limits and repeats reads that fail.
@@ -30,6 +33,9 @@ type transport struct {
 }
 
 func newTransport(place location, login credential, notify func(string)) *transport {
+	if notify == nil {
+		notify = func(string) {}
+	}
 	next := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSHandshakeTimeout: replyTimeout, ResponseHeaderTimeout: replyTimeout, IdleConnTimeout: time.Minute,
@@ -58,8 +64,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		if wait > maxWait {
 			return nil, fmt.Errorf("the rate limit of %s lasts another %s; try again then", t.api.Host, wait)
 		}
-		if limited && t.notify != nil {
+		if limited {
 			t.notify(fmt.Sprintf("Waiting %s for the rate limit of %s", wait, t.api.Host))
+		} else {
+			t.notify(fmt.Sprintf("A request to %s failed; trying again in %s", t.api.Host, wait))
 		}
 		if err := t.sleep(request.Context(), wait); err != nil {
 			return nil, err
@@ -82,7 +90,24 @@ func (t *transport) send(original *http.Request, attempt int) (response *http.Re
 	default:
 		request.Header.Set("Authorization", "Bearer "+t.login.secret)
 	}
-	return t.next.RoundTrip(request)
+	ctx, done := deadline.Wait{For: t.api.Host, Limit: requestTimeout, Advice: "run this again when it answers", Notify: t.notify}.Start(request.Context())
+	if response, err = t.next.RoundTrip(request.WithContext(ctx)); err != nil {
+		done()
+		return nil, err
+	}
+	response.Body = watchedBody{ReadCloser: response.Body, done: done}
+	return response, nil
+}
+
+// watchedBody is a reply whose wait lasts until it is closed.
+type watchedBody struct {
+	io.ReadCloser
+	done func()
+}
+
+func (b watchedBody) Close() error {
+	defer b.done()
+	return b.ReadCloser.Close()
 }
 
 // rateLimit returns how long a reply asks us to wait, or 0 if it is not about a rate limit.

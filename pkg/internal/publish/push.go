@@ -67,9 +67,23 @@ func (u *Upstream) checkReplaceable(ctx context.Context, s *sandbox.Sandbox, pub
 		if err != nil {
 			return err
 		}
+		if err := saveIfOverwritten(ctx, s, published, tip, done.Pushed); err != nil {
+			return err
+		}
 		return fmt.Errorf("%s/%s has %s that someone else pushed, such as %s %q by %s; run `git -C %s pull --rebase %s %s`, then publish again",
 			u.remote, s.Branch, ui.Count(len(foreign), "commit"), newest[0].ID.Short(), newest[0].Subject, newest[0].Author,
 			ui.Quote(ui.Path(s.Worktree())), ui.Quote(u.remote), ui.Quote(s.Branch))
 	}
 	return s.SaveCommit(ctx, "remote", published)
+}
+
+// saveIfOverwritten saves tip if someone has forced commits of ours off the remote's branch.
+// The `git pull --rebase` that we advise then drops them here too, without a word.
+func saveIfOverwritten(ctx context.Context, s *sandbox.Sandbox, published, tip git.ID, pushed []git.ID) error {
+	ours, err := s.Repo.Exclusive(ctx, tip, published)
+	if err != nil || !slices.ContainsFunc(ours, func(id git.ID) bool { return slices.Contains(pushed, id) }) {
+		return err
+	}
+	s.Console.Warn("a forced push has removed commits that you published, and `git pull --rebase` will drop them here too")
+	return s.SaveCommit(ctx, "overwritten", tip)
 }

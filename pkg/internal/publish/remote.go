@@ -2,33 +2,23 @@ package publish
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
-// Git waits for ever on a remote that has stopped answering, so each of its transfers gets a limit.
-const (
-	transferNotice = 30 * time.Second
-	transferLimit  = 30 * time.Minute
-)
-
-// transfer runs work, in which git talks to the remote. There is no spinner, as git may be asking for a password.
+// transfer runs work, in which git talks to the remote. Git itself waits for ever on one that
+// has stopped answering. There is no spinner, as git may be asking for a password.
 func (u *Upstream) transfer(ctx context.Context, console *ui.Console, work func(context.Context) error) error {
-	tooSlow := fmt.Errorf("git did not finish with remote %q within %s; if there is that much to transfer, run git yourself first", u.remote, transferLimit)
-	ctx, cancel := context.WithTimeoutCause(ctx, transferLimit, tooSlow)
-	defer cancel()
-	notice := time.AfterFunc(transferNotice, func() { console.Say("Still waiting for remote %q, for at most %s", u.remote, transferLimit) })
-	defer notice.Stop()
-	err := work(ctx)
-	if err != nil && errors.Is(context.Cause(ctx), tooSlow) {
-		return tooSlow
-	}
-	return err
+	return deadline.Wait{
+		For: fmt.Sprintf("git's transfer with %q", u.remote), Limit: 30 * time.Minute,
+		Advice: "if there is that much to transfer, push or fetch with git yourself first",
+		Notify: func(notice string) { console.Say("%s", notice) },
+	}.Do(ctx, work)
 }
 
 // remoteTip asks the remote where a branch is, and fetches that commit.

@@ -22,6 +22,7 @@ type Worker struct {
 
 	session  *agent.Session
 	spent    time.Duration
+	state    string // the latest that was reported
 	onReport func(state string)
 	onPull   func(forge.Pull) // told before the wait for checks
 }
@@ -42,7 +43,7 @@ func (w *Worker) work(ctx context.Context, prompt string) error {
 		return err
 	}
 	task := w.Task
-	task.Prompt = prompt
+	task.Prompt, task.OnPause = prompt, w.reportPause
 	if task.MaxCost > 0 {
 		if task.MaxCost -= w.Summary.Cost; task.MaxCost <= 0 {
 			return agent.LimitReached("max-cost", w.Task.MaxCost)
@@ -65,7 +66,14 @@ func (w *Worker) Close() {
 	}
 }
 
+func (w *Worker) reportPause(state string) (resume func()) {
+	before := w.state
+	w.report(state)
+	return func() { w.report(before) }
+}
+
 func (w *Worker) report(state string) {
+	w.state = state
 	if w.onReport != nil {
 		w.onReport(state)
 	}
