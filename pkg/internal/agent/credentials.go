@@ -36,12 +36,12 @@ type credentialSources struct {
 
 // credentials are what an agent is given, so that it uses the right one for each API.
 type credentials struct {
-	variables variables // the host's, without the keys that lost
-	unset     []string  // the workspace's keys that lost
-	loggedIn  []string  // the providers for which a stored login is in use
-	keys      []string  // the variables in use
-	passedBy  []string  // the variables that are set and not in use
-	notice    string    // says all this to the user; empty if the agent has no credential
+	variables  variables // the host's, without the keys that lost
+	unset      []string  // the workspace's keys that lost
+	loggedIn   []string  // the providers for which a stored login is in use
+	keys       []string  // the variables in use
+	unusedKeys []string  // the variables that are set and not in use
+	notice     string    // says all this to the user; empty if the agent has no credential
 }
 
 // apiChoice is the credential for one API.
@@ -79,7 +79,7 @@ func (a *adapter) chooseCredentials(sources credentialSources) credentials {
 			lostToLogin = append(lostToLogin, choice.losers[0])
 		}
 		for _, name := range choice.losers {
-			chosen.passedBy = append(chosen.passedBy, name)
+			chosen.unusedKeys = append(chosen.unusedKeys, name)
 			delete(chosen.variables, name)
 			if a.readsFromWorkspace(name, sources) {
 				chosen.unset = append(chosen.unset, name)
@@ -176,8 +176,8 @@ func (a *adapter) loginHint(c credentials) string {
 	switch {
 	case len(c.keys) > 0:
 		return fmt.Sprintf("correct %s, or unset it and %s", strings.Join(c.keys, " or "), login)
-	case len(c.passedBy) > 0:
-		return fmt.Sprintf("%s or, to use %s, %s", login, c.passedBy[0], chooseNoLogin)
+	case len(c.unusedKeys) > 0:
+		return fmt.Sprintf("%s or, to use %s, %s", login, c.unusedKeys[0], chooseNoLogin)
 	case len(c.loggedIn) > 0:
 		return login
 	}

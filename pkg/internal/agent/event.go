@@ -70,7 +70,7 @@ const refusedRefresh = `could not be refreshed|token refresh failed|invalid_gran
 var (
 	refreshProblem = regexp.MustCompile(`(?i)` + refusedRefresh)
 	loginProblem   = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required|` +
-		`failed to authenticate|(login|session) expired|oauth (access )?token (has been )?revoked|` + refusedRefresh)
+		`failed to authenticate|(login|oauth session) expired|oauth (access )?token (has been )?revoked|` + refusedRefresh)
 	rateLimit = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
 )
 

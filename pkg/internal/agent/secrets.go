@@ -51,5 +51,5 @@ func secretValues(env config.Env, workspace variables) (values []string) {
 			values = append(values, os.Getenv(name))
 		}
 	}
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+	return values
 }

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -88,12 +89,15 @@ func (d *drive) tryMerge(ctx context.Context, status forge.MergeStatus) (conflic
 	if err != nil {
 		return nil, err
 	}
+	var fetchErr error
 	if present[base] == "" {
-		if _, err := d.remoteTip(ctx, d.sandbox, status.Base); err != nil {
-			return nil, err
-		}
+		// A fetch beside another one, as in a batch, can fail to move a ref and still bring the commit.
+		_, fetchErr = d.remoteTip(ctx, d.sandbox, status.Base)
 	}
-	return repo.MergeConflicts(ctx, head, base)
+	if conflicts, err = repo.MergeConflicts(ctx, head, base); err != nil {
+		return nil, cmp.Or(fetchErr, err)
+	}
+	return conflicts, nil
 }
 
 // conflictError advises a merge and not a rebase, since a merge rewrites nobody's commits.
