@@ -66,12 +66,13 @@ func testRepublish(t *testing.T, h hosted) {
 
 	// A forced push drops a commit of ours, and so does the advised pull.
 	work.git("reset", "--hard", "origin/topic")
-	ours := h.tip("topic")
+	ours := work.commit("dropped.txt", "To be overwritten")
+	h.must("publish", "topic")
 	colleague.commit("forced.txt", "Overwrite")
 	colleague.git("push", "--force")
 	assertFails(t, h.sandbox("publish", "topic"), 1, "someone else", "pull --rebase")
 	work.git("pull", "--rebase", "origin", "topic")
-	assert.Check(t, !work.exists("ours.txt"))
+	assert.Check(t, !work.exists("dropped.txt"))
 	assert.Check(t, h.git("for-each-ref", "--contains", ours, "refs/sandbox/**/saved/*") != "", "the dropped commit is not saved")
 }
 
