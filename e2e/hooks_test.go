@@ -105,6 +105,9 @@ echo waiting; until [ -e "$HOME/go" ]; do sleep 0.1; done; until commit First; d
 			r.run("docker", "exec", r.resources("container", r.inspect("topic").Project)[0], "sh", "-c", `touch "$HOME/go"`)
 			assert.Equal(t, run.wait(), 0)
 			run.expect("installed: a new dependency")
+
+			r.worktree("topic").commit("package-lock.json", "one for an interactive agent")
+			assertContains(t, r.must("agent", "topic"), "installed: one for an interactive agent")
 		})
 	}
 }

@@ -97,8 +97,9 @@ func TestRunKeepsKeysOutOfSight(t *testing.T) {
 
 func TestRunHidesASecretOfSeveralLines(t *testing.T) {
 	t.Parallel()
-	r := newScriptedRepo(t, "env: [KEY]")
-	r.with("KEY=Zq1\"Zq2\nZq3\\Zq4\nZq5").start("topic")
+	r := newScriptedRepo(t, "env: [KEY]", "hooks: {postCreate: printenv KEY}")
+	started := r.with("KEY=Zq1\"Zq2\nZq3\\Zq4\nZq5").start("topic").Stderr()
+	assertContains(t, started, "[hidden]")
 
 	// The host no longer has the value, and the workspace does.
 	const show = `printenv KEY; node -p 'JSON.stringify(process.env.KEY)' >&2`
@@ -106,7 +107,7 @@ func TestRunHidesASecretOfSeveralLines(t *testing.T) {
 		"--prompt", show+`; git commit --allow-empty -qm "Use $KEY"; finish`)
 	assertContains(t, run.Reply, "[hidden]")
 	assert.Equal(t, run.Commits[0].Subject, "Use [hidden]")
-	for _, text := range []string{run.View, run.Reply, r.read(run.Log)} {
+	for _, text := range []string{started, run.View, run.Reply, r.read(run.Log)} {
 		assert.Check(t, !strings.Contains(text, "Zq"), text)
 	}
 }

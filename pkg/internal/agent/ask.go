@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -81,7 +82,7 @@ func (s *Session) askOnce(parent context.Context, ask Ask) (Outcome, error) {
 	defer stopWatching()
 
 	r := newReading(ask, s.Sandbox.Console, s.newParser(), s.secrets, stop)
-	stdout, stderr := &lineWriter{handle: r.onOutput, activity: activity}, &lineWriter{handle: r.onError, activity: activity}
+	stdout, stderr := &bounded.Lines{Handle: r.onOutput, Activity: activity}, &bounded.Lines{Handle: r.onError, Activity: activity}
 	lifeline, held := io.Pipe()
 	defer held.Close()
 	inside, closePass, err := s.openPass(ctx)
@@ -97,8 +98,8 @@ func (s *Session) askOnce(parent context.Context, ask Ask) (Outcome, error) {
 	run.Files = append(run.Files, engine.TextFile(promptFile, 0o600, []byte(ask.Prompt), run.Owner))
 
 	err = s.attend(ctx, run)
-	stdout.flush()
-	stderr.flush()
+	stdout.Flush()
+	stderr.Flush()
 	r.finish()
 	if ctx.Err() != nil && r.failure == nil || parent.Err() != nil {
 		return r.outcome, context.Cause(ctx)

@@ -3,6 +3,8 @@ package agent
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 )
 
 var gemini = &adapter{
@@ -66,7 +68,7 @@ type geminiLine struct {
 func (p *geminiParser) parse(raw []byte) []event {
 	switch line := decode[geminiLine](raw); line.Type {
 	case "message":
-		if line.Role == "assistant" && p.message.Len() < maxLine { // it echoes the prompt as the user's
+		if line.Role == "assistant" && p.message.Len() < bounded.MaxLine { // it echoes the prompt as the user's
 			p.message.WriteString(line.Content)
 		}
 	case "tool_use":

@@ -114,6 +114,10 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	if l.Verify == "" {
 		return "", nil
 	}
+	// The round's last sync may have brought the user's commits in.
+	if err := l.Sandbox.PostSyncIn(ctx, false); err != nil {
+		return "", err
+	}
 	l.Sandbox.Console.Say("Verifying: %s", l.secrets.Hide(l.Verify))
 	output := &bounded.Tail{Limit: 8000}
 	err := l.verify(ctx, io.MultiWriter(output, l.log))
@@ -136,17 +140,8 @@ func (l *loop) verify(ctx context.Context, output io.Writer) error {
 	defer stopWatching()
 	defer l.Sandbox.Console.Step("Waiting for that command, whose output goes to %s", ui.Path(l.summary.Log))()
 
-	// Each stream has its own filter, so that a line of one cannot split a secret in the other.
-	stream := func() (_ io.Writer, flush func()) {
-		hidden := l.secrets.Lines(func(line string) { _, _ = fmt.Fprintln(output, line) })
-		lines := &lineWriter{activity: activity, handle: func(line []byte) { hidden.Add(string(line)) }}
-		return lines, func() {
-			lines.flush()
-			hidden.Flush()
-		}
-	}
-	stdout, flushStdout := stream()
-	stderr, flushStderr := stream()
+	stdout, flushStdout := l.secrets.Writer(output, activity)
+	stderr, flushStderr := l.secrets.Writer(output, activity)
 	defer flushStderr()
 	defer flushStdout()
 	err := l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: stdout, Stderr: stderr})

@@ -10,6 +10,7 @@ import (
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -22,11 +23,11 @@ func read(a *adapter, stream string, size int) (*reading, string) {
 func readHiding(secrets secret.Set, ask Ask, a *adapter, stream string, size int) (*reading, string) {
 	var view strings.Builder
 	r := newReading(ask, ui.New(ui.Options{Err: &view}), a.newParser(), secrets, func(error) {})
-	lines := &lineWriter{handle: r.onOutput, activity: func() {}}
+	lines := &bounded.Lines{Handle: r.onOutput}
 	for piece := range slices.Chunk([]byte(stream), size) {
 		_, _ = lines.Write(piece)
 	}
-	lines.flush()
+	lines.Flush()
 	r.finish()
 	return r, view.String()
 }
@@ -94,6 +95,6 @@ func TestLongLines(t *testing.T) {
 	assert.Check(t, r.outcome.Reply == long+"\n"+defaultSignal, "the reply was cut")
 	assert.Check(t, len(view) < 10_000)
 
-	r, _ = read(codex, strings.Repeat("x", maxLine+1)+"\n"+stream, 32<<10)
+	r, _ = read(codex, strings.Repeat("x", bounded.MaxLine+1)+"\n"+stream, 32<<10)
 	assert.Equal(t, r.outcome.Reply, "All done.\n"+defaultSignal)
 }

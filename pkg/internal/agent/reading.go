@@ -89,7 +89,7 @@ func (r *reading) holdPiece(line []byte) (held bool) {
 		return false
 	}
 	text, isPiece := p.piece(line)
-	if !isPiece || r.pieces.text.Len() > maxLine {
+	if !isPiece || r.pieces.text.Len() > bounded.MaxLine {
 		return false
 	}
 	r.pieces.lines = append(r.pieces.lines, string(line))

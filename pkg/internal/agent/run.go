@@ -24,7 +24,7 @@ func (s *Session) Run(ctx context.Context, task Task) (Summary, error) {
 	denied := s.Sandbox.WatchDenials(ctx)
 	// Errors of sync quote the names of files and commits, which the agent chose.
 	err := s.secrets.HideError(s.run(ctx, task, &summary))
-	summary.Denied = denied()
+	summary.Denied, summary.Branch = denied(), s.Sandbox.Branch // it may have been renamed meanwhile
 	summary = summary.Ended(ctx, err)
 	if summary.start != "" {
 		commits, logErr := s.Sandbox.CommitsSince(context.WithoutCancel(ctx), summary.start)

@@ -38,14 +38,9 @@ func HideInCommits(secrets secret.Set, commits []git.Commit) []git.Commit {
 	return commits
 }
 
-// secretValues returns the agents' keys, and the values that `env` passes by name. The
-// workspace keeps the values that it started with, which may no longer be the host's.
-func secretValues(env config.Env, workspace variables) (values []string) {
-	for _, name := range env {
-		if !strings.Contains(name, "=") {
-			values = append(values, os.Getenv(name), workspace[name])
-		}
-	}
+// secretValues returns the agents' keys, and the values that `env` passes by name.
+func secretValues(env config.Env, workspace variables) []string {
+	values := env.SecretValues(workspace)
 	for _, a := range adapters {
 		for _, name := range a.keys() {
 			values = append(values, os.Getenv(name))

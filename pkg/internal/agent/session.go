@@ -68,6 +68,9 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) error {
 	if _, err := s.Sandbox.Meet(ctx); err != nil {
 		return err
 	}
+	if err := s.Sandbox.PostSyncInIfAlone(ctx); err != nil {
+		return err
+	}
 	denied := s.Sandbox.WatchDenials(ctx)
 	inside, closePass, err := s.openPass(ctx)
 	if err != nil {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 
@@ -37,6 +38,17 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 
 // Env lists variables for the workspace: NAME=value, or NAME for the host's value.
 type Env List
+
+// SecretValues returns the values of the variables that are passed by name: the host's, and
+// those in started, a container's environment, which may no longer be the host's.
+func (e Env) SecretValues(started map[string]string) (values []string) {
+	for _, name := range e {
+		if !strings.Contains(name, "=") {
+			values = append(values, os.Getenv(name), started[name])
+		}
+	}
+	return values
+}
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 

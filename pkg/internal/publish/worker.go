@@ -55,6 +55,7 @@ func (w *Worker) work(ctx context.Context, prompt string) error {
 	start := time.Now()
 	summary, err := w.session.Run(ctx, task)
 	w.spent += time.Since(start)
+	w.Branch = summary.Branch
 	w.Summary = w.Summary.Then(summary)
 	return err
 }

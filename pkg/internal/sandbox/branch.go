@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
@@ -102,12 +103,8 @@ func (m *Manager) Fetch(ctx context.Context, remote string) error {
 	defer unlock()
 	// No spinner: git may be asking for a password on the terminal.
 	m.Console.Say("Fetching from %s", remote)
-	limited, cancel := context.WithTimeout(ctx, fetchLimit)
-	defer cancel()
-	if err = m.Repo.Fetch(limited, remote); limited.Err() != nil && ctx.Err() == nil {
-		return fmt.Errorf("it took over %v; run `git fetch %s` yourself, or pass --no-fetch", fetchLimit, ui.Quote(remote))
-	}
-	return err
+	wait := deadline.Wait{For: "the fetch from " + remote, Limit: fetchLimit, Advice: "run `git fetch " + ui.Quote(remote) + "` yourself, or pass --no-fetch"}
+	return wait.Do(ctx, func(ctx context.Context) error { return m.Repo.Fetch(ctx, remote) })
 }
 
 func (s *Sandbox) planNewBranch(ctx context.Context, facts branchFacts, options StartOptions) (branchPlan, error) {

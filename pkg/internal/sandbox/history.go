@@ -112,7 +112,7 @@ func (s *Sandbox) CommittedTip(ctx context.Context) (git.ID, error) {
 		if status, err := worktree.Status(ctx); err != nil {
 			return "", err
 		} else if !status.Clean() {
-			return "", fmt.Errorf("%s has uncommitted work in %s; commit it, or remove it", ui.Path(worktree.Root), ui.List(status.Paths()))
+			return "", fmt.Errorf("%s has uncommitted work in %s; commit it, or set it aside with `git stash --include-untracked`", ui.Path(worktree.Root), ui.List(status.Paths()))
 		}
 	}
 	return s.Repo.Resolve(ctx, git.BranchRef(s.Branch))

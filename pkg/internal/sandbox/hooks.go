@@ -5,11 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // runDueHooks runs the hooks that are due. Each stays due until it has succeeded.
@@ -57,11 +62,54 @@ func (s *Sandbox) runHook(ctx context.Context, name string, hook config.Hook) er
 		return nil
 	}
 	s.Console.Say("Running %s: %s", name, hook.Run)
-	err := s.Exec(ctx, cmp.Or(hook.Service, project.Workspace), engine.Process{Args: []string{"sh", "-ec", hook.Run}, Stdout: s.Console, Stderr: s.Console})
+	err := s.execHidingSecrets(ctx, cmp.Or(hook.Service, project.Workspace), []string{"sh", "-ec", hook.Run})
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok {
 		return fmt.Errorf("hook %s failed with %s; correct the cause and run this command again, which repeats the hook", name, exit.Error())
 	} else if err != nil {
 		return fmt.Errorf("hook %s: %w", name, err)
 	}
 	return nil
+}
+
+// execHidingSecrets shows a command's output, which may come from code that an agent wrote.
+func (s *Sandbox) execHidingSecrets(ctx context.Context, service string, args []string) error {
+	cfg, err := s.Config()
+	if err != nil {
+		return err
+	}
+	e, id, err := s.Running(ctx, service)
+	if err != nil {
+		return err
+	}
+	if len(cfg.Env.SecretValues(nil)) == 0 { // then a progress bar need not wait for its line to end
+		return e.Exec(ctx, id, engine.Process{Args: args, Stdout: s.Console, Stderr: s.Console})
+	}
+	environment, err := e.Environment(ctx, id)
+	if err != nil {
+		return err
+	}
+	secrets := secret.NewSet(cfg.Env.SecretValues(types.NewMapping(environment))...)
+	stdout, flushStdout := secrets.Writer(s.Console, nil)
+	stderr, flushStderr := secrets.Writer(s.Console, nil)
+	defer flushStderr()
+	defer flushStdout()
+	return e.Exec(ctx, id, engine.Process{Args: args, Stdout: stdout, Stderr: stderr})
+}
+
+// PostSyncInIfAlone is PostSyncIn for an agent that may be joining another, whose
+// dependencies the hook must not replace while it works.
+func (s *Sandbox) PostSyncInIfAlone(ctx context.Context) error {
+	cfg, err := s.Config()
+	if err != nil || cfg.Hooks.PostSyncIn.Run == "" || !gitsync.HasArrivals(s.Dir()) {
+		return err
+	}
+	_, containers, err := s.containers(ctx)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && c.Running }) {
+		s.Console.Say("postSyncIn has not run for the latest code, since another agent is at work; `docker sandbox sync-in %s --uncommitted` runs it", ui.Quote(s.Branch))
+		return nil
+	}
+	return s.PostSyncIn(ctx, false)
 }

@@ -34,7 +34,9 @@ func TestWhichRenamesASandboxFollows(t *testing.T) {
 		"deleted after an earlier rename":   {[]State{sandbox("a", madeAt)}, []string{"b"}, nil, renames{"b": from("a", 500)}, names{}},
 		"the new name has its own sandbox":  {[]State{sandbox("a", madeAt), sandbox("b", madeAt)}, []string{"b"}, names{"a": "b"}, renames{"b": from("a", 2000)}, names{}},
 		"two names are swapped": {
-			[]State{sandbox("a", madeAt), sandbox("b", madeAt)}, []string{"a", "b"}, names{"a": "b", "b": "a"},
+			[]State{sandbox("a", madeAt), sandbox("b", madeAt)},
+			[]string{"a", "b"},
+			names{"a": "b", "b": "a"},
 			renames{"b": from("a", 2000), "a": from("b", 2000)},
 			names{"a": "b", "b": "a"},
 		},
