@@ -82,8 +82,7 @@ func (d *Doctor) checkLeftovers(ctx context.Context) []Finding {
 	for _, name := range slices.Sorted(maps.Keys(leftovers)) {
 		findings = append(findings, found(Warning, "project "+name+" belongs to no sandbox that is known here",
 			"its volumes may hold the only copy of some work; in its repository, `docker sandbox start BRANCH` takes it up again, and `clean` saves the work",
-			"if it is another user's, leave it",
-			"only if its repository is gone, delete it, with that work:\n"+ui.Indent(removalCommands(leftovers[name])))...)
+			"leave it if it is another user's; only if its repository is gone, delete it, with that work:\n"+ui.Indent(removalCommands(leftovers[name])))...)
 	}
 	return findings
 }

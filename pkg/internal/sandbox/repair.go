@@ -56,7 +56,7 @@ func guessState(ctx context.Context, repo *git.Repo, id string, problem error) S
 	if match := storedBranch.FindSubmatch(remains); match != nil {
 		_ = json.Unmarshal(match[1], &state.Branch)
 	}
-	if saved, err := project.LoadSaved(ctx, composeFile(repo.CommonDir, id)); err == nil {
+	if saved := loadSavedIfWhole(ctx, repo.CommonDir, id); saved != nil {
 		state.Branch, state.Project = cmp.Or(state.Branch, saved.Services[project.Workspace].Labels[project.LabelBranch]), saved.Name
 	}
 	// The labels still have the old name after a rename, so the worktree that gave the id knows best.
@@ -71,6 +71,15 @@ func guessState(ctx context.Context, repo *git.Repo, id string, problem error) S
 		state.Engine.Host, state.EngineID, state.Repository = host, held.EngineID, held.CommonDir
 	}
 	return state
+}
+
+// loadSavedIfWhole returns the saved Compose file, or nil if whatever hit the record has hit that too.
+func loadSavedIfWhole(ctx context.Context, commonDir, id string) *types.Project {
+	saved, err := project.LoadSaved(ctx, composeFile(commonDir, id))
+	if err != nil || saved.Services[project.Workspace].Labels[project.LabelID] != id {
+		return nil
+	}
+	return saved
 }
 
 // isOnEngine reports whether the engine has volumes of a sandbox that has no record.
@@ -161,7 +170,7 @@ func (s *Sandbox) rebuildState(ctx context.Context) error {
 	}
 	s.EngineID = identity
 	s.User, s.NoLabels, s.Problem = access.User, access.NoLabels, nil
-	saved, _ := project.LoadSaved(ctx, s.composeFile())
+	saved := loadSavedIfWhole(ctx, s.Repo.CommonDir, s.ID)
 	s.Mode = modeOfVolumes(s.Project, volumes, saved)
 	// Hooks that have seeded the data must not run over it again.
 	empty := len(volumes) == 0

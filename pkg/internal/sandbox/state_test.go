@@ -16,18 +16,19 @@ import (
 func TestARecordThatCannotBeUsedStillNamesItsSandbox(t *testing.T) {
 	root := t.TempDir()
 	repo := &git.Repo{Root: root, CommonDir: filepath.Join(root, ".git")}
-	const saved = "name: app\nservices:\n  workspace:\n    image: x\n    labels: {docker-sandbox.branch: from/compose}\n"
+	const saved = "name: app\nservices:\n  workspace:\n    image: x\n    labels: {docker-sandbox.id: the-id, docker-sandbox.branch: from/compose}\n"
 	for name, c := range map[string]struct {
 		files      map[string]string
 		branch     string
 		repairable bool
 	}{
-		"cut short":     {map[string]string{"state.json": `{"version": 1, "data": {"branch": "fix/\"it\"", "pro`}, `fix/"it"`, true},
-		"empty":         {map[string]string{"state.json": "", "compose.yaml": saved}, "from/compose", true},
-		"no fields":     {map[string]string{"state.json": `{"version": 1, "data": {}}`, "compose.yaml": saved}, "from/compose", true},
-		"missing":       {map[string]string{"compose.yaml": saved}, "from/compose", true},
-		"nothing tells": {map[string]string{"state.json": "\x00\x00"}, "the-id", true},
-		"newer":         {map[string]string{"state.json": `{"version": 2, "data": {"branch": "topic"}}`}, "topic", false},
+		"cut short":      {map[string]string{"state.json": `{"version": 1, "data": {"branch": "fix/\"it\"", "pro`}, `fix/"it"`, true},
+		"empty":          {map[string]string{"state.json": "", "compose.yaml": saved}, "from/compose", true},
+		"no fields":      {map[string]string{"state.json": `{"version": 1, "data": {}}`, "compose.yaml": saved}, "from/compose", true},
+		"missing":        {map[string]string{"compose.yaml": saved}, "from/compose", true},
+		"both cut short": {map[string]string{"state.json": "", "compose.yaml": "name: ap"}, "the-id", true},
+		"nothing tells":  {map[string]string{"state.json": "\x00\x00"}, "the-id", true},
+		"newer":          {map[string]string{"state.json": `{"version": 2, "data": {"branch": "topic"}}`}, "topic", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("DOCKER_SANDBOX_HOME", t.TempDir())
