@@ -9,20 +9,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/term"
 )
 
 // app is what the commands share.
 type app struct {
 	command.Cli
-	console func() *ui.Console
+	console func() *term.Console
 }
 
 func newApp(dockerCLI command.Cli) *app {
-	return &app{Cli: dockerCLI, console: sync.OnceValue(func() *ui.Console {
-		options := ui.Options{Err: dockerCLI.Err()}
+	return &app{Cli: dockerCLI, console: sync.OnceValue(func() *term.Console {
+		options := term.Options{Err: dockerCLI.Err()}
 		if dockerCLI.In().IsTerminal() {
 			options.In = dockerCLI.In()
 		}
@@ -32,14 +33,20 @@ func newApp(dockerCLI command.Cli) *app {
 				return int(width)
 			}
 		}
-		return ui.New(options)
+		return term.New(options)
 	})}
+}
+
+// events returns the reporter whose events show on the console.
+func (a *app) events() event.Reporter {
+	dir, _ := os.Getwd() // without it, paths are shown in full
+	return event.Reporter{Sink: a.console(), WorkDir: dir}
 }
 
 // manager returns the manager of the repository in the working folder. Beside
 // an error it returns one with no repository.
 func (a *app) manager(ctx context.Context) (*sandbox.Manager, error) {
-	m := &sandbox.Manager{Console: a.console(), Engines: &engine.Pool{CLI: a.Cli, Console: a.console()}}
+	m := &sandbox.Manager{Events: a.events(), Asker: a.console(), Engines: &engine.Pool{CLI: a.Cli, Events: a.events()}}
 	dir, err := os.Getwd()
 	if err == nil {
 		m.Repo, err = git.Open(ctx, dir)

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/term"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 type checkOptions struct {
@@ -71,7 +72,7 @@ func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkO
 		return err
 	}
 	if as != formatJSON {
-		report.Copied = report.Interactive != "" && ui.Copy(ctx, report.Interactive)
+		report.Copied = report.Interactive != "" && term.Copy(ctx, report.Interactive)
 		fmt.Fprintln(a.Out(), report)
 	}
 	if !options.noRun {
@@ -82,7 +83,7 @@ func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkO
 	} else if report.Verdict != nil {
 		verdict := *report.Verdict
 		verdict.Arm = "" // the report has named it
-		fmt.Fprintf(a.Out(), "\n%s\n", ui.Printable(verdict.String()))
+		fmt.Fprintf(a.Out(), "\n%s\n", text.Printable(verdict.String()))
 	}
 	for _, word := range options.failOn {
 		if report.Has(scenario.Status(strings.ToUpper(word))) || word == "fail" && report.Verdict != nil && report.Verdict.State == scenario.Fail {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/doctor"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -33,7 +33,7 @@ code 1; a warning does not.`,
 					a.printFinding(topic, finding)
 				})
 				if problems > 0 {
-					return fmt.Errorf("found %s", ui.Count(problems, "problem"))
+					return fmt.Errorf("found %s", text.Count(problems, "problem"))
 				}
 				return nil
 			})
@@ -42,10 +42,10 @@ code 1; a warning does not.`,
 }
 
 func (a *app) printFinding(topic string, finding doctor.Finding) {
-	text := strings.TrimSpace(finding.Text)
+	message := strings.TrimSpace(finding.Text)
 	if len(finding.Fixes) > 0 {
-		text += "\nFix: " + strings.Join(finding.Fixes, "\n")
+		message += "\nFix: " + strings.Join(finding.Fixes, "\n")
 	}
 	heading := fmt.Sprintf("%-8s %-10s ", finding.Level, topic)
-	fmt.Fprintln(a.Out(), heading+strings.ReplaceAll(ui.Printable(text), "\n", "\n"+strings.Repeat(" ", len(heading))))
+	fmt.Fprintln(a.Out(), heading+strings.ReplaceAll(text.Printable(message), "\n", "\n"+strings.Repeat(" ", len(heading))))
 }

@@ -13,8 +13,8 @@ import (
 	"gotest.tools/v3/assert/cmp"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 func TestOutcome(t *testing.T) {
@@ -26,7 +26,7 @@ func TestOutcome(t *testing.T) {
 	}{
 		"done":          {nil, 0, ""},
 		"failed":        {errors.New("broken"), 1, "broken"},
-		"declined":      {ui.ErrCancelled, 1, "cancelled"},
+		"declined":      {event.ErrCancelled, 1, "cancelled"},
 		"conflict":      {fmt.Errorf("sync: %w", conflict), 3, "a.txt"},
 		"paused":        {&gitsync.PausedError{}, 3, "sync is paused"},
 		"usage":         {between(0, 0)(&cobra.Command{Use: "list"}, []string{"x"}), 125, `unexpected argument "x"`},

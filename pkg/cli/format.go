@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // format is the value of --format. Every command that has the flag takes formatJSON.
@@ -46,6 +46,6 @@ func printRows[T any](out io.Writer, as format, values []T, header []string, row
 	for _, value := range values {
 		rows = append(rows, row(value))
 	}
-	_, err := fmt.Fprint(out, ui.Table(rows))
+	_, err := fmt.Fprint(out, text.Table(rows))
 	return err
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // ejectedTemplate is where --eject puts the template, as sandbox.yaml names it.
@@ -41,7 +40,7 @@ overwritten.`,
 func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error {
 	existing := ""
 	if present := config.Present(m.Repo.Root); len(present) > 0 {
-		existing = ui.Path(filepath.Join(m.Repo.Root, present[0]))
+		existing = a.events().Path(filepath.Join(m.Repo.Root, present[0]))
 	}
 	if existing != "" && !eject {
 		return fmt.Errorf("%s exists already; edit it, or move it away first", existing)
@@ -59,11 +58,11 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 		if err := project.Eject(template, dir); err != nil {
 			return err
 		}
-		fmt.Fprintf(a.Out(), "Copied template %s to %s\n", template, ui.Path(dir))
+		fmt.Fprintf(a.Out(), "Copied template %s to %s\n", template, a.events().Path(dir))
 		template = ejectedTemplate
 	}
 	if existing != "" {
-		m.Console.Say("%s is left as it is. To use the copy, set `template: %s` there.", existing, template)
+		m.Events.Say("%s is left as it is. To use the copy, set `template: %s` there.", existing, template)
 		return nil
 	}
 	file := filepath.Join(m.Repo.Root, config.FileName)
@@ -71,6 +70,6 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 	if err := starter.Create(file); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.Out(), "Wrote", ui.Path(file))
+	fmt.Fprintln(a.Out(), "Wrote", a.events().Path(file))
 	return nil
 }

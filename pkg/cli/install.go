@@ -26,7 +26,7 @@ func (a *app) installCommand() *cobra.Command {
 				return err
 			}
 			if result.Shadowed != "" {
-				a.console().Say("%s belongs to another program and is left as it is. Ours comes first, through cliPluginsExtraDirs.", result.Shadowed)
+				a.events().Say("%s belongs to another program and is left as it is. Ours comes first, through cliPluginsExtraDirs.", result.Shadowed)
 			}
 			fmt.Fprintf(a.Out(), "Installed %s\nTry `docker %s --help`\n", result.Path, name)
 			return nil

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func (a *app) printList(infos []sandbox.Info, format formatter.Format) error {
 	output := formatter.Context{Output: a.Out(), Format: format}
 	return output.Write(header, func(write func(formatter.SubContext) error) error {
 		for _, info := range infos {
-			if err := write(&listRow{Info: info}); err != nil {
+			if err := write(&listRow{Info: info, workDir: a.events().WorkDir}); err != nil {
 				return err
 			}
 		}
@@ -80,11 +80,12 @@ func (a *app) printList(infos []sandbox.Info, format formatter.Format) error {
 type listRow struct {
 	formatter.HeaderContext
 	sandbox.Info
+	workDir string
 }
 
 func (r *listRow) MarshalJSON() ([]byte, error) { return json.Marshal(r.Info) }
 
-func (r *listRow) Folder() string { return ui.Path(r.Worktree) }
+func (r *listRow) Folder() string { return text.ShortPath(r.workDir, r.Worktree) }
 
 func (r *listRow) PortList() string {
 	ports := make([]string, len(r.Ports))

@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/about"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Main runs the program, as a Docker plugin or on its own, and returns its exit code.
@@ -37,7 +37,7 @@ func Main() int {
 	err = plugin.RunPlugin(dockerCLI, root, metadata.Metadata{SchemaVersion: about.SchemaVersion, Vendor: about.Vendor, Version: currentVersion()})
 	code, message := outcome(err)
 	if message != "" {
-		fmt.Fprintln(dockerCLI.Err(), ui.Printable(message))
+		fmt.Fprintln(dockerCLI.Err(), text.Printable(message))
 	}
 	return code
 }

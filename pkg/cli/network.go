@@ -9,7 +9,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) networkCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) networkLogCommand() *cobra.Command {
 			}
 			err = printRows(a.Out(), as, requests, []string{"RESULT", "HOST", "SERVICE", "REQUESTS", "LAST"}, requestRow)
 			if advice := gateway.Advice(gateway.Denied(requests, time.Time{})); advice != "" && as != formatJSON {
-				s.Console.Say("\n%s", advice)
+				s.Events.Say("\n%s", advice)
 			}
 			return err
 		}),
@@ -44,5 +44,5 @@ func requestRow(r gateway.Request) []string {
 	if !r.Allowed {
 		result = "denied (" + r.Reason + ")"
 	}
-	return []string{result, r.Address(), r.Service, strconv.Itoa(r.Count), ui.Ago(r.Time)}
+	return []string{result, r.Address(), r.Service, strconv.Itoa(r.Count), text.Ago(r.Time)}
 }

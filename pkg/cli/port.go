@@ -11,7 +11,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) portCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) portCommand() *cobra.Command {
 			}
 			ports := slices.DeleteFunc(slices.Clone(s.Ports), func(port project.Port) bool { return !selects(args, port) })
 			if len(ports) == 0 && len(args) > 0 {
-				return fmt.Errorf("service %q publishes no port%s; see `docker sandbox port %s`", args[0], strings.Join(append([]string{""}, args[1:]...), " "), ui.Quote(s.Branch))
+				return fmt.Errorf("service %q publishes no port%s; see `docker sandbox port %s`", args[0], strings.Join(append([]string{""}, args[1:]...), " "), text.Quote(s.Branch))
 			}
 			for _, port := range ports {
 				// As with `docker port`, each argument drops the column that it selects by.
@@ -41,7 +41,7 @@ func (a *app) portCommand() *cobra.Command {
 
 func (a *app) noteRemotePorts(s *sandbox.Sandbox) {
 	if s.Engine.Remote() {
-		a.console().Say("The ports are on the engine's machine, %s.", s.Engine.Machine())
+		a.events().Say("The ports are on the engine's machine, %s.", s.Engine.Machine())
 	}
 }
 

@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -26,16 +27,16 @@ lists everything first, saves work as clean does, and never forces.`,
 		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, _ []string) error {
 			items, unchecked := m.Prunable(ctx)
 			for _, item := range items {
-				fmt.Fprintln(a.Out(), ui.Printable("Would remove "+item.What+": "+item.Reason))
+				fmt.Fprintln(a.Out(), text.Printable("Would remove "+item.What+": "+item.Reason))
 			}
 			if len(items) == 0 && unchecked == nil {
-				m.Console.Say("Nothing to prune.")
+				m.Events.Say("Nothing to prune.")
 			}
 			if len(items) == 0 || dryRun {
 				return unchecked
 			}
 			if !yes {
-				if err := m.Console.Confirm(ctx, "Remove "+ui.Count(len(items), "item")+"?", false, "-y"); err != nil {
+				if err := event.Confirm(ctx, m.Asker, event.Question{ID: "prune", Text: "Remove " + text.Count(len(items), "item") + "?", Flag: "-y"}); err != nil {
 					return errors.Join(unchecked, err)
 				}
 			}
@@ -56,7 +57,7 @@ func (a *app) prune(ctx context.Context, items []sandbox.Prunable) (refusals err
 		if err := item.Remove(ctx); err != nil {
 			refusals = errors.Join(refusals, fmt.Errorf("cannot remove %s: %w", item.What, err))
 		} else {
-			fmt.Fprintln(a.Out(), "Removed", ui.Printable(item.What))
+			fmt.Fprintln(a.Out(), "Removed", text.Printable(item.What))
 		}
 	}
 	return refusals

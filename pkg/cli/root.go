@@ -42,7 +42,7 @@ func (a *app) explainWaits(cmd *cobra.Command) {
 		words := append([]string{cmd.CommandPath()}, args[:min(len(args), 1)]...)
 		cmd.SetContext(store.WithCaller(cmd.Context(), store.Caller{
 			Command: strings.Join(words, " "),
-			Waiting: func(holder string) { a.console().Say("Waiting for %s", holder) },
+			Waiting: func(holder string) { a.events().Say("Waiting for %s", holder) },
 		}))
 		return run(cmd, args)
 	}

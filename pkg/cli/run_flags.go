@@ -55,7 +55,7 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 	if options.promptFile == "-" {
 		source = a.In()
 		if a.In().IsTerminal() {
-			a.console().Say("Reading the prompt from the terminal; end it with Ctrl-D, or Ctrl-Z on Windows")
+			a.events().Say("Reading the prompt from the terminal; end it with Ctrl-D, or Ctrl-Z on Windows")
 		}
 	} else if options.promptFile != "" {
 		file, err := os.Open(options.promptFile)

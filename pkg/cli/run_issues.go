@@ -9,12 +9,11 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // runIssues gives each selected issue a branch and a pull request.
 func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runOptions) error {
-	console := worker.Manager.Console
+	console := worker.Manager.Events
 	upstream, err := publish.Open(ctx, worker.Manager, options.assignment.Options)
 	if err != nil {
 		return err
@@ -28,7 +27,7 @@ func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runO
 		return nil
 	}
 	header := []string{"ISSUE", "STATE", "TITLE", "PULL REQUEST"}
-	board := console.Board(header...)
+	board := a.console().Board(header...)
 	outcomes, err := publish.Batch{
 		Upstream: upstream, Template: worker, Options: options.assignment.Options, Parallel: options.parallel,
 		OnChange: func(n int, outcome publish.Outcome) { board.Set(n, issueRow(outcome)...) },
@@ -43,7 +42,7 @@ func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runO
 			console.Say("Issue #%d: %s", outcome.Issue, advice)
 		}
 		if outcome.Err != nil && ctx.Err() == nil {
-			err = errors.Join(err, issueFailure(outcome))
+			err = errors.Join(err, a.issueFailure(outcome))
 		}
 	}
 	return errors.Join(err, printRows(a.Out(), options.format, outcomes, header, issueRow))
@@ -53,10 +52,10 @@ func issueRow(outcome publish.Outcome) []string {
 	return []string{fmt.Sprint("#", outcome.Issue), outcome.State, runewidth.Truncate(outcome.Title, 40, "…"), outcome.URL}
 }
 
-func issueFailure(outcome publish.Outcome) error {
+func (a *app) issueFailure(outcome publish.Outcome) error {
 	if outcome.Log == "" {
 		return fmt.Errorf("issue #%d: %w", outcome.Issue, outcome.Err)
 	}
 	return fmt.Errorf("issue #%d: %w\n  Its log is %s. Look around with `docker sandbox shell %s`; the same command tries again",
-		outcome.Issue, outcome.Err, ui.Path(outcome.Log), outcome.Branch)
+		outcome.Issue, outcome.Err, a.events().Path(outcome.Log), outcome.Branch)
 }

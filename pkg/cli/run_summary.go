@@ -5,7 +5,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 type runResult struct {
@@ -27,9 +27,9 @@ func (a *app) printSummary(summary runResult, as format) error {
 	if !summary.Completed {
 		verdict = "Stopped (" + summary.Reason + ")"
 	}
-	fmt.Fprintf(a.Out(), "%s after %s, with %s on %s\n", verdict, ui.Count(summary.Rounds, "round"), ui.Count(len(summary.Commits), "commit"), summary.Branch)
+	fmt.Fprintf(a.Out(), "%s after %s, with %s on %s\n", verdict, text.Count(summary.Rounds, "round"), text.Count(len(summary.Commits), "commit"), summary.Branch)
 	for _, commit := range summary.Commits {
-		fmt.Fprintf(a.Out(), "  %s %s\n", commit.ID.Short(), ui.Printable(commit.Subject))
+		fmt.Fprintf(a.Out(), "  %s %s\n", commit.ID.Short(), text.Printable(commit.Subject))
 	}
 	if summary.InputTokens+summary.OutputTokens > 0 {
 		fmt.Fprintf(a.Out(), "Tokens: %d in, %d out\n", summary.InputTokens, summary.OutputTokens)
@@ -40,6 +40,6 @@ func (a *app) printSummary(summary runResult, as format) error {
 	if advice := gateway.Advice(summary.Denied); advice != "" {
 		fmt.Fprintln(a.Out(), advice)
 	}
-	_, err := fmt.Fprintln(a.Out(), "Log:", ui.Path(summary.Log))
+	_, err := fmt.Fprintln(a.Out(), "Log:", a.events().Path(summary.Log))
 	return err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) scenarioCoverageCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func (a *app) scenarioCoverageCommand() *cobra.Command {
 			})
 			open := slices.DeleteFunc(census, func(entry scenario.Entry) bool { return entry.Standing != scenario.NeedsAsserted })
 			if options.strict && len(open) > 0 {
-				return fmt.Errorf("%s should be asserted; write scenarios with an `expect`, or exempt them with a reason", ui.Count(len(open), "item"))
+				return fmt.Errorf("%s should be asserted; write scenarios with an `expect`, or exempt them with a reason", text.Count(len(open), "item"))
 			}
 			return err
 		}),

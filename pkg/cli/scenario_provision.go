@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) scenarioProvisionCommand() *cobra.Command {
@@ -27,9 +27,9 @@ func (a *app) scenarioProvisionCommand() *cobra.Command {
 			}
 			defer s.Close()
 			if err != nil {
-				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, ui.Quote(s.Branch))
+				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, text.Quote(s.Branch))
 			}
-			defer s.Console.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", ui.Quote(s.Branch))
+			defer s.Events.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", text.Quote(s.Branch))
 			return a.printReady(s)
 		}),
 	}

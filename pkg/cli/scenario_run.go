@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 const strictHelp = "Fail when nothing was asserted"
@@ -76,7 +76,7 @@ func (a *app) printVerdict(verdict scenario.Verdict, options *scenarioOptions) (
 	if options.format == formatJSON {
 		err = printJSON(a.Out(), verdict)
 	} else {
-		_, err = fmt.Fprintln(a.Out(), ui.Printable(verdict.String()))
+		_, err = fmt.Fprintln(a.Out(), text.Printable(verdict.String()))
 	}
 	switch {
 	case verdict.State == scenario.Fail:

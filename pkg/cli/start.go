@@ -10,7 +10,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) startCommand() *cobra.Command {
@@ -37,7 +37,7 @@ Without -d it streams the services' logs, and Ctrl-C stops the sandbox.`,
 				return err
 			}
 			if err == nil {
-				m.Console.Say("Streaming logs. Ctrl-C stops the sandbox.")
+				m.Events.Say("Streaming logs. Ctrl-C stops the sandbox.")
 				err = s.Following(ctx, false, func() error {
 					return s.Logs(ctx, a.Out(), engine.LogOptions{Follow: true, Tail: "200", Color: a.color()})
 				})
@@ -76,8 +76,8 @@ func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
 
 func (a *app) printReady(s *sandbox.Sandbox) error {
 	table := tabwriter.NewWriter(a.Out(), 0, 0, 3, ' ', 0)
-	fmt.Fprintf(table, "Sandbox %s is ready (%s mode)\n", ui.Printable(s.Branch), s.Mode)
-	fmt.Fprintf(table, "  worktree\t%s\n", ui.Path(s.Worktree()))
+	fmt.Fprintf(table, "Sandbox %s is ready (%s mode)\n", text.Printable(s.Branch), s.Mode)
+	fmt.Fprintf(table, "  worktree\t%s\n", a.events().Path(s.Worktree()))
 	for _, port := range s.Ports {
 		fmt.Fprintf(table, "  %s\t%s -> %d/%s\n", port.Service, address(port), port.Target, port.Protocol)
 	}

@@ -27,7 +27,7 @@ Ignored files stay. Work that was only in the sandbox is saved under refs/sandbo
 				return err
 			}
 			if !uncommitted && slices.ContainsFunc(result.Saved, func(saved gitsync.Saved) bool { return saved.Uncommitted }) {
-				s.Console.Say("Only commits were sent. --uncommitted sends the host's other work too.")
+				s.Events.Say("Only commits were sent. --uncommitted sends the host's other work too.")
 			}
 			verb := "is up to date at"
 			if result.SandboxChanged {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) syncOutCommand() *cobra.Command {
@@ -32,7 +32,7 @@ On a conflict the host stays as it was, the work is saved, and the exit code is 
 			case !result.HostChanged:
 				fmt.Fprintln(a.Out(), "Nothing new in the sandbox")
 			default:
-				fmt.Fprintf(a.Out(), "%s is now at %s (%s)\n", ui.Path(s.Worktree()), describe(result.Sandbox), ui.Count(result.Commits, "new commit"))
+				fmt.Fprintf(a.Out(), "%s is now at %s (%s)\n", a.events().Path(s.Worktree()), describe(result.Sandbox), text.Count(result.Commits, "new commit"))
 			}
 			return nil
 		}),
@@ -45,10 +45,10 @@ On a conflict the host stays as it was, the work is saved, and the exit code is 
 func (a *app) writePatches(ctx context.Context, s *sandbox.Sandbox, dir string) error {
 	files, err := s.WritePatches(ctx, dir)
 	if err == nil && len(files) == 0 {
-		s.Console.Say("Nothing new in the sandbox")
+		s.Events.Say("Nothing new in the sandbox")
 	}
 	for _, file := range files {
-		fmt.Fprintln(a.Out(), ui.Path(file))
+		fmt.Fprintln(a.Out(), a.events().Path(file))
 	}
 	return err
 }

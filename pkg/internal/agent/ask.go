@@ -11,7 +11,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 //go:embed lifeline.sh
@@ -81,7 +81,7 @@ func (s *Session) askOnce(parent context.Context, ask Ask) (Outcome, error) {
 	activity, stopWatching := watchSilence(ask.Idle, func() { stop(errIdle) })
 	defer stopWatching()
 
-	r := newReading(ask, s.Sandbox.Console, s.newParser(), s.secrets, stop)
+	r := newReading(ask, s.Sandbox.Events, s.newParser(), s.secrets, stop)
 	stdout, stderr := &bounded.Lines{Handle: r.onOutput, Activity: activity}, &bounded.Lines{Handle: r.onError, Activity: activity}
 	lifeline, held := io.Pipe()
 	defer held.Close()
@@ -116,7 +116,7 @@ func (s *Session) explain(r *reading, err error) error {
 		if s.command == nil && !exit.OutOfMemory {
 			problem = classify(problem.message)
 		}
-		problem.message = strings.TrimSuffix(exit.Error()+"\n"+ui.Indent(problem.message), "\n  ")
+		problem.message = strings.TrimSuffix(exit.Error()+"\n"+text.Indent(problem.message), "\n  ")
 	}
 	switch {
 	case problem == nil && err != nil:

@@ -95,14 +95,14 @@ type claudeLine struct {
 	}
 }
 
-func (p *claudeParser) parse(raw []byte) (events []event) {
+func (p *claudeParser) parse(raw []byte) (events []Event) {
 	switch line := decode[claudeLine](raw); {
 	case line.Type == "assistant":
 		for _, block := range line.Message.Content {
 			if block.Type == "tool_use" {
-				events = append(events, event{tool: describeTool(block.Name, block.Input)})
+				events = append(events, Event{tool: describeTool(block.Name, block.Input)})
 			} else if block.Text != "" {
-				events = append(events, event{text: block.Text})
+				events = append(events, Event{text: block.Text})
 			}
 		}
 	case line.Type == "rate_limit_event" && line.RateLimit.Status == "rejected":
@@ -110,11 +110,11 @@ func (p *claudeParser) parse(raw []byte) (events []event) {
 	case line.Subtype == "api_retry":
 		// It would retry for three minutes. The first 401 may only be an expired token.
 		if (line.ErrorStatus == 401 || line.ErrorStatus == 403) && line.Attempt > 1 {
-			return []event{{failure: &failure{kind: failureLogin, message: fmt.Sprint("HTTP ", line.ErrorStatus)}}}
+			return []Event{{failure: &failure{kind: failureLogin, message: fmt.Sprint("HTTP ", line.ErrorStatus)}}}
 		}
-		return []event{{notice: fmt.Sprintf("The model's API failed (HTTP %d); retrying", line.ErrorStatus)}}
+		return []Event{{notice: fmt.Sprintf("The model's API failed (HTTP %d); retrying", line.ErrorStatus)}}
 	case line.Type == "result":
-		result := event{reply: &line.Result, turns: line.Turns, usage: Usage{
+		result := Event{reply: &line.Result, turns: line.Turns, usage: Usage{
 			InputTokens: line.Usage.Input + line.Usage.CacheWritten + line.Usage.CacheRead, OutputTokens: line.Usage.Output, Cost: line.Cost,
 		}}
 		if line.Subtype == "error_max_budget_usd" {
@@ -123,7 +123,7 @@ func (p *claudeParser) parse(raw []byte) (events []event) {
 			result.failure = classify(cmp.Or(line.Result, strings.Join(line.Errors, "; "), line.Subtype))
 			result.failure.resetAt = p.resetAt
 		}
-		return []event{result}
+		return []Event{result}
 	}
 	return events
 }

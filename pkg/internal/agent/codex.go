@@ -78,27 +78,27 @@ type codexLine struct {
 	}
 }
 
-func (codexParser) parse(raw []byte) (events []event) {
+func (codexParser) parse(raw []byte) (events []Event) {
 	switch line := decode[codexLine](raw); line.Type + " " + line.Item.Type {
 	case "item.started command_execution":
-		return []event{{tool: "shell " + line.Item.Command, turns: 1}}
+		return []Event{{tool: "shell " + line.Item.Command, turns: 1}}
 	case "item.completed file_change":
 		for _, change := range line.Item.Changes {
-			events = append(events, event{tool: "edit " + change.Path})
+			events = append(events, Event{tool: "edit " + change.Path})
 		}
-		return append(events, event{turns: 1})
+		return append(events, Event{turns: 1})
 	case "item.completed agent_message":
-		return []event{{text: line.Item.Text, reply: &line.Item.Text}}
+		return []Event{{text: line.Item.Text, reply: &line.Item.Text}}
 	case "turn.completed ":
-		return []event{{turns: 1, usage: Usage{InputTokens: line.Usage.Input, OutputTokens: line.Usage.Output}}}
+		return []Event{{turns: 1, usage: Usage{InputTokens: line.Usage.Input, OutputTokens: line.Usage.Output}}}
 	case "turn.failed ":
-		return []event{{failure: classify(line.Error.Message)}}
+		return []Event{{failure: classify(line.Error.Message)}}
 	case "error ":
 		// These may be mere retries, but no retry mends a bad key.
 		if problem := classify(line.Message); problem.kind == failureLogin {
-			return []event{{failure: problem}}
+			return []Event{{failure: problem}}
 		}
-		return []event{{notice: line.Message}}
+		return []Event{{notice: line.Message}}
 	}
 	return nil
 }

@@ -8,13 +8,13 @@ const maxPlainReply = 1 << 20
 
 type plainParser struct{ reply []byte }
 
-func (p *plainParser) parse(line []byte) []event {
+func (p *plainParser) parse(line []byte) []Event {
 	if line == nil {
-		return []event{{reply: new(string(p.reply)), turns: 1}}
+		return []Event{{reply: new(string(p.reply)), turns: 1}}
 	}
 	p.reply = append(append(p.reply, line...), '\n')
 	if len(p.reply) > 2*maxPlainReply {
 		p.reply = append([]byte(nil), p.reply[len(p.reply)-maxPlainReply:]...)
 	}
-	return []event{{text: string(line)}}
+	return []Event{{text: string(line)}}
 }

@@ -56,7 +56,7 @@ func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
 	}()
 	lines := bufio.NewScanner(requests)
 	if !s.awaitReady(ctx, project.Workspace, lines, requests) && ctx.Err() == nil {
-		s.Sandbox.Console.Warn("the agent's `sandbox` command will not work, as the workspace could not make its pipe")
+		s.Sandbox.Events.Warn("the agent's `sandbox` command will not work, as the workspace could not make its pipe")
 	}
 	go func() {
 		var answers errgroup.Group
@@ -73,7 +73,7 @@ func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
 // awaitReady reports whether a script in a service has printed its first line. If that
 // takes too long, or ctx ends, it closes output, which lines reads.
 func (s *Session) awaitReady(ctx context.Context, service string, lines *bufio.Scanner, output io.Closer) bool {
-	ctx, done := deadline.Wait{For: service, Limit: time.Minute, Notify: func(notice string) { s.Sandbox.Console.Say("%s", notice) }}.Start(ctx)
+	ctx, done := deadline.Wait{For: service, Limit: time.Minute, Notify: func(notice string) { s.Sandbox.Events.Say("%s", notice) }}.Start(ctx)
 	defer done()
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
 	return lines.Scan()

@@ -39,8 +39,8 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
-// event is one thing that an agent's stream tells. Most fields are empty.
-type event struct {
+// Event is one thing that an agent's stream tells. Most fields are empty.
+type Event struct {
 	text    string  // for the live view
 	tool    string  // a tool call, in one line
 	notice  string  // a retry, or the like
@@ -53,7 +53,7 @@ type event struct {
 // A parser turns the lines of an agent's stream into events. It accepts any
 // bytes, and ignores what it does not know. A nil line is the end of the stream.
 type parser interface {
-	parse(line []byte) []event
+	parse(line []byte) []Event
 }
 
 // A piecewiseParser reads a stream that spreads one message over several lines.

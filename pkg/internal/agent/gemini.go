@@ -65,23 +65,23 @@ type geminiLine struct {
 	}
 }
 
-func (p *geminiParser) parse(raw []byte) []event {
+func (p *geminiParser) parse(raw []byte) []Event {
 	switch line := decode[geminiLine](raw); line.Type {
 	case "message":
 		if line.Role == "assistant" && p.message.Len() < bounded.MaxLine { // it echoes the prompt as the user's
 			p.message.WriteString(line.Content)
 		}
 	case "tool_use":
-		return []event{{text: p.take()}, {tool: describeTool(line.ToolName, line.Parameters), turns: 1}}
+		return []Event{{text: p.take()}, {tool: describeTool(line.ToolName, line.Parameters), turns: 1}}
 	case "error":
-		return []event{{notice: line.Message}}
+		return []Event{{notice: line.Message}}
 	case "result":
 		reply := p.take()
-		result := event{text: reply, reply: &reply, turns: 1, usage: Usage{InputTokens: line.Stats.Input, OutputTokens: line.Stats.Output}}
+		result := Event{text: reply, reply: &reply, turns: 1, usage: Usage{InputTokens: line.Stats.Input, OutputTokens: line.Stats.Output}}
 		if line.Status != "success" {
 			result.failure = classify(line.Error.Message)
 		}
-		return []event{result}
+		return []Event{result}
 	}
 	return nil
 }

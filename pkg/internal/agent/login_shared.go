@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 const (
@@ -43,7 +43,7 @@ func (t oauthTokens) login() storedLogin {
 // commandLogins is what all the sessions of one command share. They decide by the logins
 // that the first one found, so a batch does not turn to a key when its login expires.
 type commandLogins struct {
-	console *ui.Console // the user's, where a session's may be a log
+	console event.Reporter // the user's, where a session's may be a log
 
 	mu     sync.Mutex
 	read   bool
@@ -128,12 +128,12 @@ func (s *Session) shouldRetryLogin(ctx context.Context, err error, retries *logi
 	case failed && problem.kind == failureLoginBusy:
 		if retries.busySince.IsZero() {
 			retries.busySince = time.Now()
-			s.Sandbox.Console.Say("Another %s holds the login's lock; trying again for at most %s", s.name, lockTime)
+			s.Sandbox.Events.Say("Another %s holds the login's lock; trying again for at most %s", s.name, lockTime)
 		}
 		return time.Since(retries.busySince) < lockTime && sleep(ctx, lockPause) == nil
 	case failed && problem.kind == failureLogin && retries.renewals < maxRenewals && s.loginWasRenewed(ctx):
 		retries.renewals++
-		s.Sandbox.Console.Say("The login of %s was renewed meanwhile; trying again", s.name)
+		s.Sandbox.Events.Say("The login of %s was renewed meanwhile; trying again", s.name)
 		return true
 	}
 	return false
@@ -148,7 +148,7 @@ func (s *Session) loginWasRenewed(ctx context.Context) bool {
 	if !slices.ContainsFunc(s.logins, inUse) {
 		return false
 	}
-	defer s.Sandbox.Console.Step("Waiting at most %s, in case another agent is renewing the login", renewalTime)()
+	defer s.Sandbox.Events.Step("Waiting at most %s, in case another agent is renewing the login", renewalTime)()
 	for deadline := time.Now().Add(renewalTime); time.Now().Before(deadline); {
 		logins, err := s.readLogins(ctx)
 		if err != nil || !slices.ContainsFunc(logins, inUse) {

@@ -12,7 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 type loop struct {
@@ -28,7 +28,7 @@ type loop struct {
 func (l *loop) rounds(ctx context.Context) error {
 	for unchanged := 0; l.summary.Rounds < l.Iterations; {
 		l.summary.Rounds++
-		l.Sandbox.Console.Say("Round %d of %d", l.summary.Rounds, l.Iterations)
+		l.Sandbox.Events.Say("Round %d of %d", l.summary.Rounds, l.Iterations)
 		before, after, err := l.round(ctx)
 		if err != nil {
 			return err
@@ -106,7 +106,7 @@ func (l *loop) askPatiently(ctx context.Context) error {
 // objection returns why the work is not complete after all, or "".
 func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, error) {
 	if l.MustCommit && work.Dirty() {
-		l.Sandbox.Console.Say("The agent left uncommitted work")
+		l.Sandbox.Events.Say("The agent left uncommitted work")
 		// Some of it may be the user's, from before the run.
 		return "In the last round you reported the task as done, but left uncommitted work. Commit it. " +
 			"Discard only scratch files that you are sure you made yourself.", nil
@@ -118,7 +118,7 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	if err := l.Sandbox.PostSyncIn(ctx, false); err != nil {
 		return "", err
 	}
-	l.Sandbox.Console.Say("Verifying: %s", l.secrets.Hide(l.Verify))
+	l.Sandbox.Events.Say("Verifying: %s", l.secrets.Hide(l.Verify))
 	output := &bounded.Tail{Limit: 8000}
 	err := l.verify(ctx, io.MultiWriter(output, l.log))
 	if _, exited := errors.AsType[*engine.ExitError](err); !exited {
@@ -126,8 +126,8 @@ func (l *loop) objection(ctx context.Context, work gitsync.Snapshot) (string, er
 	}
 	end := strings.TrimSpace(output.String())
 	last := strings.Split(end, "\n")
-	l.Sandbox.Console.Say("Verification failed with %v\n%s", err, ui.Indent(strings.Join(last[max(len(last)-15, 0):], "\n")))
-	return fmt.Sprintf("In the last round you reported the task as done, but that command failed with %v. The end of its output:\n\n%s", err, ui.Indent(end)), nil
+	l.Sandbox.Events.Say("Verification failed with %v\n%s", err, text.Indent(strings.Join(last[max(len(last)-15, 0):], "\n")))
+	return fmt.Sprintf("In the last round you reported the task as done, but that command failed with %v. The end of its output:\n\n%s", err, text.Indent(end)), nil
 }
 
 // verify runs the task's command, and writes what it prints to output, without secrets.
@@ -138,7 +138,7 @@ func (l *loop) verify(ctx context.Context, output io.Writer) error {
 		stop(Incomplete("idle-timeout", fmt.Sprintf("the --verify command printed nothing for --idle-timeout %s; make it end, or raise the limit", l.IdleTimeout)))
 	})
 	defer stopWatching()
-	defer l.Sandbox.Console.Step("Waiting for that command, whose output goes to %s", ui.Path(l.summary.Log))()
+	defer l.Sandbox.Events.Step("Waiting for that command, whose output goes to %s", l.Sandbox.Events.Path(l.summary.Log))()
 
 	stdout, flushStdout := l.secrets.Writer(output, activity)
 	stderr, flushStderr := l.secrets.Writer(output, activity)

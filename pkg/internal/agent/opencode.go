@@ -104,15 +104,15 @@ type opencodeLine struct {
 	}
 }
 
-func (opencodeParser) parse(raw []byte) []event {
+func (opencodeParser) parse(raw []byte) []Event {
 	switch line := decode[opencodeLine](raw); line.Type {
 	case "text":
-		return []event{{text: line.Part.Text, reply: &line.Part.Text}}
+		return []Event{{text: line.Part.Text, reply: &line.Part.Text}}
 	case "tool_use":
-		return []event{{tool: describeTool(line.Part.Tool, line.Part.State.Input), reply: new("")}}
+		return []Event{{tool: describeTool(line.Part.Tool, line.Part.State.Input), reply: new("")}}
 	case "step_finish":
 		tokens := line.Part.Tokens
-		return []event{{turns: 1, usage: Usage{
+		return []Event{{turns: 1, usage: Usage{
 			InputTokens: tokens.Input + tokens.Cache.Read + tokens.Cache.Write, OutputTokens: tokens.Output + tokens.Reasoning, Cost: line.Part.Cost,
 		}}}
 	case "error":
@@ -124,7 +124,7 @@ func (opencodeParser) parse(raw []byte) []event {
 		if strings.HasPrefix(message, "Unexpected server error") {
 			message += " Check the model's name, and set its provider's key or run `docker sandbox login opencode`."
 		}
-		return []event{{failure: classify(message)}}
+		return []Event{{failure: classify(message)}}
 	}
 	return nil
 }

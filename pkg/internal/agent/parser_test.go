@@ -11,8 +11,8 @@ import (
 	"gotest.tools/v3/assert/cmp"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // read follows a stream that arrives in pieces of a size, and returns the live view too.
@@ -22,7 +22,7 @@ func read(a *adapter, stream string, size int) (*reading, string) {
 
 func readHiding(secrets secret.Set, ask Ask, a *adapter, stream string, size int) (*reading, string) {
 	var view strings.Builder
-	r := newReading(ask, ui.New(ui.Options{Err: &view}), a.newParser(), secrets, func(error) {})
+	r := newReading(ask, event.Reporter{}.ToLog(&view), a.newParser(), secrets, func(error) {})
 	lines := &bounded.Lines{Handle: r.onOutput}
 	for piece := range slices.Chunk([]byte(stream), size) {
 		_, _ = lines.Write(piece)

@@ -98,7 +98,7 @@ func (s *Session) warnOfExposedKeys() {
 	for _, entry := range s.config.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		if s.Sandbox.Contained() && slices.ContainsFunc(adapters, func(a *adapter) bool { return slices.Contains(a.keys(), name) }) {
-			s.Sandbox.Console.Warn("%s is under `env` in %s, so the real key is in the sandbox; the built-in agents need no such entry", name, config.FileName)
+			s.Sandbox.Events.Warn("%s is under `env` in %s, so the real key is in the sandbox; the built-in agents need no such entry", name, config.FileName)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (l *loop) waitOut(ctx context.Context, limit *failure, waits *rateLimitWait
 		return err
 	}
 	until := time.Now().Add(wait).Format("Jan 2 15:04:05")
-	l.Sandbox.Console.Say("%s hit a rate limit; trying again in %s, on %s", l.name, wait.Round(time.Second), until)
+	l.Sandbox.Events.Say("%s hit a rate limit; trying again in %s, on %s", l.name, wait.Round(time.Second), until)
 	if l.OnPause != nil {
 		defer l.OnPause("rate-limited until " + until)()
 	}

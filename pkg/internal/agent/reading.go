@@ -12,14 +12,15 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // reading follows one run's streams, which arrive one after the other. Nothing leaves it with a secret in it.
 type reading struct {
 	Ask
-	console *ui.Console
+	console event.Reporter
 	parser  parser
 	secrets secret.Set
 	stop    context.CancelCauseFunc
@@ -41,7 +42,7 @@ type piecesOfMessage struct {
 	text  strings.Builder
 }
 
-func newReading(ask Ask, console *ui.Console, p parser, secrets secret.Set, stop context.CancelCauseFunc) *reading {
+func newReading(ask Ask, console event.Reporter, p parser, secrets secret.Set, stop context.CancelCauseFunc) *reading {
 	r := &reading{Ask: ask, console: console, parser: p, secrets: secrets, stop: stop, stderr: bounded.Tail{Limit: 2000}}
 	r.outputLines = secrets.Lines(func(line string) {
 		r.log(line)
@@ -121,7 +122,7 @@ func (r *reading) finish() {
 }
 
 // hide comes before a text is shortened, which could leave a part of a secret.
-func (r *reading) hide(e event) event {
+func (r *reading) hide(e Event) Event {
 	e.text, e.tool, e.notice = r.secrets.Hide(e.text), r.secrets.Hide(e.tool), r.secrets.Hide(e.notice)
 	if e.reply != nil {
 		e.reply = new(r.secrets.Hide(*e.reply))
@@ -132,7 +133,7 @@ func (r *reading) hide(e event) event {
 	return e
 }
 
-func (r *reading) apply(events []event) {
+func (r *reading) apply(events []Event) {
 	for _, e := range events {
 		e = r.hide(e)
 		r.show(e)
@@ -155,7 +156,7 @@ func (r *reading) apply(events []event) {
 }
 
 // watchRetries stops an agent whose notices would keep it from ever counting as idle.
-func (r *reading) watchRetries(e event) {
+func (r *reading) watchRetries(e Event) {
 	switch {
 	case e.notice == "":
 		r.retryingSince = time.Time{}
@@ -166,9 +167,9 @@ func (r *reading) watchRetries(e event) {
 	}
 }
 
-func (r *reading) show(e event) {
-	if text := strings.TrimSpace(e.text); text != "" {
-		r.console.Say("%s", ui.Indent(shorten(strings.ReplaceAll(text, "\r", ""), 4000)))
+func (r *reading) show(e Event) {
+	if said := strings.TrimSpace(e.text); said != "" {
+		r.console.Say("%s", text.Indent(shorten(strings.ReplaceAll(said, "\r", ""), 4000)))
 	}
 	if e.tool != "" {
 		r.console.Say("  > %s", shorten(strings.Join(strings.Fields(shorten(e.tool, 1000)), " "), 140))

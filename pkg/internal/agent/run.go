@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Run works on a task in rounds until the agent completes it. The summary is
@@ -39,7 +39,7 @@ func (s *Session) run(ctx context.Context, task Task, summary *Summary) error {
 	if err != nil {
 		return err
 	} else if unlock == nil {
-		return fmt.Errorf("another run is at work on branch %q; wait for it, or open a second agent with `docker sandbox agent %s`", s.Sandbox.Branch, ui.Quote(s.Sandbox.Branch))
+		return fmt.Errorf("another run is at work on branch %q; wait for it, or open a second agent with `docker sandbox agent %s`", s.Sandbox.Branch, text.Quote(s.Sandbox.Branch))
 	}
 	defer unlock()
 	log, err := s.createLog()

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 const sandboxUsage = `    sandbox ps
@@ -83,7 +83,7 @@ func (s *Session) servePs(ctx context.Context, services []string, out io.Writer)
 			}
 		}
 	}
-	fmt.Fprint(out, ui.Table(rows))
+	fmt.Fprint(out, text.Table(rows))
 	return err
 }
 

@@ -83,11 +83,11 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) error {
 	}
 	runErr := s.attend(ctx, run)
 	if advice := gateway.Advice(denied()); advice != "" {
-		s.Sandbox.Console.Say("%s", advice)
+		s.Sandbox.Events.Say("%s", advice)
 	}
 	_, syncErr := s.Sandbox.SyncOut(context.WithoutCancel(ctx))
 	if runErr != nil && syncErr != nil {
-		s.Sandbox.Console.Warn("%v", syncErr)
+		s.Sandbox.Events.Warn("%v", syncErr)
 		return runErr
 	}
 	return errors.Join(runErr, syncErr)

@@ -26,7 +26,7 @@ func (o *Options) Choose(m *sandbox.Manager, task Task) (Agent, error) {
 		return Agent{}, err
 	}
 	if o.shared == nil {
-		o.shared = &commandLogins{console: m.Console}
+		o.shared = &commandLogins{console: m.Events}
 	}
 	a.shared = o.shared
 	return a, a.check(task)

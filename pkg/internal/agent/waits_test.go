@@ -9,8 +9,8 @@ import (
 
 	"gotest.tools/v3/assert"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 func TestRateLimitWaitsEnd(t *testing.T) {
@@ -33,7 +33,7 @@ func TestRateLimitWaitsEnd(t *testing.T) {
 func TestAnAgentThatOnlyRetriesIsIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var stopped error
-		r := newReading(Ask{Idle: 10 * time.Minute}, ui.New(ui.Options{Err: io.Discard}), codexParser{}, secret.Set{}, func(cause error) { stopped = cause })
+		r := newReading(Ask{Idle: 10 * time.Minute}, event.Reporter{}.ToLog(io.Discard), codexParser{}, secret.Set{}, func(cause error) { stopped = cause })
 		retryFor := func(minutes int) {
 			for range minutes {
 				r.onOutput([]byte(`{"type":"error","message":"Reconnecting..."}`))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 const needsBoth = "needs an engine and a repository"
@@ -22,7 +22,7 @@ func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
 	if err != nil {
 		return found(Problem, err.Error(), "correct that, then see the result with `docker sandbox config BRANCH`")
 	}
-	return found(OK, "a new sandbox would run "+ui.List(generated.ServiceNames()))
+	return found(OK, "a new sandbox would run "+text.List(generated.ServiceNames()))
 }
 
 func (d *Doctor) checkRecords(ctx context.Context) []Finding {
@@ -61,7 +61,7 @@ func (d *Doctor) checkPorts(ctx context.Context) []Finding {
 		for _, port := range taken[branch] {
 			findings = append(findings, found(Warning,
 				fmt.Sprintf("another program has port %d, of service %q in sandbox %q", port.Published, port.Service, branch),
-				"stop that program, or let `docker sandbox start -d "+ui.Quote(branch)+"` move the port")...)
+				"stop that program, or let `docker sandbox start -d "+text.Quote(branch)+"` move the port")...)
 		}
 	}
 	return findings
@@ -82,7 +82,7 @@ func (d *Doctor) checkLeftovers(ctx context.Context) []Finding {
 	for _, name := range slices.Sorted(maps.Keys(leftovers)) {
 		findings = append(findings, found(Warning, "project "+name+" belongs to no sandbox that is known here",
 			"its volumes may hold the only copy of some work; in its repository, `docker sandbox start BRANCH` takes it up again, and `clean` saves the work",
-			"leave it if it is another user's; only if its repository is gone, delete it, with that work:\n"+ui.Indent(removalCommands(leftovers[name])))...)
+			"leave it if it is another user's; only if its repository is gone, delete it, with that work:\n"+text.Indent(removalCommands(leftovers[name])))...)
 	}
 	return findings
 }
@@ -97,7 +97,7 @@ func removalCommands(resources []engine.Resource) string {
 				commands.WriteString(" --force")
 			}
 		}
-		commands.WriteString(" " + ui.Quote(resource.Name))
+		commands.WriteString(" " + text.Quote(resource.Name))
 	}
 	return strings.TrimSpace(commands.String())
 }
@@ -121,5 +121,5 @@ func (d *Doctor) checkPrunable(ctx context.Context) []Finding {
 	for i, item := range items {
 		names[i] = item.What + " (" + item.Reason + ")"
 	}
-	return append(findings, found(Warning, "no longer needed: "+ui.List(names), "run `docker sandbox prune`")...)
+	return append(findings, found(Warning, "no longer needed: "+text.List(names), "run `docker sandbox prune`")...)
 }

@@ -30,7 +30,7 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 	if e.quiet {
 		progress = "quiet"
 	}
-	e.console.Say("Building %s", strings.Join(services, ", "))
+	e.events.Say("Building %s", strings.Join(services, ", "))
 	err = guardBuilds(ctx, func(ctx context.Context) error {
 		return e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress})
 	})

@@ -54,7 +54,7 @@ func (e *Engine) CloneVolumes(ctx context.Context, clone Clone) (err error) {
 			return fmt.Errorf("pause %s for the copy; stop that sandbox and try again: %w", c.Service, err)
 		}
 	}
-	if err := e.Exec(ctx, id, Process{Args: []string{"sh", "-c", cloneScript}, Stderr: e.console}); err != nil {
+	if err := e.Exec(ctx, id, Process{Args: []string{"sh", "-c", cloneScript}, Stderr: e.events}); err != nil {
 		return cmp.Or(ctx.Err(), fmt.Errorf("the copy failed: %s", err.Error()))
 	}
 	return nil

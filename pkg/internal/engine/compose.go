@@ -42,7 +42,7 @@ func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io
 // progress is where pulls and builds show how far they are.
 func (e *Engine) progress() *streams.Out {
 	if e.quiet {
-		return streams.NewOut(e.console)
+		return streams.NewOut(e.events)
 	}
 	return e.cli.Err()
 }

@@ -14,22 +14,22 @@ import (
 	"github.com/docker/docker/client"
 	"github.com/spf13/pflag"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 )
 
 // Engine is a connection to one engine.
 type Engine struct {
 	cli      command.Cli
 	api      client.APIClient
-	console  *ui.Console
+	events   event.Reporter
 	quiet    bool
 	watchdog *watchdog
 }
 
 // Pool connects to each engine once, when it is first needed.
 type Pool struct {
-	CLI     command.Cli
-	Console *ui.Console
+	CLI    command.Cli
+	Events event.Reporter
 
 	parent  *Pool
 	mu      sync.Mutex
@@ -56,9 +56,9 @@ func (p *Pool) EndpointAt(host string) Endpoint {
 	return Endpoint{Context: command.DefaultContextName, Host: host}
 }
 
-// Quiet returns a pool with the same connections that prints only to console.
-func (p *Pool) Quiet(console *ui.Console) *Pool {
-	return &Pool{CLI: p.CLI, Console: console, parent: p}
+// Quiet returns a pool with the same connections that prints only to events.
+func (p *Pool) Quiet(events event.Reporter) *Pool {
+	return &Pool{CLI: p.CLI, Events: events, parent: p}
 }
 
 // Connect returns the engine at endpoint, once it has answered.
@@ -68,7 +68,7 @@ func (p *Pool) Connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 		if err != nil {
 			return nil, err
 		}
-		return &Engine{cli: e.cli, api: e.api, console: p.Console, quiet: true, watchdog: e.watchdog}, nil
+		return &Engine{cli: e.cli, api: e.api, events: p.Events, quiet: true, watchdog: e.watchdog}, nil
 	}
 	p.mu.Lock()
 	if p.engines == nil {
@@ -90,7 +90,7 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 	}
 	wait, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	done := p.Console.SlowStep("Waiting for the engine at %s", endpoint.Host)
+	done := p.Events.SlowStep("Waiting for the engine at %s", endpoint.Host)
 	ping, err := cli.Client().Ping(wait)
 	done()
 	if ctx.Err() != nil {
@@ -99,11 +99,11 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 		return nil, fmt.Errorf("no Docker engine answers at %s; start Docker, or choose an engine with `docker context use` (%w)", endpoint.Host, err)
 	}
 	cli.Client().NegotiateAPIVersionPing(ping)
-	watchdog, err := watchClient(cli.Client(), cli.DockerEndpoint().Host, p.Console)
+	watchdog, err := watchClient(cli.Client(), cli.DockerEndpoint().Host, p.Events)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{cli: cli, api: cli.Client(), console: p.Console, watchdog: watchdog}, nil
+	return &Engine{cli: cli, api: cli.Client(), events: p.Events, watchdog: watchdog}, nil
 }
 
 // Host returns the address at which the engine was reached.

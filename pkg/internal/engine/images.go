@@ -29,7 +29,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	if err != nil {
 		return err
 	}
-	done := e.console.Step("Waiting for another sandbox's images")
+	done := e.events.Step("Waiting for another sandbox's images")
 	unlock, err := store.Lock(ctx, filepath.Join(cache, "locks", "images"))
 	if done(); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // conditionReady is met by a service that is healthy, or running without a
@@ -31,7 +31,7 @@ func (e *ServiceError) Error() string {
 	if strings.TrimSpace(e.Logs) == "" {
 		return fmt.Sprintf("service %q %s, and logged nothing", e.Service, e.Cause)
 	}
-	return fmt.Sprintf("service %q %s. Its last log lines:\n%s", e.Service, e.Cause, ui.Indent(e.Logs))
+	return fmt.Sprintf("service %q %s. Its last log lines:\n%s", e.Service, e.Cause, text.Indent(e.Logs))
 }
 
 func (s *Startup) await(ctx context.Context, service, condition string) error {

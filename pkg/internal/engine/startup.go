@@ -46,7 +46,7 @@ func (e *Engine) CreatePart(ctx context.Context, p *types.Project, changed bool)
 }
 
 func (e *Engine) create(ctx context.Context, p *types.Project, options api.CreateOptions) (*Startup, error) {
-	defer e.console.Step("Creating containers")()
+	defer e.events.Step("Creating containers")()
 	p, err := labelled(p)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (s *Startup) Ready(ctx context.Context, services ...string) error {
 			if err := s.started(ctx, name); err != nil {
 				return err
 			}
-			defer s.engine.console.Step("Waiting for %s", name)()
+			defer s.engine.events.Step("Waiting for %s", name)()
 			return s.await(ctx, name, conditionReady)
 		})
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/client"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 )
 
 // An engine that has frozen accepts connections and never answers. Many calls may
@@ -43,8 +43,8 @@ type watchdog struct {
 	giveUp    context.CancelCauseFunc
 }
 
-func newWatchdog(host string, ping func(context.Context) error, console *ui.Console) *watchdog {
-	w := &watchdog{host: host, ping: ping, warn: console.Warn}
+func newWatchdog(host string, ping func(context.Context) error, events event.Reporter) *watchdog {
+	w := &watchdog{host: host, ping: ping, warn: events.Warn}
 	w.answering, w.giveUp = context.WithCancelCause(context.Background())
 	return w
 }
@@ -140,11 +140,11 @@ func (b releasingBody) Close() error {
 }
 
 // watchClient puts all later requests of api under a new watchdog, which lasts as long as the process.
-func watchClient(api client.APIClient, host string, console *ui.Console) (*watchdog, error) {
+func watchClient(api client.APIClient, host string, events event.Reporter) (*watchdog, error) {
 	w := newWatchdog(host, func(ctx context.Context) error {
 		_, err := api.Ping(ctx)
 		return err
-	}, console)
+	}, events)
 	if concrete, ok := api.(*client.Client); ok {
 		guarded := concrete.HTTPClient()
 		guarded.Transport = guardedTransport{next: guarded.Transport, watchdog: w}

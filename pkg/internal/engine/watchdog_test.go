@@ -9,7 +9,7 @@ import (
 
 	"gotest.tools/v3/assert"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 )
 
 func TestCallsFailWhileTheEngineIsSilentAndWorkOnceItAnswers(t *testing.T) {
@@ -22,7 +22,7 @@ func TestCallsFailWhileTheEngineIsSilentAndWorkOnceItAnswers(t *testing.T) {
 			case <-ctx.Done():
 			}
 			return ctx.Err()
-		}, ui.New(ui.Options{Err: &said}))
+		}, event.Reporter{}.ToLog(&said))
 		ticks := make(chan time.Time)
 		defer close(ticks)
 		go w.run(ticks)

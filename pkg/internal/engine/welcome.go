@@ -49,5 +49,5 @@ func (e *Engine) HandOver(ctx context.Context, projectName, image string, volume
 		return err
 	}
 	defer func() { _ = e.Remove(ctx, id) }()
-	return e.Exec(ctx, id, Process{Args: []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}, Stderr: e.console})
+	return e.Exec(ctx, id, Process{Args: []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}, Stderr: e.events})
 }

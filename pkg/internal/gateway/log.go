@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // The reasons for a denial.
@@ -119,9 +119,9 @@ func Advice(denied []Request) string {
 	if len(hosts) == 0 {
 		return ""
 	}
-	text := "Denied: " + ui.List(hosts)
+	advice := "Denied: " + text.List(hosts)
 	if len(lines) > 0 {
-		text += fmt.Sprintf("\nTo allow one that you trust, add its line under network.allow in %s:%s", config.FileName, strings.Join(lines, ""))
+		advice += fmt.Sprintf("\nTo allow one that you trust, add its line under network.allow in %s:%s", config.FileName, strings.Join(lines, ""))
 	}
-	return ui.Printable(text)
+	return text.Printable(advice)
 }

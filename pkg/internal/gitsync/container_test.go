@@ -13,7 +13,7 @@ import (
 	"github.com/docker/cli/cli/flags"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 )
 
 func init() {
@@ -22,7 +22,7 @@ func init() {
 		cli, err := command.NewDockerCli()
 		check(err)
 		check(cli.Initialize(flags.NewClientOptions()))
-		pool := &engine.Pool{CLI: cli, Console: ui.New(ui.Options{Err: os.Stderr})}
+		pool := &engine.Pool{CLI: cli, Events: event.Reporter{}.ToLog(os.Stderr)}
 		e, err := pool.Connect(ctx, pool.Current())
 		check(err)
 

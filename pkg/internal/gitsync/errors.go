@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // ConflictError means that both sides changed in ways that do not merge. Neither
@@ -22,7 +22,7 @@ type ConflictError struct {
 func (e *ConflictError) Error() string {
 	cause := "the host and the sandbox both rewrote history"
 	if !e.Rewritten {
-		cause = "the host and the sandbox both changed " + ui.List(e.Paths)
+		cause = "the host and the sandbox both changed " + text.List(e.Paths)
 	}
 	return strings.Join([]string{
 		"sync conflict: " + cause,
@@ -38,18 +38,18 @@ func RestoreCommands(saved Saved, worktree, branch string, shared bool) string {
 }
 
 func restoreCommands(saved Saved, worktree, branch string, newCommits, shared bool) string {
-	git, tip := "  git -C "+ui.Quote(ui.Path(worktree)), saved.Ref
+	git, tip := "  git -C "+text.Quote(worktree), saved.Ref
 	if saved.Uncommitted {
 		tip += "^"
 	}
 	var lines []string
 	if newCommits {
-		lines = append(lines, git+" merge "+ui.Quote(tip))
+		lines = append(lines, git+" merge "+text.Quote(tip))
 	}
 	if saved.Uncommitted && !shared {
 		lines = append(lines, git+" stash apply "+saved.Ref)
 	}
-	return strings.Join(append(lines, "  docker sandbox sync-in "+ui.Quote(branch)+" --uncommitted"), "\n")
+	return strings.Join(append(lines, "  docker sandbox sync-in "+text.Quote(branch)+" --uncommitted"), "\n")
 }
 
 // PausedError means that one side is on another branch, or in the middle of a
@@ -61,9 +61,9 @@ type PausedError struct {
 }
 
 func (e *PausedError) Error() string {
-	text := fmt.Sprintf("sync is paused: %s. It resumes when both sides are on %q with no merge or rebase under way.", e.Obstacle, e.Branch)
+	message := fmt.Sprintf("sync is paused: %s. It resumes when both sides are on %q with no merge or rebase under way.", e.Obstacle, e.Branch)
 	if e.Saved.Ref != "" {
-		text += "\nThe sandbox's work is saved at " + e.Saved.Ref
+		message += "\nThe sandbox's work is saved at " + e.Saved.Ref
 	}
-	return text
+	return message
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // A file that is marked skip-worktree or assume-unchanged is hidden: git overlooks
@@ -89,5 +89,5 @@ func (r *round) explainBlockedFiles(ctx context.Context, s side, to Snapshot, er
 		return &ConflictError{Paths: paths}
 	}
 	return fmt.Errorf("sync would overwrite the sandbox's edits to %s, which git there is told to overlook; "+
-		"in the sandbox, run `git update-index --no-skip-worktree` and `--no-assume-unchanged` on them, and sync again", ui.List(paths))
+		"in the sandbox, run `git update-index --no-skip-worktree` and `--no-assume-unchanged` on them, and sync again", text.List(paths))
 }

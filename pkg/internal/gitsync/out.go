@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Out brings the sandbox's work to the host. It fails with a *ConflictError or
@@ -135,7 +136,7 @@ func (r *round) conflict(ctx context.Context, err error, host, sandbox Snapshot)
 	if err != nil {
 		return err
 	}
-	conflict.branch, conflict.worktree, conflict.shared = r.Branch, r.Worktree.Root, r.Layout.Shared
+	conflict.branch, conflict.worktree, conflict.shared = r.Branch, text.ShortPath(r.WorkDir, r.Worktree.Root), r.Layout.Shared
 	conflict.newCommits, r.result.Unsynced = !merged && sandbox.Head != r.state.Base.Head, true
 	return conflict
 }

@@ -43,6 +43,8 @@ type Syncer struct {
 	Executor Executor
 	// GitIsIdle, if set, reports that no git runs anywhere in the sandbox.
 	GitIsIdle func(context.Context) bool
+	// WorkDir is the user's working folder, from which advice shortens paths.
+	WorkDir string
 	// FirstBranch is the branch's name when the sandbox was made, if it has been renamed since.
 	FirstBranch string
 	// Renamed, if set, is asked for the branch's present name when the host's worktree is not on Branch.

@@ -26,12 +26,12 @@ func (w *Worker) Run(ctx context.Context, a Assignment) (url string, err error) 
 		}
 	}
 	if onIssues {
-		issues, err := upstream.Select(ctx, w.Manager.Console, a.Selection)
+		issues, err := upstream.Select(ctx, w.Manager.Events, a.Selection)
 		if err != nil {
 			return "", err
 		}
 		if len(issues) == 0 {
-			w.Manager.Console.Say("There is no open issue to work on.")
+			w.Manager.Events.Say("There is no open issue to work on.")
 			return "", nil
 		}
 		if err := upstream.workThrough(ctx, w, issues); err != nil {

@@ -44,7 +44,7 @@ func issueBranch(number int) string { return fmt.Sprint("issue-", number) }
 // Run works on the issues. One's failure does not stop the others.
 func (b Batch) Run(ctx context.Context, issues []forge.Issue) ([]Outcome, error) {
 	m := b.Template.Manager
-	if err := b.transfer(ctx, m.Console, func(ctx context.Context) error { return m.Fetch(ctx, b.remote) }); err != nil {
+	if err := b.transfer(ctx, m.Events, func(ctx context.Context) error { return m.Fetch(ctx, b.remote) }); err != nil {
 		return nil, fmt.Errorf("issues start from the remote's newest %s, which cannot be fetched: %w", b.base, err)
 	}
 	if err := os.MkdirAll(m.LogDir(), 0o700); err != nil {
@@ -101,7 +101,7 @@ func (b Batch) runIssue(ctx context.Context, issue forge.Issue, outcome *Outcome
 		outcome.Summary = worker.Summary
 		outcome.Branch, outcome.Log = worker.Branch, log.Name()
 		if err != nil {
-			worker.Manager.Console.Say("%v", err)
+			worker.Manager.Events.Say("%v", err)
 		}
 	}()
 

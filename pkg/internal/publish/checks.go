@@ -9,7 +9,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // WaitLimits bound the drive to green.
@@ -26,7 +26,7 @@ var errMerged = errors.New("merged")
 // commit before it are expected again, and hold the wait up if they are late.
 func (d *drive) awaitChecks(ctx context.Context, pull forge.Pull, earlier []forge.Check) ([]forge.Check, error) {
 	start, settled := time.Now(), -1
-	defer d.sandbox.Console.Step("Waiting for checks, for at most %s", d.Limits.Timeout)()
+	defer d.sandbox.Events.Step("Waiting for checks, for at most %s", d.Limits.Timeout)()
 	for {
 		// A conflict can arise at any time, and on GitHub it keeps the checks from starting.
 		if result, _, err := d.checkMerge(ctx, pull); err != nil {
@@ -47,7 +47,7 @@ func (d *drive) awaitChecks(ctx context.Context, pull forge.Pull, earlier []forg
 		if settled = -1; len(waiting) == 0 {
 			settled = len(checks)
 		} else if waited > d.Limits.Timeout {
-			return nil, agent.Incomplete("wait-timeout", fmt.Sprintf("still waiting for %s after %s; run this again, or raise --wait-timeout", ui.List(waiting), d.Limits.Timeout))
+			return nil, agent.Incomplete("wait-timeout", fmt.Sprintf("still waiting for %s after %s; run this again, or raise --wait-timeout", text.List(waiting), d.Limits.Timeout))
 		}
 		if err := pause(ctx, waited); err != nil {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // The forge itself remembers which comments are answered, so this survives a crash or a clean.
@@ -25,7 +25,7 @@ func answer(comments []forge.Comment, before, after string) string {
 	if before != after {
 		result = "pushed " + git.ID(after).Short()
 	}
-	return fmt.Sprintf("A coding agent read %s and %s.\n\n<!-- docker-sandbox answered: %s -->", ui.Count(len(comments), "review comment"), result, strings.Join(ids, " "))
+	return fmt.Sprintf("A coding agent read %s and %s.\n\n<!-- docker-sandbox answered: %s -->", text.Count(len(comments), "review comment"), result, strings.Join(ids, " "))
 }
 
 func (d *drive) unanswered(ctx context.Context, pull int) ([]forge.Comment, error) {

@@ -9,7 +9,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // drive takes one pull request to green.
@@ -32,7 +32,7 @@ func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker,
 	if err != nil || !options.Wait || pull.Merged {
 		return pull, err
 	}
-	s.Console.Say("Pull request: %s", pull.URL)
+	s.Events.Say("Pull request: %s", pull.URL)
 	if worker.onPull != nil {
 		worker.onPull(pull)
 	}
@@ -42,7 +42,7 @@ func (u *Upstream) Ship(ctx context.Context, s *sandbox.Sandbox, worker *Worker,
 		worker.report("waiting for checks")
 		checks, err = d.awaitChecks(ctx, pull, checks)
 		if errors.Is(err, errMerged) {
-			s.Console.Say("Pull request #%d has been merged.", pull.Number)
+			s.Events.Say("Pull request #%d has been merged.", pull.Number)
 			pull.Merged = true
 			return pull, nil
 		} else if err != nil {
@@ -70,9 +70,9 @@ func (d *drive) confirmGreen(ctx context.Context, pull forge.Pull, checks []forg
 		return err
 	}
 	if len(checks) == 0 {
-		d.sandbox.Console.Say("No check started within %s, so the repository seems to have none.", d.Limits.Grace)
+		d.sandbox.Events.Say("No check started within %s, so the repository seems to have none.", d.Limits.Grace)
 	} else {
-		d.sandbox.Console.Say("Green: %s passed.", ui.Count(len(checks), "check"))
+		d.sandbox.Events.Say("Green: %s passed.", text.Count(len(checks), "check"))
 	}
 	return nil
 }
@@ -83,20 +83,20 @@ func problems(failed []forge.Check, comments []forge.Comment) string {
 		parts = append(parts, fmt.Sprintf("check %q fails", check.Name))
 	}
 	if len(comments) > 0 {
-		parts = append(parts, ui.Count(len(comments), "review comment")+" to answer")
+		parts = append(parts, text.Count(len(comments), "review comment")+" to answer")
 	}
-	return ui.List(parts)
+	return text.List(parts)
 }
 
 func (d *drive) fix(ctx context.Context, pull forge.Pull, failed []forge.Check, comments []forge.Comment) (forge.Pull, error) {
-	d.sandbox.Console.Say("Handing to the agent: %s", problems(failed, comments))
+	d.sandbox.Events.Say("Handing to the agent: %s", problems(failed, comments))
 	d.worker.report("fixing")
 	logs := make([]string, len(failed))
 	for i, check := range failed {
 		var err error
 		if logs[i], err = d.forge.CheckLog(ctx, check); err != nil {
 			logs[i] = check.Description
-			d.sandbox.Console.Warn("cannot read the log of %q: %v", check.Name, err)
+			d.sandbox.Events.Warn("cannot read the log of %q: %v", check.Name, err)
 		}
 	}
 	if err := d.worker.work(ctx, fixPrompt(failed, logs, comments)); err != nil {

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Selection picks issues. Naming or labelling one vouches for it; with neither,
@@ -23,7 +23,7 @@ type Selection struct {
 func (s Selection) Empty() bool { return len(s.Numbers) == 0 && s.Label == "" }
 
 // Select returns the selected issues, oldest first.
-func (u *Upstream) Select(ctx context.Context, console *ui.Console, selection Selection) (issues []forge.Issue, err error) {
+func (u *Upstream) Select(ctx context.Context, console event.Reporter, selection Selection) (issues []forge.Issue, err error) {
 	if err := u.needForge("working on issues"); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (u *Upstream) taken(ctx context.Context, issue forge.Issue) (forge.Pull, bo
 // stops at the first that it cannot.
 func (u *Upstream) workThrough(ctx context.Context, worker *Worker, issues []forge.Issue) error {
 	for _, issue := range issues {
-		console := worker.Manager.Console
+		console := worker.Manager.Events
 		pull, taken, err := u.taken(ctx, issue)
 		switch {
 		case err != nil:
@@ -94,7 +94,7 @@ func (u *Upstream) resolve(ctx context.Context, worker *Worker, issue forge.Issu
 	if done, err := readProgress(s); err != nil {
 		return err
 	} else if slices.Contains(done.Issues, issue.Number) {
-		s.Console.Say("Issue #%d is done on this branch already", issue.Number)
+		s.Events.Say("Issue #%d is done on this branch already", issue.Number)
 		return nil
 	}
 	prompt, err := u.issuePrompt(ctx, issue)
@@ -117,7 +117,7 @@ func (u *Upstream) resolve(ctx context.Context, worker *Worker, issue forge.Issu
 	if err != nil {
 		return err
 	}
-	s.Console.Say("Issue #%d: %s", issue.Number, issue.Title)
+	s.Events.Say("Issue #%d: %s", issue.Number, issue.Title)
 	worker.report("working")
 	if err := worker.work(ctx, prompt); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // The forge gets --wait-timeout, within these bounds, to work out whether a pull request can be merged.
@@ -104,17 +104,17 @@ func (d *drive) tryMerge(ctx context.Context, status forge.MergeStatus) (conflic
 func (d *drive) conflictError(pull forge.Pull, status forge.MergeStatus) error {
 	where := ""
 	if d.trial.isFor(status) && len(d.trial.conflicts) > 0 {
-		where = " in " + ui.List(d.trial.conflicts)
+		where = " in " + text.List(d.trial.conflicts)
 	}
 	return agent.Incomplete("merge-conflict", fmt.Sprintf(
 		"pull request %s conflicts with %s%s; run `git -C %s pull --no-rebase %s %s`, resolve the conflict and commit, then run `docker sandbox publish %s --wait`",
-		pull.URL, status.Base, where, ui.Quote(ui.Path(d.sandbox.Worktree())), ui.Quote(d.remote), ui.Quote(status.Base), ui.Quote(d.sandbox.Branch)))
+		pull.URL, status.Base, where, text.Quote(d.sandbox.Events.Path(d.sandbox.Worktree())), text.Quote(d.remote), text.Quote(status.Base), text.Quote(d.sandbox.Branch)))
 }
 
 // awaitMergeable returns nil once pull is known to be mergeable or merged.
 func (d *drive) awaitMergeable(ctx context.Context, pull forge.Pull) error {
 	limit := min(max(d.Limits.Timeout, minMergeWait), maxMergeWait)
-	defer d.sandbox.Console.Step("Waiting at most %s to hear whether the pull request can be merged", limit)()
+	defer d.sandbox.Events.Step("Waiting at most %s to hear whether the pull request can be merged", limit)()
 	for start := time.Now(); ; {
 		result, status, err := d.checkMerge(ctx, pull)
 		if err != nil || result != undecided {

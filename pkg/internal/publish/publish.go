@@ -10,7 +10,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Options are the flags of publish.
@@ -46,7 +46,7 @@ func (u *Upstream) publish(ctx context.Context, s *sandbox.Sandbox, options Opti
 	var open forge.Pull
 	for _, pull := range pulls {
 		if pull.Merged && pull.Head == string(tip) {
-			s.Console.Say("Pull request #%d is merged already", pull.Number)
+			s.Events.Say("Pull request #%d is merged already", pull.Number)
 			return pull, nil
 		} else if !pull.Merged && open.Number == 0 {
 			open = pull
@@ -63,7 +63,7 @@ func (u *Upstream) publish(ctx context.Context, s *sandbox.Sandbox, options Opti
 		return forge.Pull{}, err
 	}
 	if u.forge == nil {
-		s.Console.Say("Pushed. Remote %q is on no known forge, so no pull request was opened; `forge` in sandbox.yaml names one.", u.remote)
+		s.Events.Say("Pushed. Remote %q is on no known forge, so no pull request was opened; `forge` in sandbox.yaml names one.", u.remote)
 		return forge.Pull{}, nil
 	}
 	pull, err := u.writePull(ctx, s, open, commits, options)
@@ -99,7 +99,7 @@ func (u *Upstream) commits(ctx context.Context, s *sandbox.Sandbox, tip git.ID) 
 		commits, err = s.CommitsSince(ctx, "")
 	}
 	if err == nil && len(commits) == 0 {
-		err = fmt.Errorf("branch %q has no commit that %s lacks, so there is nothing to publish; see `docker sandbox diff %s`", s.Branch, s.Base, ui.Quote(s.Branch))
+		err = fmt.Errorf("branch %q has no commit that %s lacks, so there is nothing to publish; see `docker sandbox diff %s`", s.Branch, s.Base, text.Quote(s.Branch))
 	}
 	return commits, err
 }
@@ -113,7 +113,7 @@ func withoutSecrets(ctx context.Context, s *sandbox.Sandbox, commits []git.Commi
 	hidden := agent.HideInCommits(secrets, commits)
 	for n, commit := range commits {
 		if commit != hidden[n] {
-			s.Console.Warn("the message of commit %s holds an API key or a value from `env`. The pull request's text hides it, "+
+			s.Events.Warn("the message of commit %s holds an API key or a value from `env`. The pull request's text hides it, "+
 				"but the commit is pushed as it is; if that value is secret, revoke it", commit.ID.Short())
 		}
 	}

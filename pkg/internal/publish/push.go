@@ -8,13 +8,13 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // push makes the remote's branch point at tip. It replaces only commits that
 // came from here, and only if the remote has not moved since we looked.
 func (u *Upstream) push(ctx context.Context, s *sandbox.Sandbox, tip git.ID, commits []git.Commit) error {
-	s.Console.Say("Pushing %s to %s", s.Branch, u.remote)
+	s.Events.Say("Pushing %s to %s", s.Branch, u.remote)
 	published, err := u.remoteTip(ctx, s, s.Branch)
 	if err != nil {
 		return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, then run this again: %w", u.remote, err)
@@ -38,7 +38,7 @@ func (u *Upstream) push(ctx context.Context, s *sandbox.Sandbox, tip git.ID, com
 	if err != nil {
 		return err
 	}
-	err = u.transfer(ctx, s.Console, func(ctx context.Context) error { return s.Repo.Push(ctx, u.remote, s.Branch, tip, published) })
+	err = u.transfer(ctx, s.Events, func(ctx context.Context) error { return s.Repo.Push(ctx, u.remote, s.Branch, tip, published) })
 	if err != nil {
 		return fmt.Errorf("the push failed, and the work is still on branch %q; correct the cause, then run this again: %w", s.Branch, err)
 	}
@@ -71,8 +71,8 @@ func (u *Upstream) checkReplaceable(ctx context.Context, s *sandbox.Sandbox, pub
 			return err
 		}
 		return fmt.Errorf("%s/%s has %s that someone else pushed, such as %s %q by %s; run `git -C %s pull --rebase %s %s`, then publish again",
-			u.remote, s.Branch, ui.Count(len(foreign), "commit"), newest[0].ID.Short(), newest[0].Subject, newest[0].Author,
-			ui.Quote(ui.Path(s.Worktree())), ui.Quote(u.remote), ui.Quote(s.Branch))
+			u.remote, s.Branch, text.Count(len(foreign), "commit"), newest[0].ID.Short(), newest[0].Subject, newest[0].Author,
+			text.Quote(s.Events.Path(s.Worktree())), text.Quote(u.remote), text.Quote(s.Branch))
 	}
 	return s.SaveCommit(ctx, "remote", published)
 }
@@ -84,6 +84,6 @@ func saveIfOverwritten(ctx context.Context, s *sandbox.Sandbox, published, tip g
 	if err != nil || !slices.ContainsFunc(ours, func(id git.ID) bool { return slices.Contains(pushed, id) }) {
 		return err
 	}
-	s.Console.Warn("a forced push has removed commits that you published, and `git pull --rebase` will drop them here too")
+	s.Events.Warn("a forced push has removed commits that you published, and `git pull --rebase` will drop them here too")
 	return s.SaveCommit(ctx, "overwritten", tip)
 }

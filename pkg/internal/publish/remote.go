@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // transfer runs work, in which git talks to the remote. Git itself waits for ever on one that
 // has stopped answering. There is no spinner, as git may be asking for a password.
-func (u *Upstream) transfer(ctx context.Context, console *ui.Console, work func(context.Context) error) error {
+func (u *Upstream) transfer(ctx context.Context, console event.Reporter, work func(context.Context) error) error {
 	return deadline.Wait{
 		For: fmt.Sprintf("git's transfer with %q", u.remote), Limit: 30 * time.Minute,
 		Advice: "if there is that much to transfer, push or fetch with git yourself first",
@@ -23,7 +23,7 @@ func (u *Upstream) transfer(ctx context.Context, console *ui.Console, work func(
 
 // remoteTip asks the remote where a branch is, and fetches that commit.
 func (u *Upstream) remoteTip(ctx context.Context, s *sandbox.Sandbox, branch string) (tip git.ID, err error) {
-	err = u.transfer(ctx, s.Console, func(ctx context.Context) (err error) {
+	err = u.transfer(ctx, s.Events, func(ctx context.Context) (err error) {
 		tip, err = s.Repo.RemoteTip(ctx, u.remote, branch)
 		return err
 	})

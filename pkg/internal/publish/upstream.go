@@ -40,7 +40,7 @@ func Open(ctx context.Context, m *sandbox.Manager, options Options) (*Upstream, 
 	if u.remote = m.Repo.Remote(u.base); u.remote == "" {
 		return nil, errors.New("the repository has no remote to publish to; add one with `git remote add`")
 	}
-	u.forge, err = forge.Open(ctx, m.Repo, u.remote, cfg.Forge, func(notice string) { m.Console.Say("%s", notice) })
+	u.forge, err = forge.Open(ctx, m.Repo, u.remote, cfg.Forge, func(notice string) { m.Events.Say("%s", notice) })
 	if errors.Is(err, forge.ErrUnknown) {
 		u.forge, err = nil, nil
 	}

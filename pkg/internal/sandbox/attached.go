@@ -36,14 +36,14 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 	// The user may be here to repair whatever makes this fail.
 	before := s.syncQuietly(ctx, syncer.Follow)
 	if before != nil && ctx.Err() == nil {
-		s.Console.Warn("%v", before)
+		s.Events.Warn("%v", before)
 	}
 	runErr := s.followCommits(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
 	after := s.syncQuietly(context.WithoutCancel(ctx), syncer.Out)
 	if _, paused := errors.AsType[*gitsync.PausedError](after); paused && before != nil && before.Error() == after.Error() {
 		return runErr
 	} else if after != nil && (runErr != nil || paused) {
-		s.Console.Warn("%v", after)
+		s.Events.Warn("%v", after)
 		return runErr
 	}
 	return errors.Join(runErr, after)
@@ -51,7 +51,7 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 
 // syncQuietly is for a sync that the user has not asked for. It shows only if it is slow.
 func (s *Sandbox) syncQuietly(ctx context.Context, sync func(context.Context) (gitsync.Result, error)) error {
-	done := s.Console.SlowStep("Syncing")
+	done := s.Events.SlowStep("Syncing")
 	result, err := sync(ctx)
 	done()
 	return s.report(ctx, result, err)
@@ -98,7 +98,7 @@ func (s *Sandbox) followCommits(ctx context.Context, hold bool, work func() erro
 				last = ""
 			} else if err.Error() != last {
 				last = err.Error()
-				s.Console.Warn("%s", last)
+				s.Events.Warn("%s", last)
 			}
 		}
 	}()

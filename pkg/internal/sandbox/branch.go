@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Side is the local or the remote version of a branch. The zero Side is "ask".
@@ -50,7 +51,7 @@ func (s *Sandbox) planBranch(ctx context.Context, options StartOptions) (branchP
 	case options.Use == Local && facts.local == "":
 		return branchPlan{}, fmt.Errorf("--use local: branch %q exists only as %s; pass --use remote", s.Branch, facts.remoteName())
 	case options.From != "":
-		s.Console.Warn("branch %q exists already, so --from is ignored", s.Branch)
+		s.Events.Warn("branch %q exists already, so --from is ignored", s.Branch)
 	}
 	side, err := s.chooseSide(ctx, facts, options)
 	if side == Remote {
@@ -62,12 +63,12 @@ func (s *Sandbox) planBranch(ctx context.Context, options StartOptions) (branchP
 func (s *Sandbox) branchFacts(ctx context.Context, options StartOptions) (branchFacts, error) {
 	facts := branchFacts{name: s.Branch, remote: s.Repo.Remote(s.Branch)}
 	if facts.remote == "" {
-		s.Console.Say("The repository has no remote, so only local branches are considered.")
+		s.Events.Say("The repository has no remote, so only local branches are considered.")
 	} else if !options.NoFetch {
 		if err := s.Fetch(ctx, facts.remote); ctx.Err() != nil {
 			return facts, ctx.Err()
 		} else if err != nil {
-			s.Console.Warn("could not fetch from %s, going on with what is known: %v", facts.remote, err)
+			s.Events.Warn("could not fetch from %s, going on with what is known: %v", facts.remote, err)
 		}
 	}
 	top, _, _ := strings.Cut(s.Branch, "/")
@@ -102,8 +103,8 @@ func (m *Manager) Fetch(ctx context.Context, remote string) error {
 	}
 	defer unlock()
 	// No spinner: git may be asking for a password on the terminal.
-	m.Console.Say("Fetching from %s", remote)
-	wait := deadline.Wait{For: "the fetch from " + remote, Limit: fetchLimit, Advice: "run `git fetch " + ui.Quote(remote) + "` yourself, or pass --no-fetch"}
+	m.Events.Say("Fetching from %s", remote)
+	wait := deadline.Wait{For: "the fetch from " + remote, Limit: fetchLimit, Advice: "run `git fetch " + text.Quote(remote) + "` yourself, or pass --no-fetch"}
 	return wait.Do(ctx, func(ctx context.Context) error { return m.Repo.Fetch(ctx, remote) })
 }
 
@@ -121,9 +122,9 @@ func (s *Sandbox) planNewBranch(ctx context.Context, facts branchFacts, options 
 		}
 		from := cmp.Or(options.From, s.Base)
 		if options.Yes {
-			s.Console.Say("Creating branch %q from %s", s.Branch, from)
+			s.Events.Say("Creating branch %q from %s", s.Branch, from)
 		} else {
-			err = s.Console.Confirm(ctx, fmt.Sprintf("Create branch %q from %s?", s.Branch, from), true, "-y")
+			err = event.Confirm(ctx, s.Asker, event.Question{ID: "create-branch", Text: fmt.Sprintf("Create branch %q from %s?", s.Branch, from), YesByDefault: true, Flag: "-y"})
 		}
 		return branchPlan{branchFacts: facts, target: target}, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // CleanOptions are the flags of clean.
@@ -58,7 +57,7 @@ func (m *Manager) Clean(ctx context.Context, branch string, options CleanOptions
 	if err == nil {
 		err = s.removeFromEngine(ctx, e, containers, options)
 	} else if options.Force && s.isOutOfReach(ctx, err) {
-		s.Console.Warn("the engine that was at %s is out of reach; whatever is there of project %s is left behind", s.Engine.Host, s.Project)
+		s.Events.Warn("the engine that was at %s is out of reach; whatever is there of project %s is left behind", s.Engine.Host, s.Project)
 		err = nil
 	}
 	if err != nil {
@@ -90,7 +89,7 @@ func (s *Sandbox) overrideRecord(ctx context.Context, cause error) (done bool, e
 	if err == nil || !s.isOutOfReach(ctx, err) {
 		return false, err
 	}
-	s.Console.Warn("%v\nOnly the record is removed; the worktree and whatever an engine has of project %s are left behind", err, s.Project)
+	s.Events.Warn("%v\nOnly the record is removed; the worktree and whatever an engine has of project %s are left behind", err, s.Project)
 	return true, s.forget(ctx)
 }
 
@@ -105,9 +104,9 @@ func (s *Sandbox) spareSharedWorktree(ctx context.Context, options *CleanOptions
 		return err
 	}
 	if !options.Force && !s.Temporary {
-		return fmt.Errorf("%s is also the worktree of sandbox %q; clean that first, or leave out --worktree", ui.Path(s.Worktree()), states[at].Branch)
+		return fmt.Errorf("%s is also the worktree of sandbox %q; clean that first, or leave out --worktree", shortPath(s.Worktree()), states[at].Branch)
 	}
-	s.Console.Say("Keeping branch %q and %s, which sandbox %q uses.", s.Branch, ui.Path(s.Worktree()), states[at].Branch)
+	s.Events.Say("Keeping branch %q and %s, which sandbox %q uses.", s.Branch, shortPath(s.Worktree()), states[at].Branch)
 	options.Worktree = false
 	return nil
 }
@@ -153,7 +152,7 @@ func (s *Sandbox) removeFromEngine(ctx context.Context, e *engine.Engine, contai
 	if err != nil {
 		return err
 	}
-	defer s.Console.Step("Removing %s", s.Branch)()
+	defer s.Events.Step("Removing %s", s.Branch)()
 	if err := e.Destroy(ctx, s.Project); err != nil || !options.Images {
 		return err
 	}
@@ -172,7 +171,7 @@ func (s *Sandbox) forget(ctx context.Context) error {
 	if err := s.releaseClaim(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		s.Console.Warn("the claim on the sandbox's ports stays: %v", err)
+		s.Events.Warn("the claim on the sandbox's ports stays: %v", err)
 	}
 	if cache, err := store.CacheDir(); err == nil {
 		_ = os.Remove(filepath.Join(cache, "decoys", s.ID))

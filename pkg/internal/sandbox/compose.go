@@ -8,7 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Compose runs any Compose command on the sandbox's project, with start's check of
@@ -40,7 +40,7 @@ func (s *Sandbox) beforeContainersGo(ctx context.Context) error {
 	defer s.Close()
 	if _, err := s.saveWork(ctx); err != nil {
 		return fmt.Errorf("the work of sandbox %q could not be saved, so Compose has removed nothing: %w\n"+
-			"`docker sandbox stop %s` removes the containers even so, and keeps the work in the volumes", s.Branch, err, ui.Quote(s.Branch))
+			"`docker sandbox stop %s` removes the containers even so, and keeps the work in the volumes", s.Branch, err, text.Quote(s.Branch))
 	}
 	s.keepNetworkLog(ctx, containers)
 	return nil

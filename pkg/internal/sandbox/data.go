@@ -11,7 +11,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // OwnStack is the value of --data-from that means the user's own Compose stack. No branch can have this name.
@@ -24,7 +24,7 @@ func (l *launch) planData(ctx context.Context) error {
 		return nil
 	}
 	if from == l.Branch || !l.isNew && !l.DataDue {
-		return fmt.Errorf("sandbox %q has data of its own, which --data-from would replace; run `docker sandbox clean %s` first", l.Branch, ui.Quote(l.Branch))
+		return fmt.Errorf("sandbox %q has data of its own, which --data-from would replace; run `docker sandbox clean %s` first", l.Branch, text.Quote(l.Branch))
 	}
 	l.DataFrom, l.DataDue = from, true
 	if from == OwnStack {
@@ -116,14 +116,14 @@ func (l *launch) copyData(ctx context.Context) error {
 		}
 	}
 	if len(copied) == 0 {
-		l.Console.Warn("%q has no volume that this one's services use, so no data is copied", l.DataFrom)
+		l.Events.Warn("%q has no volume that this one's services use, so no data is copied", l.DataFrom)
 	} else {
-		done := l.Console.Step("Copying the data of %s", l.DataFrom)
+		done := l.Events.Step("Copying the data of %s", l.DataFrom)
 		err := l.engine.CloneVolumes(ctx, clone)
 		if done(); err != nil {
 			return err
 		}
-		l.Console.Say("Copied from %s: %s", l.DataFrom, ui.List(copied))
+		l.Events.Say("Copied from %s: %s", l.DataFrom, text.List(copied))
 		// The data is seeded already, if the source's hook has run.
 		l.PostCreateDue = !source.seeded
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // keepsBranch reports whether the branch is one that clean never deletes.
@@ -24,7 +23,7 @@ func (s *Sandbox) keepsBranch() bool {
 // what it can of them first.
 func (s *Sandbox) removeWorktree(ctx context.Context, force bool) error {
 	if !s.ownsWorktree() {
-		s.Console.Say("Keeping branch %q and %s, which docker sandbox did not make.", s.Branch, ui.Path(s.Worktree()))
+		s.Events.Say("Keeping branch %q and %s, which docker sandbox did not make.", s.Branch, shortPath(s.Worktree()))
 		return nil
 	}
 	worktree, err := s.openWorktree(ctx)
@@ -38,7 +37,7 @@ func (s *Sandbox) removeWorktree(ctx context.Context, force bool) error {
 	if err := s.saveWorktree(ctx, worktree, tip); err != nil && (!force || ctx.Err() != nil) {
 		return err
 	} else if err != nil {
-		s.Console.Warn("discarding the worktree's files, which could not be saved: %v", err)
+		s.Events.Warn("discarding the worktree's files, which could not be saved: %v", err)
 	}
 	return s.deleteWorktree(ctx, worktree, tip)
 }
@@ -116,7 +115,7 @@ func (s *Sandbox) removeBranch(ctx context.Context, tip git.ID) error {
 		return err
 	}
 	if now != tip && now != "" || s.keepsBranch() || slices.ContainsFunc(worktrees, func(w git.Worktree) bool { return w.Branch == s.Branch }) {
-		s.Console.Say("Keeping branch %q.", s.Branch)
+		s.Events.Say("Keeping branch %q.", s.Branch)
 		return nil
 	}
 	return s.Repo.DeleteBranch(ctx, s.Branch)
@@ -139,7 +138,7 @@ func (s *Sandbox) emptyTrash(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = e.Exec(ctx, helper, engine.Process{Args: []string{"find", "/trash", "-mindepth", "1", "-delete"}, Stderr: s.Console})
+	err = e.Exec(ctx, helper, engine.Process{Args: []string{"find", "/trash", "-mindepth", "1", "-delete"}, Stderr: s.Events})
 	if err := errors.Join(err, e.Remove(ctx, helper)); err != nil {
 		return fmt.Errorf("%s holds files of another user; delete it as root (%s)", s.trash(), err.Error())
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // NotFoundError means that a branch has no sandbox.
@@ -19,7 +19,7 @@ type NotFoundError struct {
 }
 
 func (e *NotFoundError) Error() string {
-	return fmt.Sprintf("branch %q has no sandbox; start one with `docker sandbox start %s`, or see `docker sandbox list`%s", e.Branch, ui.Quote(e.Branch), e.hint)
+	return fmt.Sprintf("branch %q has no sandbox; start one with `docker sandbox start %s`, or see `docker sandbox list`%s", e.Branch, text.Quote(e.Branch), e.hint)
 }
 
 // Open returns the sandbox of branch, which the caller must Close.

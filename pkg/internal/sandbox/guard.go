@@ -13,7 +13,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // trusted is the main checkout's definition before a sandbox was synced into it.
@@ -70,7 +70,7 @@ func (s *Sandbox) guardDefinition(ctx context.Context, sync func() error) error 
 		return errors.Join(syncErr, err)
 	}
 	if err := s.checkTrust(); err != nil {
-		s.Console.Warn("%v", err)
+		s.Events.Warn("%v", err)
 	}
 	return syncErr
 }
@@ -82,7 +82,7 @@ func (m *Manager) checkTrust() error {
 	}
 	if paths := record.changes(project.ReadDefinition(m.Repo.Root, "")); len(paths) > 0 {
 		return fmt.Errorf("a sandbox's work has changed the main checkout's definition, in %s; undo that, or see and approve it with `docker sandbox start -d --branch-definition %s`",
-			ui.List(m.relative(paths)), ui.Quote(record.Branch))
+			text.List(m.relative(paths)), text.Quote(record.Branch))
 	}
 	if record.Syncing {
 		return nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Diff prints the sandbox's work since the merge base, uncommitted work included.
@@ -97,7 +97,7 @@ func (s *Sandbox) CommitsSince(ctx context.Context, since git.ID) ([]git.Commit,
 func (s *Sandbox) SaveCommit(ctx context.Context, label string, id git.ID) error {
 	saved, _, err := s.archive().Save(ctx, label, id)
 	if err == nil {
-		s.Console.Say("Saved %s at %s", saved.Describe(), saved.Ref)
+		s.Events.Say("Saved %s at %s", saved.Describe(), saved.Ref)
 	}
 	return err
 }
@@ -112,7 +112,7 @@ func (s *Sandbox) CommittedTip(ctx context.Context) (git.ID, error) {
 		if status, err := worktree.Status(ctx); err != nil {
 			return "", err
 		} else if !status.Clean() {
-			return "", fmt.Errorf("%s has uncommitted work in %s; commit it, or set it aside with `git stash --include-untracked`", ui.Path(worktree.Root), ui.List(status.Paths()))
+			return "", fmt.Errorf("%s has uncommitted work in %s; commit it, or set it aside with `git stash --include-untracked`", shortPath(worktree.Root), text.List(status.Paths()))
 		}
 	}
 	return s.Repo.Resolve(ctx, git.BranchRef(s.Branch))

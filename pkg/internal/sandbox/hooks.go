@@ -14,7 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // runDueHooks runs the hooks that are due. Each stays due until it has succeeded.
@@ -61,7 +61,7 @@ func (s *Sandbox) runHook(ctx context.Context, name string, hook config.Hook) er
 	if hook.Run == "" {
 		return nil
 	}
-	s.Console.Say("Running %s: %s", name, hook.Run)
+	s.Events.Say("Running %s: %s", name, hook.Run)
 	err := s.execHidingSecrets(ctx, cmp.Or(hook.Service, project.Workspace), []string{"sh", "-ec", hook.Run})
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok {
 		return fmt.Errorf("hook %s failed with %s; correct the cause and run this command again, which repeats the hook", name, exit.Error())
@@ -82,15 +82,15 @@ func (s *Sandbox) execHidingSecrets(ctx context.Context, service string, args []
 		return err
 	}
 	if len(cfg.Env.SecretValues(nil)) == 0 { // then a progress bar need not wait for its line to end
-		return e.Exec(ctx, id, engine.Process{Args: args, Stdout: s.Console, Stderr: s.Console})
+		return e.Exec(ctx, id, engine.Process{Args: args, Stdout: s.Events, Stderr: s.Events})
 	}
 	environment, err := e.Environment(ctx, id)
 	if err != nil {
 		return err
 	}
 	secrets := secret.NewSet(cfg.Env.SecretValues(types.NewMapping(environment))...)
-	stdout, flushStdout := secrets.Writer(s.Console, nil)
-	stderr, flushStderr := secrets.Writer(s.Console, nil)
+	stdout, flushStdout := secrets.Writer(s.Events, nil)
+	stderr, flushStderr := secrets.Writer(s.Events, nil)
 	defer flushStderr()
 	defer flushStdout()
 	return e.Exec(ctx, id, engine.Process{Args: args, Stdout: stdout, Stderr: stderr})
@@ -108,7 +108,7 @@ func (s *Sandbox) PostSyncInIfAlone(ctx context.Context) error {
 		return err
 	}
 	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && c.Running }) {
-		s.Console.Say("postSyncIn has not run for the latest code, since another agent is at work; `docker sandbox sync-in %s --uncommitted` runs it", ui.Quote(s.Branch))
+		s.Events.Say("postSyncIn has not run for the latest code, since another agent is at work; `docker sandbox sync-in %s --uncommitted` runs it", text.Quote(s.Branch))
 		return nil
 	}
 	return s.PostSyncIn(ctx, false)

@@ -14,7 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // RestartFromInside is a restart that the sandbox has asked for, through its agent
@@ -37,7 +37,7 @@ func (s *Sandbox) RestartFromInside(ctx context.Context, log io.Writer, services
 	}
 	defer current.Close()
 	if current.ToolImage == "" { // nor is it known which services reach the host
-		return fmt.Errorf("the sandbox's record has been rebuilt, so the user must first run `docker sandbox start -d %s`", ui.Quote(branch))
+		return fmt.Errorf("the sandbox's record has been rebuilt, so the user must first run `docker sandbox start -d %s`", text.Quote(branch))
 	}
 	r := &innerRestart{Sandbox: current, services: services, build: build}
 	if r.engine, _, err = r.Running(ctx, project.Workspace); err != nil {

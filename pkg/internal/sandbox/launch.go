@@ -18,7 +18,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // launch is one start in progress.
@@ -71,7 +71,7 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 	}
 	if _, failed := errors.AsType[*engine.ServiceError](err); failed {
-		return fmt.Errorf("%w\nCorrect the cause and start again, or remove the sandbox with `docker sandbox clean %s`", err, ui.Quote(l.Branch))
+		return fmt.Errorf("%w\nCorrect the cause and start again, or remove the sandbox with `docker sandbox clean %s`", err, text.Quote(l.Branch))
 	}
 	return err
 }

@@ -129,7 +129,7 @@ func (l *lister) describe(ctx context.Context, repo *git.Repo, state State) (Inf
 		if state.Repairable() {
 			info.State = "damaged"
 		}
-		l.Console.Warn("sandbox %q: %s", state.Branch, info.Problem)
+		l.Events.Warn("sandbox %q: %s", state.Branch, info.Problem)
 		return info, nil
 	}
 	view := l.engines[state.Engine.Host]
@@ -140,7 +140,7 @@ func (l *lister) describe(ctx context.Context, repo *git.Repo, state State) (Inf
 		if view.err != nil && state.Engine.Host == l.Engines.Current().Host {
 			return Info{}, view.err
 		} else if view.err != nil {
-			l.Console.Warn("%v", view.err)
+			l.Events.Warn("%v", view.err)
 		}
 	}
 	if containers := view.byProject[state.Project]; len(containers) > 0 {
@@ -149,7 +149,7 @@ func (l *lister) describe(ctx context.Context, repo *git.Repo, state State) (Inf
 	problem := view.err
 	if problem == nil {
 		if problem = l.checkSameEngine(ctx, view, repo, state); problem != nil {
-			l.Console.Warn("%v", problem)
+			l.Events.Warn("%v", problem)
 		}
 	}
 	if problem != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // lostVolumes returns those of wanted that were made once and are not present.
@@ -47,28 +47,28 @@ func (l *launch) noticeLostVolumes(ctx context.Context) error {
 	for i := range lost {
 		lost[i] = strings.TrimPrefix(lost[i], l.Project+"_")
 	}
-	l.Console.Warn("the data of sandbox %q is gone from the engine, in %s; it starts empty there, and its hooks run again", l.Branch, ui.List(lost))
+	l.Events.Warn("the data of sandbox %q is gone from the engine, in %s; it starts empty there, and its hooks run again", l.Branch, text.List(lost))
 	l.PostSyncInDue, l.PostCreateDue = true, true
 	return l.record()
 }
 
 // reportLostRepository is for after sync has had to make the private repository anew.
 func (s *Sandbox) reportLostRepository(ctx context.Context) error {
-	s.Console.Warn("the sandbox's own repository was gone, with any work that had not been synced or saved; it is made anew from the host's branch")
+	s.Events.Warn("the sandbox's own repository was gone, with any work that had not been synced or saved; it is made anew from the host's branch")
 	saved, err := s.savedOffBranch(ctx)
 	if err != nil {
 		return err
 	}
 	const shown = 5
 	for _, work := range saved[max(len(saved)-shown, 0):] {
-		s.Console.Say("Saved %s, and not on the branch: %s, at %s", ui.Ago(work.Time), work.Describe(), work.Ref)
+		s.Events.Say("Saved %s, and not on the branch: %s, at %s", text.Ago(work.Time), work.Describe(), work.Ref)
 	}
 	if len(saved) > shown {
-		s.Console.Say("`docker sandbox inspect %s` lists %d more.", ui.Quote(s.Branch), len(saved)-shown)
+		s.Events.Say("`docker sandbox inspect %s` lists %d more.", text.Quote(s.Branch), len(saved)-shown)
 	}
 	for _, work := range slices.Backward(saved) {
 		if work.Label == "sandbox" {
-			s.Console.Say("To bring the latest back:\n%s", gitsync.RestoreCommands(work, s.Worktree(), s.Branch, s.Mode == config.Mount))
+			s.Events.Say("To bring the latest back:\n%s", gitsync.RestoreCommands(work, s.Events.Path(s.Worktree()), s.Branch, s.Mode == config.Mount))
 			break
 		}
 	}

@@ -9,18 +9,19 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // Manager finds and makes the sandboxes of one repository.
 type Manager struct {
 	Repo    *git.Repo // the main checkout
 	Engines *engine.Pool
-	Console *ui.Console
+	Events  event.Reporter
+	Asker   event.Asker
 }
 
 // Sandbox is one branch's worktree, Compose project, private repository and ports.
@@ -33,11 +34,11 @@ type Sandbox struct {
 
 // Quiet returns a manager for work in the background, which writes only to log.
 func (m *Manager) Quiet(log io.Writer) *Manager {
-	console := ui.New(ui.Options{Err: log})
-	return &Manager{Repo: m.Repo, Engines: m.Engines.Quiet(console), Console: console}
+	console := m.Events.ToLog(log)
+	return &Manager{Repo: m.Repo, Engines: m.Engines.Quiet(console), Events: console, Asker: event.Nobody{}}
 }
 
-func (m *Manager) warn(notice string) { m.Console.Warn("%s", notice) }
+func (m *Manager) warn(notice string) { m.Events.Warn("%s", notice) }
 
 // Config reads sandbox.yaml from the main checkout. It fails while that holds a
 // change to the definition that came from a sandbox and is not approved.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // chooseMode returns the mode and, if nobody asked for it, the reason.
@@ -18,11 +18,11 @@ func (s *Sandbox) chooseMode(flag config.Mode, cfg config.Config) (mode config.M
 	}
 	switch mode = cmp.Or(flag, s.Mode); {
 	case s.Mode != "" && mode != s.Mode:
-		return "", "", fmt.Errorf("sandbox %q is in %s mode; run `docker sandbox clean %s`, then start it with --mode %s", s.Branch, s.Mode, ui.Quote(s.Branch), mode)
+		return "", "", fmt.Errorf("sandbox %q is in %s mode; run `docker sandbox clean %s`, then start it with --mode %s", s.Branch, s.Mode, text.Quote(s.Branch), mode)
 	case reason != "" && mode == config.Mount && s.Mode == "":
 		return "", "", fmt.Errorf("mount mode cannot work, because %s; pass --mode copy", reason)
 	case reason != "" && mode == config.Mount:
-		return "", "", fmt.Errorf("mount mode cannot work, because %s; run `docker sandbox clean %s` and start again", reason, ui.Quote(s.Branch))
+		return "", "", fmt.Errorf("mount mode cannot work, because %s; run `docker sandbox clean %s` and start again", reason, text.Quote(s.Branch))
 	case reason != "" && mode == "":
 		return config.Copy, reason, nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // keptRequests is how many different requests outlive a gateway's container.
@@ -27,7 +27,7 @@ func (s State) Contained() bool { return slices.Contains(s.Services, gateway.Ser
 func (s *Sandbox) NetworkLog(ctx context.Context) ([]gateway.Request, error) {
 	requests, err := s.requests(ctx)
 	if err == nil && len(requests) == 0 && !s.Contained() {
-		return nil, fmt.Errorf("sandbox %q has no gateway, so nothing is logged; set network.allow in %s, even to [], and run `docker sandbox start -d %s`", s.Branch, config.FileName, ui.Quote(s.Branch))
+		return nil, fmt.Errorf("sandbox %q has no gateway, so nothing is logged; set network.allow in %s, even to [], and run `docker sandbox start -d %s`", s.Branch, config.FileName, text.Quote(s.Branch))
 	}
 	return gateway.Tally(requests), err
 }
@@ -44,7 +44,7 @@ func (s *Sandbox) WatchDenials(ctx context.Context) func() []gateway.Request {
 	return func() []gateway.Request {
 		requests, err := s.requests(context.WithoutCancel(ctx))
 		if err != nil {
-			s.Console.Warn("the gateway's log cannot be read: %v", err)
+			s.Events.Warn("the gateway's log cannot be read: %v", err)
 		}
 		return gateway.Denied(requests, since)
 	}
@@ -115,7 +115,7 @@ func (s *Sandbox) keepNetworkLog(ctx context.Context, containers []engine.Contai
 		err = store.Write(s.networkFile(), requests[max(len(requests)-keptRequests, 0):])
 	}
 	if err != nil && ctx.Err() == nil {
-		s.Console.Warn("the gateway's log could not be kept: %v", err)
+		s.Events.Warn("the gateway's log could not be kept: %v", err)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // plan checks all that can be checked and asks every question. Its last steps
@@ -62,16 +61,16 @@ func (l *launch) plan(ctx context.Context) (err error) {
 			return err
 		}
 	} else if l.options.Use == Remote {
-		l.Console.Warn("branch %q has a worktree already, so --use is ignored", l.Branch)
+		l.Events.Warn("branch %q has a worktree already, so --use is ignored", l.Branch)
 	}
 	if l.Origin == "" && l.branch != nil {
 		l.Origin = l.branch.target
 	}
 	if reason != "" {
-		l.Console.Say("Using copy mode, because %s.", reason)
+		l.Events.Say("Using copy mode, because %s.", reason)
 	}
 	if l.isNew && gitsync.IsPartial(l.Repo) {
-		l.Console.Warn("this is a partial clone, so old versions of files may be missing in the sandbox")
+		l.Events.Warn("this is a partial clone, so old versions of files may be missing in the sandbox")
 	}
 	if l.options.BranchDefinition {
 		for _, step := range []func(context.Context) error{l.makeWorktree, l.approveBranchDefinition, l.load, l.review} {
@@ -158,7 +157,7 @@ func (l *launch) planWorktree(ctx context.Context) (*branchPlan, error) {
 	if tip, err := l.Repo.Resolve(ctx, git.BranchRef(l.Branch)); err != nil {
 		return nil, err
 	} else if !l.isNew && tip != "" && l.options.Use != Remote {
-		l.Console.Say("The worktree %s is gone; making it again.", ui.Path(l.Worktree()))
+		l.Events.Say("The worktree %s is gone; making it again.", shortPath(l.Worktree()))
 		return &branchPlan{branchFacts: branchFacts{local: tip}, target: tip}, nil
 	}
 	if l.options.Temporary {

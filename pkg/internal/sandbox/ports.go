@@ -105,7 +105,7 @@ func (l *launch) allocatePorts(ctx context.Context) error {
 				s.NREPLPort = port.Published
 			}
 			if n := slices.IndexFunc(a.previous, port.Same); n >= 0 && a.previous[n].Published != port.Published && port.Published != exact {
-				s.Console.Warn("port %d is taken now, so %s has moved to %d", a.previous[n].Published, port.Service, port.Published)
+				s.Events.Warn("port %d is taken now, so %s has moved to %d", a.previous[n].Published, port.Service, port.Published)
 			}
 		}
 		return nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // keptFor is how long saved work and agents' logs stay.
@@ -41,7 +41,7 @@ func (m *Manager) expiredWork(ctx context.Context, limit time.Time) ([]Prunable,
 	var expired []Prunable
 	for _, saved := range list {
 		expired = append(expired, Prunable{
-			What: "saved work " + saved.Ref, Reason: "saved " + ui.Ago(saved.Time),
+			What: "saved work " + saved.Ref, Reason: "saved " + text.Ago(saved.Time),
 			Remove: func(ctx context.Context) error {
 				return saved.Expire(ctx, m.Repo, stateDir(m.Repo.CommonDir, saved.SandboxID()))
 			},
@@ -55,7 +55,7 @@ func (m *Manager) finishedSandboxes(ctx context.Context) ([]Prunable, error) {
 	var finished []Prunable
 	for _, state := range states {
 		if state.Problem != nil {
-			m.Console.Warn("passing over sandbox %q: %s", state.Branch, state.ProblemText())
+			m.Events.Warn("passing over sandbox %q: %s", state.Branch, state.ProblemText())
 			continue
 		}
 		s := &Sandbox{State: state, Manager: m}
@@ -137,5 +137,5 @@ func (s *Sandbox) prune(ctx context.Context, listed ending) error {
 	if listed.worktree {
 		command += "--worktree "
 	}
-	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s%s`", err, command, ui.Quote(s.Branch))
+	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s%s`", err, command, text.Quote(s.Branch))
 }

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (m *Manager) expiredLogs(limit time.Time) ([]Prunable, error) {
@@ -24,7 +24,7 @@ func (m *Manager) expiredLogs(limit time.Time) ([]Prunable, error) {
 		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.ModTime().Before(limit) {
 			file := filepath.Join(m.LogDir(), entry.Name())
 			expired = append(expired, Prunable{
-				What: "log " + ui.Path(file), Reason: "written " + ui.Ago(info.ModTime()),
+				What: "log " + shortPath(file), Reason: "written " + text.Ago(info.ModTime()),
 				Remove: func(context.Context) error { return os.Remove(file) },
 			})
 		}

@@ -81,7 +81,7 @@ func (m *Manager) updateRegistry(ctx context.Context, change func(*registry) err
 	defer unlock()
 	var commonDirs []string
 	known, found, err := store.ReadOrSetAside[registry](file, func(notice string) {
-		m.Console.Warn("%s; it is rebuilt, and a stopped sandbox of another repository may be missing from it until its next start", notice)
+		m.Events.Warn("%s; it is rebuilt, and a stopped sandbox of another repository may be missing from it until its next start", notice)
 		commonDirs = m.traceRepositories(ctx, file)
 	})
 	if err != nil {

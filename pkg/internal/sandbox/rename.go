@@ -11,7 +11,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 // renameFacts is what git knows about the names of a repository's branches.
@@ -104,7 +103,7 @@ func (s *Sandbox) recordRename(ctx context.Context) error {
 	if s.renamedFrom == "" {
 		return nil
 	}
-	s.Console.Say("Branch %q was renamed to %q. Its sandbox follows, and the worktree stays at %s.", s.renamedFrom, s.Branch, ui.Path(s.Worktree()))
+	s.Events.Say("Branch %q was renamed to %q. Its sandbox follows, and the worktree stays at %s.", s.renamedFrom, s.Branch, shortPath(s.Worktree()))
 	branch := s.Branch
 	s.renamedFrom = ""
 	return s.update(ctx, func(state *State) {
@@ -134,7 +133,7 @@ func (s *Sandbox) followBase(ctx context.Context) (followed bool, err error) {
 	renames, err := s.Repo.Renames(ctx, branches)
 	for _, name := range branches {
 		if slices.ContainsFunc(renames[name], func(rename git.Rename) bool { return rename.From == s.Base }) {
-			s.Console.Say("The base branch %q was renamed to %q.", s.Base, name)
+			s.Events.Say("The base branch %q was renamed to %q.", s.Base, name)
 			return true, s.update(ctx, func(state *State) { state.Base = name })
 		}
 	}

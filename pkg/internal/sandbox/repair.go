@@ -20,15 +20,20 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
-func missingRecord(file string) error { return fmt.Errorf("%s is missing", ui.Path(file)) }
+func missingRecord(file string) error { return fmt.Errorf("%s is missing", shortPath(file)) }
+
+func shortPath(path string) string {
+	dir, _ := os.Getwd()
+	return text.ShortPath(dir, path)
+}
 
 // unusableRecord says what is wrong with a record, without the advice for other files.
 func unusableRecord(file string, readErr error) error {
 	if readErr == nil || errors.Is(readErr, store.ErrDamaged) {
-		return fmt.Errorf("%s is %w", ui.Path(file), store.ErrDamaged)
+		return fmt.Errorf("%s is %w", shortPath(file), store.ErrDamaged)
 	}
 	return readErr
 }
@@ -42,7 +47,7 @@ func (s State) Repairable() bool {
 // ProblemText describes the sandbox's Problem, with the way out.
 func (s State) ProblemText() string {
 	if s.Repairable() {
-		return fmt.Sprintf("%v; `docker sandbox start -d %s` rebuilds it, and keeps the work and the data", s.Problem, ui.Quote(s.Branch))
+		return fmt.Sprintf("%v; `docker sandbox start -d %s` rebuilds it, and keeps the work and the data", s.Problem, text.Quote(s.Branch))
 	}
 	return s.Problem.Error()
 }
@@ -122,9 +127,9 @@ func (s *Sandbox) repairRecord(ctx context.Context) error {
 		return err
 	}
 	if s.PostCreateDue {
-		s.Console.Warn("%v; rebuilt it, but the engine has none of the sandbox's volumes", problem)
+		s.Events.Warn("%v; rebuilt it, but the engine has none of the sandbox's volumes", problem)
 	} else {
-		s.Console.Warn("%v; rebuilt it from the engine, which has the volumes of a sandbox in %s mode", problem, s.Mode)
+		s.Events.Warn("%v; rebuilt it from the engine, which has the volumes of a sandbox in %s mode", problem, s.Mode)
 	}
 	return s.record()
 }

@@ -39,7 +39,7 @@ func (s *Sandbox) stopServices(ctx context.Context, generated *types.Project, se
 	if err != nil {
 		return err
 	}
-	defer s.Console.Step("Stopping services")()
+	defer s.Events.Step("Stopping services")()
 	var group errgroup.Group
 	for _, c := range containers {
 		if !c.OneOff && slices.Contains(services, c.Service) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // OtherEngineError means that the sandbox's address or context now leads to another engine.
@@ -20,14 +20,14 @@ func (e *OtherEngineError) Error() string {
 	cause, back := "another engine answers there now", "bring that engine back"
 	if e.host != made.Host {
 		cause = fmt.Sprintf("context %q now leads to another, at %s", made.Context, e.host)
-		back = "run this with DOCKER_HOST=" + ui.Quote(made.Host)
+		back = "run this with DOCKER_HOST=" + text.Quote(made.Host)
 	}
 	return fmt.Sprintf("sandbox %q has its work and data on the engine that was at %s, but %s; %s\n%s",
 		e.state.Branch, made.Host, cause, back, forgetAdvice(e.state.Branch))
 }
 
 func forgetAdvice(branch string) string {
-	return "Only if that engine is gone for good, `docker sandbox clean --force " + ui.Quote(branch) + "` forgets the sandbox, with any work that was not synced"
+	return "Only if that engine is gone for good, `docker sandbox clean --force " + text.Quote(branch) + "` forgets the sandbox, with any work that was not synced"
 }
 
 // checkSameEngine is for when e has no container of the sandbox. The volumes are the

@@ -13,13 +13,13 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // saveWork makes sure that the host has all of the sandbox's work. In mount mode
 // its commits reach the branch if they can; all else goes under refs/sandbox/.
 func (s *Sandbox) saveWork(ctx context.Context) (result gitsync.Result, err error) {
-	defer s.Console.Step("Saving the work of %s", s.Branch)()
+	defer s.Events.Step("Saving the work of %s", s.Branch)()
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
 		var outErr error
 		if s.Mode == config.Mount && syncer.Worktree != nil {
@@ -31,7 +31,7 @@ func (s *Sandbox) saveWork(ctx context.Context) (result gitsync.Result, err erro
 		// Whatever keeps the commits from the branch, such as the user's own git, they can still be saved.
 		result, err = syncer.Save(ctx)
 		if err == nil && outErr != nil {
-			s.Console.Warn("%v", outErr)
+			s.Events.Warn("%v", outErr)
 		}
 		return s.report(ctx, result, err)
 	})
@@ -59,7 +59,7 @@ func (s *Sandbox) refuseUnlessForced(ctx context.Context, saveErr error, force b
 	case !force:
 		return fmt.Errorf("sandbox %q is kept, because its work could not be saved: %w\nCorrect that and run this again; `clean --force` would discard the work", s.Branch, saveErr)
 	}
-	s.Console.Warn("discarding work that could not be saved: %v", saveErr)
+	s.Events.Warn("discarding work that could not be saved: %v", saveErr)
 	return nil
 }
 
@@ -67,7 +67,7 @@ func (s *Sandbox) refuseUnlessForced(ctx context.Context, saveErr error, force b
 // first leaves no moment in which a commit could follow the last save. After a save,
 // check may still refuse.
 func (s *Sandbox) stopWritersAndSave(ctx context.Context, e *engine.Engine, containers []engine.Container, force bool, check func() error) error {
-	defer s.Console.Step("Saving the work of %s", s.Branch)() // one step for both saves
+	defer s.Events.Step("Saving the work of %s", s.Branch)() // one step for both saves
 	saveAndCheck := func() error {
 		if err := s.saveOrRefuse(ctx, force); err != nil {
 			return err
@@ -91,7 +91,7 @@ func (s *Sandbox) stopWritersAndSave(ctx context.Context, e *engine.Engine, cont
 		err = s.refuseUnlessForced(ctx, s.saveOtherModesRepository(ctx, e), force)
 	}
 	if err != nil && anyRunning(containers) && ctx.Err() == nil {
-		return fmt.Errorf("%w\nThe sandbox is stopped now; `docker sandbox start -d %s` starts it again", err, ui.Quote(s.Branch))
+		return fmt.Errorf("%w\nThe sandbox is stopped now; `docker sandbox start -d %s` starts it again", err, text.Quote(s.Branch))
 	}
 	return err
 }
@@ -118,7 +118,7 @@ func (s *Sandbox) saveOtherWorktrees(ctx context.Context, containers []engine.Co
 		return s.report(ctx, result, err)
 	})
 	if err != nil && ctx.Err() == nil {
-		s.Console.Warn("if the sandbox has other git worktrees, their uncommitted files may not be saved: %v", err)
+		s.Events.Warn("if the sandbox has other git worktrees, their uncommitted files may not be saved: %v", err)
 	}
 }
 

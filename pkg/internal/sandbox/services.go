@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // CheckServices refuses a name that is not one of the sandbox's services.
@@ -67,7 +67,7 @@ func (s *Sandbox) Running(ctx context.Context, service string) (*engine.Engine, 
 		if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == service && !c.OneOff }); at >= 0 {
 			state += " (" + containers[at].Status + ")"
 		}
-		return nil, "", fmt.Errorf("service %q of sandbox %q is %s; start it with `docker sandbox start -d %s`", service, s.Branch, state, ui.Quote(s.Branch))
+		return nil, "", fmt.Errorf("service %q of sandbox %q is %s; start it with `docker sandbox start -d %s`", service, s.Branch, state, text.Quote(s.Branch))
 	}
 	return e, c.ID, nil
 }
@@ -91,7 +91,7 @@ func (s *Sandbox) Logs(ctx context.Context, out io.Writer, options engine.LogOpt
 		return err
 	}
 	if len(containers) == 0 {
-		return fmt.Errorf("sandbox %q is stopped, and its logs went with its containers; start it with `docker sandbox start -d %s`", s.Branch, ui.Quote(s.Branch))
+		return fmt.Errorf("sandbox %q is stopped, and its logs went with its containers; start it with `docker sandbox start -d %s`", s.Branch, text.Quote(s.Branch))
 	}
 	return e.Logs(ctx, s.Project, out, options)
 }

@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // approvals are the ways to reach the host that the user has allowed each service.
@@ -35,16 +36,16 @@ func (l *launch) confirmShares(ctx context.Context) error {
 	})
 	var refused []string
 	for _, name := range slices.Sorted(maps.Keys(reaches)) {
-		text := fmt.Sprintf("service %q reaches the host, through %s", name, strings.Join(reaches[name], ", "))
+		finding := fmt.Sprintf("service %q reaches the host, through %s", name, strings.Join(reaches[name], ", "))
 		if slices.Contains(l.options.Share, name) {
 			continue
 		}
-		if l.options.Yes || !l.Console.Interactive() {
-			refused = append(refused, fmt.Sprintf("%s; pass --share %s", text, ui.Quote(name)))
+		if l.options.Yes || !l.Asker.CanAsk() {
+			refused = append(refused, fmt.Sprintf("%s; pass --share %s", finding, text.Quote(name)))
 			continue
 		}
-		l.Console.Say("The %s.\n`exclude` in %s would leave it out.", text, config.FileName)
-		if err := l.Console.Confirm(ctx, "Start it anyway, now and from now on?", false, "--share"); err != nil {
+		l.Events.Say("The %s.\n`exclude` in %s would leave it out.", finding, config.FileName)
+		if err := event.Confirm(ctx, l.Asker, event.Question{ID: "share", Text: "Start it anyway, now and from now on?", Flag: "--share"}); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // checkWorktreeIsSpare refuses if the worktree or the branch holds work that
@@ -68,7 +68,7 @@ func checkFilesAreSpare(ctx context.Context, worktree *git.Repo) (head git.ID, e
 			return "", err
 		}
 		if head = status.Head; !status.Clean() {
-			return "", fmt.Errorf("%s has uncommitted work in %s; commit and push it, or pass --force", ui.Path(repo.Root), ui.List(status.Paths()))
+			return "", fmt.Errorf("%s has uncommitted work in %s; commit and push it, or pass --force", shortPath(repo.Root), text.List(status.Paths()))
 		}
 		if repo == worktree {
 			break
@@ -76,17 +76,17 @@ func checkFilesAreSpare(ctx context.Context, worktree *git.Repo) (head git.ID, e
 		if all, err := gitsync.LookAtAll(ctx, repo); err != nil {
 			return "", err
 		} else if all.Dirty() {
-			return "", fmt.Errorf("submodule %s has edits that git is told to overlook, which `git ls-files -v` marks; move them out, or pass --force", ui.Path(repo.Root))
+			return "", fmt.Errorf("submodule %s has edits that git is told to overlook, which `git ls-files -v` marks; move them out, or pass --force", shortPath(repo.Root))
 		}
 		if unpushed, err := repo.Count(ctx, "--all", "--not", "--remotes", "--tags"); err != nil {
 			return "", err
 		} else if unpushed > 0 {
-			return "", fmt.Errorf("submodule %s has %s; push there, or pass --force", ui.Path(repo.Root), ui.Count(unpushed, "unpushed commit"))
+			return "", fmt.Errorf("submodule %s has %s; push there, or pass --force", shortPath(repo.Root), text.Count(unpushed, "unpushed commit"))
 		}
 	}
 	foreign, err := worktree.ForeignRepositories(ctx, head, modules)
 	if err == nil && len(foreign) > 0 {
-		err = fmt.Errorf("%s in %s is a repository of its own, which cannot be saved; move it out, or pass --force", ui.List(foreign), ui.Path(worktree.Root))
+		err = fmt.Errorf("%s in %s is a repository of its own, which cannot be saved; move it out, or pass --force", text.List(foreign), shortPath(worktree.Root))
 	}
 	return head, err
 }

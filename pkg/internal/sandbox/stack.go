@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -33,10 +34,10 @@ func (s *Sandbox) chooseStack(ctx context.Context, cfg *config.Config, mayAsk bo
 		for i, stack := range stacks {
 			names[i] = "[" + strings.Join(stack, ", ") + "]"
 		}
-		if !mayAsk || !s.Console.Interactive() {
+		if !mayAsk || !s.Asker.CanAsk() {
 			return fmt.Errorf("the development stack could be %s; set `compose` to one of these in %s", strings.Join(names, " or "), config.FileName)
 		}
-		if at, err = s.Console.Choose(ctx, "Which Compose files are for development?", names, "`compose` in "+config.FileName); err != nil {
+		if at, err = event.Choose(ctx, s.Asker, event.Question{ID: "stack", Text: "Which Compose files are for development?", Choices: names, Flag: "`compose` in " + config.FileName}); err != nil {
 			return err
 		}
 		if err := store.Write(file, stacks[at]); err != nil {

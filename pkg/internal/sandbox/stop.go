@@ -23,7 +23,7 @@ func (s *Sandbox) Stop(ctx context.Context) error {
 	}
 	s.Close()
 	s.keepNetworkLog(ctx, containers)
-	defer s.Console.Step("Stopping %s", s.Branch)()
+	defer s.Events.Step("Stopping %s", s.Branch)()
 	if anyRunning(containers) {
 		s.saveOtherWorktrees(ctx, containers)
 		if err := e.StopAll(ctx, s.Project); err != nil {

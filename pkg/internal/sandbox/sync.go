@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // SyncIn makes the sandbox match the host, and runs postSyncIn.
@@ -30,7 +30,7 @@ func (s *Sandbox) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gits
 	if err != nil {
 		return gitsync.Result{}, err
 	}
-	defer s.Console.Step("Syncing in")()
+	defer s.Events.Step("Syncing in")()
 	var result gitsync.Result
 	err = s.guardDefinition(ctx, func() (err error) {
 		result, err = sync(syncer)
@@ -49,7 +49,7 @@ func (s *Sandbox) adoptBranch(result gitsync.Result) {
 
 // Peek returns all the work in the sandbox, and changes nothing.
 func (s *Sandbox) Peek(ctx context.Context) (work gitsync.Snapshot, err error) {
-	defer s.Console.SlowStep("Reading the sandbox's work")()
+	defer s.Events.SlowStep("Reading the sandbox's work")()
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
 		work, err = syncer.Peek(ctx)
 		return err
@@ -59,7 +59,7 @@ func (s *Sandbox) Peek(ctx context.Context) (work gitsync.Snapshot, err error) {
 
 // SyncOut brings the sandbox's work to the host, from a stopped sandbox too.
 func (s *Sandbox) SyncOut(ctx context.Context) (result gitsync.Result, err error) {
-	done := s.Console.Step("Syncing out")
+	done := s.Events.Step("Syncing out")
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) error {
 		return s.guardDefinition(ctx, func() (err error) {
 			result, err = syncer.Out(ctx)
@@ -68,19 +68,19 @@ func (s *Sandbox) SyncOut(ctx context.Context) (result gitsync.Result, err error
 	})
 	done()
 	if len(result.Stranded) > 0 {
-		s.Console.Warn("%s", strandedText(result.Stranded))
+		s.Events.Warn("%s", strandedText(result.Stranded))
 	}
 	s.adoptBranch(result)
 	return result, s.report(ctx, result, err)
 }
 
 func strandedText(folders []string) string {
-	return fmt.Sprintf("the work in %s stays in the sandbox, as sync carries no nested repository and no edit to a submodule", ui.List(folders))
+	return fmt.Sprintf("the work in %s stays in the sandbox, as sync carries no nested repository and no edit to a submodule", text.List(folders))
 }
 
 // WritePatches exports the sandbox's work to dir, and changes nothing else.
 func (s *Sandbox) WritePatches(ctx context.Context, dir string) (files []string, err error) {
-	defer s.Console.SlowStep("Reading the sandbox's work")()
+	defer s.Events.SlowStep("Reading the sandbox's work")()
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
 		files, err = syncer.WritePatches(ctx, dir)
 		return err
@@ -91,7 +91,7 @@ func (s *Sandbox) WritePatches(ctx context.Context, dir string) (files []string,
 // report says where a sync saved work and what it found amiss, and passes its error on.
 func (s *Sandbox) report(ctx context.Context, result gitsync.Result, err error) error {
 	for _, warning := range result.Warnings {
-		s.Console.Warn("%s", warning)
+		s.Events.Warn("%s", warning)
 	}
 	if result.Recreated {
 		err = cmp.Or(err, s.reportLostRepository(ctx))
@@ -104,7 +104,7 @@ func (s *Sandbox) report(ctx context.Context, result gitsync.Result, err error) 
 	}
 	for _, saved := range result.Saved {
 		if saved != inError {
-			s.Console.Say("Saved %s at %s", saved.Describe(), saved.Ref)
+			s.Events.Say("Saved %s at %s", saved.Describe(), saved.Ref)
 		}
 	}
 	return err
@@ -121,7 +121,7 @@ func IsSyncStop(err error) bool {
 // needs in order to resolve it.
 func (s *Sandbox) tolerate(err error) error {
 	if IsSyncStop(err) {
-		s.Console.Warn("%v", err)
+		s.Events.Warn("%v", err)
 		return nil
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // attachSyncer returns a syncer that works through the given container, and
@@ -32,7 +32,7 @@ func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container 
 	s.syncer = &gitsync.Syncer{
 		Repo: s.Repo, Worktree: worktree, Branch: s.Branch, Base: s.Base, Archive: s.archive(), StateDir: cmp.Or(s.syncDir, s.Dir()),
 		Layout: layout, Executor: engine.Executor{Engine: e, Container: container},
-		FirstBranch: s.FolderName, Renamed: s.presentBranch,
+		WorkDir: s.Events.WorkDir, FirstBranch: s.FolderName, Renamed: s.presentBranch,
 		GitIsIdle: func(ctx context.Context) bool {
 			running, err := e.Runs(ctx, s.Project, "git")
 			return err == nil && !running
@@ -91,7 +91,7 @@ func (s *Sandbox) withSyncer(ctx context.Context, use func(*gitsync.Syncer) erro
 }
 
 func (s *Sandbox) noData() error {
-	return fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", s.Branch, errNoData, ui.Quote(s.Branch))
+	return fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", s.Branch, errNoData, text.Quote(s.Branch))
 }
 
 // checkHasRepository looks in the volume, since sync's own record of it may be lost.
@@ -131,7 +131,7 @@ func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, containers 
 	if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == project.Workspace && !c.OneOff }); at >= 0 {
 		helper.Image = containers[at].ImageID // its tag may have been removed
 	} else if present, err := e.HasImage(ctx, s.Image); !present {
-		return "", cmp.Or(err, fmt.Errorf("the workspace's image %s is gone, so the sandbox's work cannot be read; get it back with `docker sandbox start -d %s`", s.Image, ui.Quote(s.Branch)))
+		return "", cmp.Or(err, fmt.Errorf("the workspace's image %s is gone, so the sandbox's work cannot be read; get it back with `docker sandbox start -d %s`", s.Image, text.Quote(s.Branch)))
 	}
 	if s.Mode == config.Mount {
 		for n, dir := range s.Repo.ObjectDirs() {

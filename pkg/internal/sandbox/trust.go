@@ -13,7 +13,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // snapshot returns the folder with the approved copy of the branch's definition,
@@ -57,7 +57,7 @@ func (l *launch) noteBranchDefinition() {
 		return
 	}
 	if _, _, paths := l.branchDifferences(); len(paths) > 0 {
-		l.Console.Say("The branch's definition differs in %s; using the main checkout's. --branch-definition shows the difference and uses it.", ui.List(l.relative(paths)))
+		l.Events.Say("The branch's definition differs in %s; using the main checkout's. --branch-definition shows the difference and uses it.", text.List(l.relative(paths)))
 	}
 }
 
@@ -94,7 +94,7 @@ func (m *Manager) showDifference(path string, before, after []byte) {
 	text, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
 		A: diffLines(before), B: diffLines(after), FromFile: "a/" + name, ToFile: "b/" + name, Context: 3,
 	})
-	m.Console.Say("%s", text)
+	m.Events.Say("%s", text)
 }
 
 // diffLines differs from difflib.SplitLines in adding no empty line at the end.

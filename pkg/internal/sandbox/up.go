@@ -15,9 +15,9 @@ import (
 
 func (l *launch) up(ctx context.Context) (err error) {
 	if len(l.model.Adopted) > 0 && len(l.options.restart) == 0 {
-		l.Console.Say("%s", strings.Join(append([]string{"Running a private copy of " + strings.Join(l.model.Adopted, ", ")}, project.Remapped(l.model, l.placed)...), "\n  "))
+		l.Events.Say("%s", strings.Join(append([]string{"Running a private copy of " + strings.Join(l.model.Adopted, ", ")}, project.Remapped(l.model, l.placed)...), "\n  "))
 		for _, advice := range project.Advice(l.model) {
-			l.Console.Say("%s", advice)
+			l.Events.Say("%s", advice)
 		}
 	}
 	if !l.isNew {

@@ -18,7 +18,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // watching runs work with develop.watch in force. With hold set, problems wait
@@ -32,7 +32,7 @@ func (s *Sandbox) watching(ctx context.Context, hold bool, work func() error) er
 	go func() {
 		stopped <- s.watch(ctx, func(err error) {
 			if !hold {
-				s.Console.Warn("%v", err)
+				s.Events.Warn("%v", err)
 			}
 		})
 	}()
@@ -40,7 +40,7 @@ func (s *Sandbox) watching(ctx context.Context, hold bool, work func() error) er
 	stop()
 	if lasting := <-stopped; hold {
 		for _, problem := range lasting {
-			s.Console.Warn("%v", problem)
+			s.Events.Warn("%v", problem)
 		}
 	}
 	return err
@@ -105,7 +105,7 @@ func (s *Sandbox) explainWatchProblem(service string, problem error) error {
 		return nil
 	}
 	if errors.Is(problem, errServiceDown) {
-		problem = fmt.Errorf("%w; start it with `docker sandbox restart %s %s`", problem, ui.Quote(s.Branch), service)
+		problem = fmt.Errorf("%w; start it with `docker sandbox restart %s %s`", problem, text.Quote(s.Branch), service)
 	}
 	return fmt.Errorf("develop.watch could not update %s: %w", service, problem)
 }
@@ -124,8 +124,8 @@ func (s *Sandbox) newWatchers(ctx context.Context) (watchers []*watcher, release
 	for _, rule := range s.Watches {
 		service := saved.Services[rule.Service]
 		if s.Mode == config.Copy && rule.CopiesFiles() && project.BindsAt(service, "", rule.Target) {
-			s.Console.Say("develop.watch copies nothing to %s of %s, which is the sandbox's own code; `docker sandbox sync-in %s --uncommitted` sends your edits",
-				rule.Target, rule.Service, ui.Quote(s.Branch))
+			s.Events.Say("develop.watch copies nothing to %s of %s, which is the sandbox's own code; `docker sandbox sync-in %s --uncommitted` sends your edits",
+				rule.Target, rule.Service, text.Quote(s.Branch))
 		}
 		filter, filterErr := project.NewWatchFilter(root, rule, service.Build)
 		if filterErr != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
@@ -44,13 +44,13 @@ func (l *launch) deliverCode(ctx context.Context, workspace string) error {
 	if err != nil {
 		return err
 	}
-	done := l.Console.Step("Syncing the code")
+	done := l.Events.Step("Syncing the code")
 	result, err := syncer.Start(ctx)
 	done()
 	if errors.Is(err, gitsync.ErrNotSent) && l.Mode == config.Mount && !l.archive().IsPinned(ctx) {
 		return fmt.Errorf("sandbox %q borrowed its history from an earlier clone at this path; bring that back to get its unsynced commits. "+
 			"Or else, to begin from this clone with the services' data, run `docker sandbox stop %s` and `docker volume rm %s`, and start again: %w",
-			l.Branch, ui.Quote(l.Branch), repositoryMount(l.Project, l.Mode).Source, err)
+			l.Branch, text.Quote(l.Branch), repositoryMount(l.Project, l.Mode).Source, err)
 	}
 	if err := l.tolerate(l.report(ctx, result, err)); err != nil {
 		return err

@@ -13,7 +13,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
 )
 
 func (s *Sandbox) defaultWorktree() string {
@@ -70,12 +69,12 @@ func (s *Sandbox) locateWorktree(ctx context.Context, isNew bool) (exists bool, 
 func (s *Sandbox) checkFolderIsFree() error {
 	path := s.defaultWorktree()
 	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s exists and is not the worktree of branch %q; move it away, then start again", ui.Path(path), s.Branch)
+		return fmt.Errorf("%s exists and is not the worktree of branch %q; move it away, then start again", shortPath(path), s.Branch)
 	}
 	for ; path != s.Repo.Root; path = filepath.Dir(path) {
 		info, err := os.Lstat(path)
 		if _, noRepository := os.Lstat(filepath.Join(path, ".git")); err == nil && (!info.IsDir() || noRepository == nil) {
-			return fmt.Errorf("the worktree of %q would lie inside %s, which is a link or another worktree; move that away, or choose another branch name", s.Branch, ui.Path(path))
+			return fmt.Errorf("the worktree of %q would lie inside %s, which is a link or another worktree; move that away, or choose another branch name", s.Branch, shortPath(path))
 		}
 	}
 	return nil
@@ -114,7 +113,7 @@ func (s *Sandbox) isCheckedOut(ctx context.Context, worktree *git.Repo) (bool, e
 	if err != nil || !slices.ContainsFunc(changes, func(change git.Change) bool { return change.To != git.Entry{} }) {
 		return false, err
 	}
-	s.Console.Warn("%s had no index; made one from HEAD, and left the files as they are", ui.Path(worktree.Root))
+	s.Events.Warn("%s had no index; made one from HEAD, and left the files as they are", shortPath(worktree.Root))
 	return true, worktree.Git(ctx, "read-tree", "HEAD").Run()
 }
 
@@ -126,7 +125,7 @@ func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
 	if done, err := s.isCheckedOut(ctx, worktree); err != nil || done && !s.CheckoutDue {
 		return err
 	}
-	defer s.Console.Step("Checking out %s", s.Branch)()
+	defer s.Events.Step("Checking out %s", s.Branch)()
 	const advice = "run `git submodule update --init` in the worktree"
 	if !worktree.CheckedOut() {
 		if err := worktree.CheckOut(ctx); err != nil {
@@ -134,11 +133,11 @@ func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
 		}
 		if worktree.HasSubmodules() {
 			if err := worktree.InitSubmodules(ctx); err != nil {
-				s.Console.Warn("some submodules are empty; %s (%v)", advice, err)
+				s.Events.Warn("some submodules are empty; %s (%v)", advice, err)
 			}
 		}
 	} else if worktree.HasSubmodules() { // the user may have worked in them since
-		s.Console.Warn("the last start was cut short; if a submodule is empty, %s", advice)
+		s.Events.Warn("the last start was cut short; if a submodule is empty, %s", advice)
 	}
 	if err := s.copyIncludes(ctx, worktree); err != nil {
 		return err
@@ -161,7 +160,7 @@ func (s *Sandbox) writePortFile(ctx context.Context, worktree *git.Repo) error {
 			}
 		}
 		if tracked, err := worktree.Tracks(ctx, project.PortFile); err != nil || tracked {
-			s.Console.Warn("%s is tracked, so it is left as it is; the nREPL's port is %s", project.PortFile, content)
+			s.Events.Warn("%s is tracked, so it is left as it is; the nREPL's port is %s", project.PortFile, content)
 			return err
 		}
 		if err := os.Remove(file); err != nil {

@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Layout is how a repository keeps its scenarios. Both feed one planner.
@@ -53,7 +54,7 @@ func (r *Runner) Check(ctx context.Context, layout Layout, options CheckOptions)
 	}
 	census, err := layout.Census(ctx)
 	if err != nil {
-		r.Manager.Console.Warn("going on without the census: %v", err)
+		r.Manager.Events.Warn("going on without the census: %v", err)
 		census = nil
 	}
 	items := layout.items(changed, census)
@@ -104,18 +105,19 @@ func (r *Runner) Act(ctx context.Context, layout Layout, report Report, options 
 
 // ask returns "" when there is nobody to ask.
 func (r *Runner) ask(ctx context.Context, question, flag string) (string, error) {
-	if !r.Manager.Console.Interactive() {
-		r.Manager.Console.Say("Not asked, for want of a terminal: %s Answer with %s.", question, flag)
+	if !r.Manager.Asker.CanAsk() {
+		r.Manager.Events.Say("Not asked, for want of a terminal: %s Answer with %s.", question, flag)
 		return "", nil
 	}
-	return r.Manager.Console.Ask(ctx, question+" ")
+	answer, err := r.Manager.Asker.Ask(ctx, event.Question{ID: "check", Kind: event.FreeText, Text: question, Flag: flag})
+	return answer.Text, err
 }
 
 // answer settles the items that only a person can pair. The rest stay UNMAPPED.
 func (r *Runner) answer(ctx context.Context, layout Layout, items []Item, answers map[string]string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(answers)) {
 		if !slices.ContainsFunc(items, func(item Item) bool { return item.Name == name && item.Question != "" }) {
-			r.Manager.Console.Warn("there is no question about %q, so its --answer is ignored", name)
+			r.Manager.Events.Warn("there is no question about %q, so its --answer is ignored", name)
 		}
 	}
 	for i := range items {
@@ -125,7 +127,7 @@ func (r *Runner) answer(ctx context.Context, layout Layout, items []Item, answer
 		}
 		answer, given := answers[item.Name]
 		if !given {
-			if answer, err = r.ask(ctx, item.Question, "--answer "+ui.Quote(item.Name+"=none")); err != nil {
+			if answer, err = r.ask(ctx, item.Question, "--answer "+text.Quote(item.Name+"=none")); err != nil {
 				return err
 			}
 		}

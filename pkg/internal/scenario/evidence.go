@@ -26,7 +26,7 @@ const maxEvidence = 16 << 20
 
 func look(ctx context.Context, s *sandbox.Sandbox, args ...string) (string, error) {
 	output := bounded.Head{Limit: maxEvidence}
-	err := s.Exec(ctx, project.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Console})
+	err := s.Exec(ctx, project.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Events})
 	if err == nil && output.Overflowed() {
 		err = fmt.Errorf("it is past the limit of %d MB; assert on something smaller", maxEvidence>>20)
 	}

@@ -9,10 +9,11 @@ import (
 	"gotest.tools/v3/assert"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/term"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Isolate(m.Run)) }
@@ -57,11 +58,12 @@ func (b *branch) open() (*Runner, Layout) {
 	b.t.Helper()
 	repo, err := git.Open(b.t.Context(), b.Path)
 	assert.NilError(b.t, err)
-	options := ui.Options{Err: &b.said}
+	options := term.Options{Err: &b.said}
 	if b.typed != "" {
 		options.In = strings.NewReader(b.typed)
 	}
-	runner := &Runner{Manager: &sandbox.Manager{Repo: repo, Console: ui.New(options)}, Checkout: repo, Config: b.config}
+	console := term.New(options)
+	runner := &Runner{Manager: &sandbox.Manager{Repo: repo, Events: event.Reporter{Sink: console}, Asker: console}, Checkout: repo, Config: b.config}
 	layout, err := runner.Layout()
 	assert.NilError(b.t, err)
 	return runner, layout
@@ -122,10 +124,10 @@ func skillFile(name string) string { return "claude/skills/" + name + "/SKILL.md
 var skillsTree = tree{
 	skillFile("git-commit"): "", skillFile("git-pr"): "", skillFile("git-split"): "", skillFile("setup-init"): "",
 	skillFile("setup-gov"): "", skillFile("web-search"): "", skillFile("write-docs"): "",
-	"scripts/sandbox/git/commit.sh":                   "source lib/ui.sh\n",
+	"scripts/sandbox/git/commit.sh":                   "source lib/text.sh\n",
 	"scripts/sandbox/git/pr.sh":                       "use_anchor() { :; }\n",
 	"scripts/sandbox/git/split.sh":                    "select_or_route_scenario small large\n",
-	"scripts/sandbox/claude/setup-init.sh":            "source \"$ROOT/lib/ui.sh\"\nsource lib/gov.sh\n",
+	"scripts/sandbox/claude/setup-init.sh":            "source \"$ROOT/lib/text.sh\"\nsource lib/gov.sh\n",
 	"scripts/sandbox/infra/gov.sh":                    "echo ui\n",
 	"scripts/sandbox/fixtures/git/commit/expect.toml": "",
 	"scripts/sandbox/exempt.toml":                     "[web-search]\nreason = \"Needs the network, which a run lacks.\"\n",

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Evidence is what a sandbox shows after an arm.
@@ -63,7 +63,7 @@ func (v *Verdict) judgeFiles(expect Expect, evidence Evidence) {
 	}
 	for _, glob := range expect.Absent {
 		found := selected(glob)
-		v.assert("absent", glob, len(found) == 0, "found "+ui.List(found))
+		v.assert("absent", glob, len(found) == 0, "found "+text.List(found))
 	}
 	for _, content := range expect.Content {
 		text, exists := evidence.Contents[content.Path]
@@ -75,7 +75,7 @@ func (v *Verdict) judgeFiles(expect Expect, evidence Evidence) {
 	}
 	if scope := expect.WriteScope; scope != nil {
 		outside := slices.DeleteFunc(slices.Clone(evidence.Changed), func(name string) bool { return matches(*scope, name) })
-		v.assert("writeScope", strings.Join(*scope, ", "), len(outside) == 0, "also changed "+ui.List(outside))
+		v.assert("writeScope", strings.Join(*scope, ", "), len(outside) == 0, "also changed "+text.List(outside))
 	}
 	if want := expect.Commits; want != nil {
 		v.assert("commits", fmt.Sprint(*want), evidence.Commits == *want, fmt.Sprint("got ", evidence.Commits))

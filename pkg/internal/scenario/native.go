@@ -11,7 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 const nativeExemptFile = scenariosDir + "/exempt.yaml"
@@ -35,7 +35,7 @@ func newNative(r *Runner) (layout *native, err error) {
 	for _, scenario := range layout.scenarios {
 		for _, arm := range scenario.Arms {
 			if arm.BadExpect != nil { // or it would look like an arm with no expect
-				r.Manager.Console.Warn("%v", arm.BadExpect)
+				r.Manager.Events.Warn("%v", arm.BadExpect)
 			}
 		}
 	}
@@ -114,7 +114,7 @@ func (n *native) scenario(path string) Scenario {
 func (n *native) needsArm(path string, _ Item) bool { return len(n.scenario(path).Arms) > 1 }
 
 func (n *native) provisionCommand(path string) string {
-	return "docker sandbox scenario provision " + ui.Quote(targetOf(path))
+	return "docker sandbox scenario provision " + text.Quote(targetOf(path))
 }
 
 func (n *native) describe(_ context.Context, report *Report) error {
@@ -125,7 +125,7 @@ func (n *native) describe(_ context.Context, report *Report) error {
 	if slices.ContainsFunc(scenario.Arms, func(arm Arm) bool { return arm.Prompt != "" }) {
 		enter = "agent"
 	}
-	report.Interactive = fmt.Sprintf("cd %s && %s && docker sandbox %s %s", ui.Quote(n.Checkout.Root), report.Provisioning, enter, ui.Quote(scenario.Branch()))
+	report.Interactive = fmt.Sprintf("cd %s && %s && docker sandbox %s %s", text.Quote(n.Checkout.Root), report.Provisioning, enter, text.Quote(scenario.Branch()))
 	if report.Gate != "" {
 		return nil
 	}
@@ -134,9 +134,9 @@ func (n *native) describe(_ context.Context, report *Report) error {
 		report.Gate = NoMechanism
 		return nil
 	}
-	report.Headless = "docker sandbox scenario run " + ui.Quote(scenario.Target)
+	report.Headless = "docker sandbox scenario run " + text.Quote(scenario.Target)
 	if strings.TrimSpace(report.Arm) != "" {
-		report.Headless += " --arm " + ui.Quote(report.Arm)
+		report.Headless += " --arm " + text.Quote(report.Arm)
 	}
 	return err
 }
@@ -145,7 +145,7 @@ func (n *native) provision(ctx context.Context, report Report, _ CheckOptions) e
 	s, err := n.Provision(ctx, n.scenario(report.Scenarios[0]))
 	if s != nil {
 		s.Close()
-		s.Console.Say("%s is up for the re-test; `docker sandbox clean %s` removes it.", s.Branch, ui.Quote(s.Branch))
+		s.Events.Say("%s is up for the re-test; `docker sandbox clean %s` removes it.", s.Branch, text.Quote(s.Branch))
 	}
 	return err
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Report is all that check says. Its fields are a promise to users' scripts.
@@ -33,7 +33,7 @@ func (r Report) String() string {
 	var blocks []string
 	section := func(heading string, lines ...string) {
 		if len(lines) > 0 && lines[0] != "" {
-			blocks = append(blocks, heading+"\n"+ui.Indent(strings.Join(lines, "\n")))
+			blocks = append(blocks, heading+"\n"+text.Indent(strings.Join(lines, "\n")))
 		}
 	}
 	if !r.Has(Stale) && !r.Has(Unmapped) {
@@ -59,7 +59,7 @@ func (r Report) String() string {
 		unpaired[i] = scenario + "  # unchanged items in the same scenario may still apply"
 	}
 	section("Scenarios changed but not paired:", unpaired...)
-	return ui.Printable(strings.Join(blocks, "\n\n"))
+	return text.Printable(strings.Join(blocks, "\n\n"))
 }
 
 func (r Report) findingLines() []string {

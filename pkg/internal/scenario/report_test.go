@@ -7,14 +7,14 @@ import (
 	"gotest.tools/v3/golden"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func TestReports(t *testing.T) {
 	for name, edits := range map[string][]string{
 		"skills-every-status": {
 			"." + skillFile("team-notes"), skillFile("git-commit"), skillFile("setup-gov"), skillFile("setup-init"), skillFile("web-search"), skillFile("write-docs"),
-			"scripts/lib/ui.sh", "scripts/manage-gov.sh", "src/cli.ts", "scripts/sandbox/git/commit.sh", "scripts/sandbox/git/pr.sh",
+			"scripts/lib/text.sh", "scripts/manage-gov.sh", "src/cli.ts", "scripts/sandbox/git/commit.sh", "scripts/sandbox/git/pr.sh",
 		},
 		"skills-all-clear":   {skillFile("git-commit"), "scripts/sandbox/git/commit.sh", skillFile("web-search")},
 		"skills-gated":       {"scripts/manage-gov.sh"},
@@ -33,11 +33,11 @@ func TestReports(t *testing.T) {
 			b := newBranch(t, settings, files).edit(edits...)
 			report := b.check(CheckOptions{Answers: map[string]string{"setup-gov": "none"}})
 			report.Copied = strings.HasSuffix(name, "all-clear")
-			text := report.String() + "\n"
+			prompt := report.String() + "\n"
 			for _, folder := range []string{"/.sandbox", "/claude", ""} {
-				text = strings.ReplaceAll(text, ui.Quote(b.Path+folder), "/repo"+folder)
+				prompt = strings.ReplaceAll(prompt, text.Quote(b.Path+folder), "/repo"+folder)
 			}
-			golden.Assert(t, text, name+".golden")
+			golden.Assert(t, prompt, name+".golden")
 		})
 	}
 }

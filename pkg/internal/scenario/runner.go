@@ -79,7 +79,7 @@ func (r *Runner) Run(ctx context.Context, scenario Scenario, arm Arm, budget flo
 	run, cost, err := r.exercise(ctx, s, arm, chosen, budget)
 	switch {
 	case agent.IsNotLoggedIn(err):
-		s.Console.Say("%v", err)
+		s.Events.Say("%v", err)
 		verdict, err = skipped(scenario.Target, arm.Name, Credentials), nil
 	case agent.IsOverBudget(err):
 		verdict, err = skipped(scenario.Target, arm.Name, Cost), nil
@@ -107,7 +107,7 @@ func (r *Runner) exercise(parent context.Context, s *sandbox.Sandbox, arm Arm, c
 		run.Reply, run.Turns, cost = outcome.Reply, outcome.Turns, outcome.Usage.Cost
 	} else {
 		output := bounded.Head{Limit: maxEvidence}
-		both := io.MultiWriter(&output, s.Console)
+		both := io.MultiWriter(&output, s.Events)
 		err = s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", arm.Command}, Stdout: both, Stderr: both})
 		if run.Reply = output.String(); ctx.Err() != nil {
 			err = context.Cause(ctx)

@@ -13,7 +13,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func baselineFile(s *sandbox.Sandbox) string { return filepath.Join(s.Dir(), "scenario.json") }
@@ -43,10 +43,10 @@ func (r *Runner) setUp(ctx context.Context, scenario Scenario) (*sandbox.Sandbox
 		return s, err
 	}
 	if scenario.Setup != "" {
-		s.Console.Say("Setting up %s", scenario.Target)
+		s.Events.Say("Setting up %s", scenario.Target)
 		ctx, cancel := r.limit(ctx)
 		defer cancel()
-		if err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", scenario.Setup}, Stdout: s.Console, Stderr: s.Console}); err != nil {
+		if err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", scenario.Setup}, Stdout: s.Events, Stderr: s.Events}); err != nil {
 			// Not wrapped, or the script's exit code would become ours.
 			return s, fmt.Errorf("%s: setup failed: %s", scenario.Path, cmp.Or(context.Cause(ctx), err).Error())
 		}
@@ -71,5 +71,5 @@ func (r *Runner) Verify(ctx context.Context, scenario Scenario, arm Arm) (Verdic
 }
 
 func notProvisioned(scenario Scenario) error {
-	return fmt.Errorf("scenario %q is not provisioned; run `docker sandbox scenario provision %s`", scenario.Target, ui.Quote(scenario.Target))
+	return fmt.Errorf("scenario %q is not provisioned; run `docker sandbox scenario provision %s`", scenario.Target, text.Quote(scenario.Target))
 }

@@ -14,7 +14,8 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s *skills) needsArm(path string, item Item) bool {
 }
 
 func (s *skills) provisionCommand(path string) string {
-	return fmt.Sprintf("%s=1 %s %s", s.variable, manageScript, ui.Quote(targetOf(path)))
+	return fmt.Sprintf("%s=1 %s %s", s.variable, manageScript, text.Quote(targetOf(path)))
 }
 
 func (s *skills) runArgs(report Report) []string {
@@ -42,10 +43,10 @@ func (s *skills) runArgs(report Report) []string {
 
 func (s *skills) describe(ctx context.Context, report *Report) error {
 	root := s.Checkout.Root
-	report.Interactive = fmt.Sprintf("cd %s && claude --plugin-dir %s --model sonnet", ui.Quote(filepath.Join(root, ".sandbox")), ui.Quote(filepath.Join(root, "claude")))
+	report.Interactive = fmt.Sprintf("cd %s && claude --plugin-dir %s --model sonnet", text.Quote(filepath.Join(root, ".sandbox")), text.Quote(filepath.Join(root, "claude")))
 	report.Note = fmt.Sprintf("Note: in the interactive session, invoke skills as /<skill-name>, not /%s:<skill-name>. The project-scoped copy takes priority.", s.prefix)
 	if report.Arm != "" && len(report.Scenarios) > 0 && !s.needsArm(report.Scenarios[0], report.first) {
-		s.Manager.Console.Warn("there is no arm to choose for %s, so --arm is ignored", targetOf(report.Scenarios[0]))
+		s.Manager.Events.Warn("there is no arm to choose for %s, so --arm is ignored", targetOf(report.Scenarios[0]))
 		report.Arm = ""
 	}
 	switch {
@@ -57,7 +58,7 @@ func (s *skills) describe(ctx context.Context, report *Report) error {
 	default:
 		args := s.runArgs(*report)
 		for i, arg := range args {
-			if args[i] = ui.Quote(arg); i == 1 && args[i] == arg {
+			if args[i] = text.Quote(arg); i == 1 && args[i] == arg {
 				args[i] = `"` + arg + `"`
 			}
 		}
@@ -69,10 +70,10 @@ func (s *skills) describe(ctx context.Context, report *Report) error {
 // script prepares one of the repository's own scripts. A sandbox may have written
 // it, and it runs on the host, so the user is asked first.
 func (s *skills) script(ctx context.Context, options CheckOptions, shown, script string, args ...string) (*exec.Cmd, error) {
-	console := s.Manager.Console
+	console := s.Manager.Events
 	console.Say("This runs the repository's own script on the host, outside any sandbox:\n  %s", shown)
 	if !options.RunScripts {
-		if err := console.Confirm(ctx, "Run it?", false, "--run-scripts or --no-run"); err != nil {
+		if err := event.Confirm(ctx, s.Manager.Asker, event.Question{ID: "run-scripts", Text: "Run it?", Flag: "--run-scripts or --no-run"}); err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +104,7 @@ func (s *skills) verify(ctx context.Context, report Report, options CheckOptions
 	runErr := cmd.Run() // a failing verdict may come with any exit code
 	verdict, ok := lastVerdict([]byte(output.String()))
 	if !ok {
-		_, _ = io.WriteString(s.Manager.Console, ui.Printable(output.String()))
+		_, _ = io.WriteString(s.Manager.Events, text.Printable(output.String()))
 		return Verdict{}, errors.Join(fmt.Errorf("%s printed no JSON with a verdict", runScript), runErr)
 	}
 	verdict.Target = targetOf(report.Scenarios[0])

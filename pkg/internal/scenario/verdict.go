@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/ui"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // State is the outcome of a run, or of one assertion.
@@ -70,12 +70,12 @@ func (v Verdict) String() string {
 	for _, result := range v.Results {
 		rows = append(rows, []string{string(result.State), result.Kind, result.Subject, result.Detail})
 	}
-	text, name := "", strings.TrimSpace(v.Target+" "+v.Arm)
+	table, name := "", strings.TrimSpace(v.Target+" "+v.Arm)
 	if len(rows) > 0 {
-		text = ui.Indent(ui.Table(rows)) + "\n"
+		table = text.Indent(text.Table(rows)) + "\n"
 	}
 	if v.State == Skipped {
-		return fmt.Sprintf("%sVerification: skipped  %s  →  gate: %s", text, name, v.Gate)
+		return fmt.Sprintf("%sVerification: skipped  %s  →  gate: %s", table, name, v.Gate)
 	}
-	return fmt.Sprintf("%sVerification: %s  %s  →  %d asserted, %d failed, %d unchecked", text, v.State, name, v.Asserted, v.Failed, v.Unchecked)
+	return fmt.Sprintf("%sVerification: %s  %s  →  %d asserted, %d failed, %d unchecked", table, v.State, name, v.Asserted, v.Failed, v.Unchecked)
 }

@@ -1,4 +1,4 @@
-package ui
+package term
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/mattn/go-runewidth"
 )
 
@@ -29,7 +30,7 @@ func (b *Board) Set(n int, cells ...string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.console.options.Width == nil {
-		b.console.Say("%s", strings.TrimSpace(strings.Join(cells, "  ")))
+		b.console.say("%s", strings.TrimSpace(strings.Join(cells, "  ")))
 		return
 	}
 	if n++; n == len(b.rows) {
@@ -41,7 +42,7 @@ func (b *Board) Set(n int, cells ...string) {
 	for _, row := range slices.Sorted(slices.Values(b.recent[max(len(b.recent)-maxBoardRows, 0):])) {
 		shown = append(shown, b.rows[row])
 	}
-	lines := strings.Split(strings.TrimSuffix(Table(shown), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(text.Table(shown), "\n"), "\n")
 	for i, line := range lines {
 		lines[i] = runewidth.Truncate(line, max(b.console.options.Width()-1, 20), "…")
 	}

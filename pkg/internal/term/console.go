@@ -1,5 +1,5 @@
-// Package ui talks to the user on stderr: notices, progress and questions.
-package ui
+// Package term shows events and asks questions on the user's terminal.
+package term
 
 import (
 	"bufio"
@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/mattn/go-runewidth"
 )
 
@@ -21,11 +23,11 @@ type Options struct {
 	Width func() int
 }
 
-// Console writes notices above a line that shows the step under way. It is safe
-// for concurrent use.
+// Console is an event.Sink and an event.Asker. It writes notices above a line that shows the steps under way.
 type Console struct {
 	options Options
 	in      *bufio.Reader
+	plain   *event.Plain // takes the events when Err is no terminal
 
 	mu         sync.Mutex
 	steps      []*step
@@ -36,84 +38,84 @@ type Console struct {
 }
 
 type step struct {
+	id    uint64
 	text  string
 	start time.Time
+	ended chan struct{}
 }
-
-// quietPeriod keeps quick steps from flickering past.
-const quietPeriod = 400 * time.Millisecond
 
 // New returns a console for the given streams.
 func New(options Options) *Console {
-	console := &Console{options: options}
+	console := &Console{options: options, plain: event.NewPlain(options.Err)}
 	if options.In != nil {
 		console.in = bufio.NewReader(options.In)
 	}
 	return console
 }
 
-// Write passes output through, keeping it clear of the progress line.
-func (c *Console) Write(p []byte) (int, error) {
+// Emit shows an event.
+func (c *Console) Emit(e event.Event) {
+	if c.options.Width == nil {
+		c.plain.Emit(e)
+		return
+	}
+	switch body := e.Body.(type) {
+	case event.Notice:
+		c.write(body.Line() + "\n")
+	case event.Output:
+		c.write(string(body.Data))
+	case event.StepBegan:
+		c.beginStep(body)
+	case event.StepEnded:
+		c.endStep(body.ID)
+	}
+}
+
+func (c *Console) say(format string, args ...any) { event.Reporter{Sink: c}.Say(format, args...) }
+
+// write passes output through, keeping it clear of the progress line.
+func (c *Console) write(output string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
 	defer c.drawBoard()
-	if len(p) > 0 {
-		c.midLine = p[len(p)-1] != '\n'
+	if output != "" {
+		c.midLine = !strings.HasSuffix(output, "\n")
 	}
-	return c.options.Err.Write(p)
+	fmt.Fprint(c.options.Err, output)
 }
 
-// Say prints a line.
-func (c *Console) Say(format string, args ...any) {
-	fmt.Fprintln(c, Printable(fmt.Sprintf(format, args...)))
-}
-
-// Warn prints a line about something that the user may have to act on.
-func (c *Console) Warn(format string, args ...any) { c.Say("warning: "+format, args...) }
-
-// Step shows text for as long as the work lasts, unless it is over quickly.
-func (c *Console) Step(format string, args ...any) (done func()) {
-	return c.step(quietPeriod, fmt.Sprintf(format, args...))
-}
-
-// SlowStep is Step for work that is usually not worth a word. It shows only after five seconds.
-func (c *Console) SlowStep(format string, args ...any) (done func()) {
-	return c.step(5*time.Second, fmt.Sprintf(format, args...))
-}
-
-func (c *Console) step(quiet time.Duration, text string) (done func()) {
-	current := &step{text: Printable(text), start: time.Now()}
+func (c *Console) beginStep(began event.StepBegan) {
+	current := &step{id: began.ID, text: text.Printable(began.Text), start: time.Now(), ended: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.ContainsFunc(c.steps, func(s *step) bool { return s.text == current.text }) {
-		return func() {}
+		return
 	}
 	c.steps = append(c.steps, current)
-
-	stop := make(chan struct{})
 	go func() {
-		for wait := quiet; ; wait = 100 * time.Millisecond {
+		for wait := began.ShowAfter; ; wait = 100 * time.Millisecond {
 			select {
-			case <-stop:
+			case <-current.ended:
 				return
 			case <-time.After(wait):
+				c.draw()
 			}
-			if c.options.Width == nil {
-				c.Say("%s ...", current.text)
-				return
-			}
-			c.draw()
 		}
 	}()
-	return sync.OnceFunc(func() {
-		close(stop)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.steps = slices.DeleteFunc(c.steps, func(s *step) bool { return s == current })
-		c.erase()
-		c.drawBoard()
-	})
+}
+
+func (c *Console) endStep(id uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	at := slices.IndexFunc(c.steps, func(s *step) bool { return s.id == id })
+	if at < 0 {
+		return
+	}
+	close(c.steps[at].ended)
+	c.steps = slices.Delete(c.steps, at, at+1)
+	c.erase()
+	c.drawBoard()
 }
 
 func (c *Console) draw() {

@@ -1,8 +1,8 @@
-package ui
+// Package text words values for messages: counts, lists, paths and tables.
+package text
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -43,9 +43,8 @@ func List(items []string) string {
 // Ago writes the time since t: "3 days ago".
 func Ago(t time.Time) string { return strings.ToLower(units.HumanDuration(time.Since(t))) + " ago" }
 
-// Path shortens a path below the working folder.
-func Path(path string) string {
-	dir, _ := os.Getwd()
+// ShortPath makes a path relative to dir, if it lies below it.
+func ShortPath(dir, path string) string {
 	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
