@@ -56,8 +56,8 @@ func (p *Pool) EndpointAt(host string) Endpoint {
 	return Endpoint{Context: command.DefaultContextName, Host: host}
 }
 
-// Quiet returns a pool with the same connections that prints only to events.
-func (p *Pool) Quiet(events event.Reporter) *Pool {
+// ForLog returns a pool with the same connections whose engines print only to events, never to the terminal.
+func (p *Pool) ForLog(events event.Reporter) *Pool {
 	return &Pool{CLI: p.CLI, Events: events, parent: p}
 }
 

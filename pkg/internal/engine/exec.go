@@ -74,14 +74,22 @@ func (e *Engine) exec(ctx context.Context, containerID string, p Process) (ended
 	return false, err
 }
 
+// ExecUntilInputEnds is Exec for a process that ends when its input closes, and so never has to be killed.
+func (e *Engine) ExecUntilInputEnds(ctx context.Context, containerID string, p Process) error {
+	_, err := e.exec(ctx, containerID, p)
+	return err
+}
+
 // Executor runs sync's commands in a container. They end when their input closes.
 type Executor struct {
-	Engine    *Engine
+	Engine interface {
+		ExecUntilInputEnds(ctx context.Context, containerID string, p Process) error
+	}
 	Container string
 }
 
 // Exec implements gitsync.Executor.
 func (x Executor) Exec(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	_, err := x.Engine.exec(ctx, x.Container, Process{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr})
-	return err
+	process := Process{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr}
+	return x.Engine.ExecUntilInputEnds(ctx, x.Container, process)
 }

@@ -48,7 +48,7 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 		return err
 	}
 	defer func() { _ = e.Remove(ctx, created.ID) }()
-	if err := e.Welcome(ctx, created.ID, o.Owner, o.Dirs, o.Files...); err != nil {
+	if err := e.PrepareUser(ctx, created.ID, o.Owner, o.Dirs, o.Files...); err != nil {
 		return err
 	}
 	connection, err := e.attach(ctx, func() (types.HijackedResponse, error) {

@@ -24,10 +24,8 @@ type Startup struct {
 	containers map[string][]Container
 	events     *watcher
 	start      map[string]func() error
-	// Check, if set, has the last word just before a service is started.
-	Check func(service types.ServiceConfig) error
-	// Close ends all waiting.
-	Close context.CancelFunc
+	check      func(types.ServiceConfig) error
+	cancel     context.CancelFunc
 }
 
 // Create has Compose bring the project's networks, volumes and containers in
@@ -66,7 +64,7 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
-	s := &Startup{engine: e, project: p, containers: map[string][]Container{}, events: e.watch(ctx, p.Name), start: map[string]func() error{}, Close: cancel}
+	s := &Startup{engine: e, project: p, containers: map[string][]Container{}, events: e.watch(ctx, p.Name), start: map[string]func() error{}, cancel: cancel}
 	for _, c := range containers {
 		if !c.OneOff {
 			s.containers[c.Service] = append(s.containers[c.Service], c)
@@ -77,6 +75,13 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	}
 	return s, nil
 }
+
+// CheckBeforeStart has check called just before each service is started. Its error prevents that start.
+// Call it before anything is started.
+func (s *Startup) CheckBeforeStart(check func(types.ServiceConfig) error) { s.check = check }
+
+// Close ends all waiting.
+func (s *Startup) Close() { s.cancel() }
 
 // Container returns the first container of a service.
 func (s *Startup) Container(service string) Container { return s.containers[service][0] }
@@ -97,9 +102,9 @@ func (s *Startup) Ready(ctx context.Context, services ...string) error {
 	return group.Wait()
 }
 
-// Lead starts those of services that have a health check and wait for nothing. The engine
-// starts containers partly in turn, so the others are best started while these warm up.
-func (s *Startup) Lead(ctx context.Context, services ...string) error {
+// StartSlowServices starts those of services that have a health check and depend on nothing. The engine
+// starts containers partly in turn, so the others are best started while these become healthy.
+func (s *Startup) StartSlowServices(ctx context.Context, services ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, name := range services {
 		if service := s.project.Services[name]; len(service.DependsOn) == 0 && service.HealthCheck != nil && !service.HealthCheck.Disable {
@@ -152,8 +157,8 @@ func (s *Startup) startService(ctx context.Context, service types.ServiceConfig)
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if s.Check != nil && slices.ContainsFunc(s.containers[service.Name], func(c Container) bool { return !c.Running }) {
-		if err := s.Check(service); err != nil {
+	if s.check != nil && slices.ContainsFunc(s.containers[service.Name], func(c Container) bool { return !c.Running }) {
+		if err := s.check(service); err != nil {
 			return err
 		}
 	}

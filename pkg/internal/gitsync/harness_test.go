@@ -113,7 +113,7 @@ func attachTo(t testingT, main gittest.Dir, worktree, branch string, shared bool
 	layout := Layout{GitDir: p.box.Join(".git"), WorkTree: p.box.Path}
 	assert.NilError(t, os.Mkdir(p.box.Path, 0o755))
 	if shared {
-		layout = Layout{GitDir: p.box.Path, WorkTree: worktree, Shared: true, Alternates: repo.ObjectDirs()}
+		layout = Layout{GitDir: p.box.Path, WorkTree: worktree, SharedWorktree: true, Alternates: repo.ObjectDirs()}
 		p.box = gittest.Dir{T: t, Path: worktree, Env: []string{"GIT_DIR=" + layout.GitDir, "GIT_WORK_TREE=" + worktree}}
 	}
 	p.Syncer = &Syncer{

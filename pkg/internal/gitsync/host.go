@@ -146,7 +146,7 @@ func (h *hostSide) check(ctx context.Context, from, to Snapshot) error {
 	if !h.indexIsAsSeen() {
 		return errMoved
 	}
-	if h.Layout.Shared || from.Work == to.Work {
+	if h.Layout.SharedWorktree || from.Work == to.Work {
 		return nil
 	}
 	if h.checkOut(ctx, from, to, "--dry-run") == nil {
@@ -191,7 +191,7 @@ func (h *hostSide) apply(ctx context.Context, from, to Snapshot, linger time.Dur
 	if head != git.BranchRef(h.Branch) || h.Worktree.Operation() != "" || !h.indexIsAsSeen() {
 		return errMoved
 	}
-	if !h.Layout.Shared && from.Work != to.Work {
+	if !h.Layout.SharedWorktree && from.Work != to.Work {
 		if err := h.checkOut(ctx, from, to); err != nil {
 			return err
 		}
@@ -221,7 +221,7 @@ func (h *hostSide) checkOut(ctx context.Context, from, to Snapshot, flags ...str
 // stage makes the scratch index that of to.
 func (h *hostSide) stage(ctx context.Context, from, to Snapshot) error {
 	// Between two clean states, moving the files has left the right index.
-	if h.Layout.Shared || from != from.committed() || to.Dirty() || h.unmerged {
+	if h.Layout.SharedWorktree || from != from.committed() || to.Dirty() || h.unmerged {
 		if err := h.staging(ctx, "read-tree", "-i", "--reset", string(to.Index)).Run(); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func (s *Syncer) In(ctx context.Context, uncommitted bool) (Result, error) {
 		if err := r.keepOtherRefs(ctx); err != nil {
 			return err
 		}
-		if !r.Layout.Shared {
+		if !r.Layout.SharedWorktree {
 			return r.reset(ctx, uncommitted)
 		}
 		// With shared files, dropping the sandbox's commits is the last resort.
@@ -29,11 +29,11 @@ func (s *Syncer) In(ctx context.Context, uncommitted bool) (Result, error) {
 	})
 }
 
-// Meet leaves both sides with the same work, uncommitted work included, and
+// SyncBothWays leaves both sides with the same work, uncommitted work included, and
 // discards none of the sandbox's. It fails as Out does.
-func (s *Syncer) Meet(ctx context.Context) (Result, error) {
+func (s *Syncer) SyncBothWays(ctx context.Context) (Result, error) {
 	return s.run(ctx, func(r *round) error {
-		if err := r.syncOut(ctx); err != nil || r.Layout.Shared {
+		if err := r.syncOut(ctx); err != nil || r.Layout.SharedWorktree {
 			return err
 		}
 		host, sandbox, err := r.snapshots(ctx)
@@ -59,7 +59,7 @@ func (s *Syncer) Start(ctx context.Context) (Result, error) {
 		if err := r.prepare(ctx); err != nil {
 			return err
 		}
-		if r.Layout.Shared {
+		if r.Layout.SharedWorktree {
 			return r.exchange(ctx)
 		}
 		if !r.state.started() {
@@ -93,7 +93,7 @@ func (r *round) reset(ctx context.Context, uncommitted bool) error {
 	} else if err = r.saveBranchTip(ctx, sandbox); err == nil {
 		err = r.move(ctx, r.sandbox, sandbox, target, target)
 	}
-	if err != nil || r.Layout.Shared {
+	if err != nil || r.Layout.SharedWorktree {
 		return err
 	}
 	return r.sendModules(ctx)

@@ -72,7 +72,7 @@ func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error
 		return err
 	}
 	atRisk := from
-	if r.Layout.Shared && to.Dirty() {
+	if r.Layout.SharedWorktree && to.Dirty() {
 		atRisk = from.committed() // its staged changes were carried over
 	}
 	if safe, err := atRisk.survivesIn(ctx, r.Repo, to); err != nil {
@@ -93,7 +93,7 @@ func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error
 	if err := r.record(); err != nil {
 		return err
 	}
-	err := s.apply(ctx, from, to, lingerTime(from, to, r.Layout.Shared, s.seen().readTime))
+	err := s.apply(ctx, from, to, lingerTime(from, to, r.Layout.SharedWorktree, s.seen().readTime))
 	if errors.Is(err, errMoved) { // nothing was touched, so there is nothing to finish
 		r.state = before
 		return cmp.Or(r.record(), err)
@@ -111,7 +111,7 @@ func (r *round) move(ctx context.Context, s side, from, to, base Snapshot) error
 
 // bringsCode reports whether a move of the sandbox changes its code, and not only its history.
 func (r *round) bringsCode(from, to Snapshot) bool {
-	if r.Layout.Shared {
+	if r.Layout.SharedWorktree {
 		return from.Tree != to.Tree
 	}
 	return from.Work != to.Work
@@ -148,7 +148,7 @@ func (r *round) resume(ctx context.Context) error {
 	}
 	if filesDone := now.Index == to.Index && to.Index != from.Index; filesDone {
 		to.Work = now.Work
-	} else if !r.Layout.Shared {
+	} else if !r.Layout.SharedWorktree {
 		if to.Work, err = overlay(ctx, r.Repo, now.Work, from.Work, to.Work); err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func (r *round) resume(ctx context.Context) error {
 			return err
 		}
 	}
-	if r.Layout.Shared {
+	if r.Layout.SharedWorktree {
 		to.Work = to.Index
 	}
 	if s == side(r.host) {

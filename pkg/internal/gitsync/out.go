@@ -23,7 +23,7 @@ func (r *round) syncOut(ctx context.Context) (err error) {
 	if err := r.keepOtherRefs(ctx); err != nil {
 		return err
 	}
-	if r.Layout.Shared {
+	if r.Layout.SharedWorktree {
 		return r.exchange(ctx)
 	}
 	if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
@@ -136,7 +136,7 @@ func (r *round) conflict(ctx context.Context, err error, host, sandbox Snapshot)
 	if err != nil {
 		return err
 	}
-	conflict.branch, conflict.worktree, conflict.shared = r.Branch, text.ShortPath(r.WorkDir, r.Worktree.Root), r.Layout.Shared
+	conflict.branch, conflict.worktree, conflict.shared = r.Branch, text.ShortPath(r.WorkDir, r.Worktree.Root), r.Layout.SharedWorktree
 	conflict.newCommits, r.result.Unsynced = !merged && sandbox.Head != r.state.Base.Head, true
 	return conflict
 }
@@ -148,7 +148,7 @@ func (r *round) pause(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !r.Layout.Shared && !r.result.Unsynced && r.sandbox.obstacle() == "" {
+	if !r.Layout.SharedWorktree && !r.result.Unsynced && r.sandbox.obstacle() == "" {
 		return nil
 	}
 	return &PausedError{Obstacle: r.obstacle(), Branch: r.Branch, Saved: saved}

@@ -26,7 +26,7 @@ func (s *Syncer) WritePatches(ctx context.Context, dir string) ([]string, error)
 	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".patch" }) {
 		return nil, fmt.Errorf("%s holds patches already, which would mix with the new series; name another folder", dir)
 	}
-	sandbox, err := s.Peek(ctx)
+	sandbox, err := s.SandboxSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,7 @@ func TestSubmodule(t *testing.T) {
 		roundTrip(t, p)
 		assert.Equal(t, p.box.Read("vendor/my lib/README.md"), "hello\n")
 		assert.Equal(t, len(p.must(p.Save(t.Context())).Stranded), 0)
-		if p.Layout.Shared {
+		if p.Layout.SharedWorktree {
 			assert.Equal(t, p.box.Git("ls-files", "-t", "vendor"), "S vendor/my lib")
 			return
 		}

@@ -89,7 +89,7 @@ func (r *round) snapshots(ctx context.Context) (host, sandbox Snapshot, err erro
 // rebase's step. Where no index is carried over, and after some attempts, it settles for the
 // right branch, so that a side that commits without a pause, or waits in an editor, still gets synced.
 func (r *round) checkSteady(ctx context.Context, s side, snapshot Snapshot) error {
-	seen, strict := s.seen(), !r.Layout.Shared && r.attempt <= maxAttempts/2
+	seen, strict := s.seen(), !r.Layout.SharedWorktree && r.attempt <= maxAttempts/2
 	tip := seen.refs[git.BranchRef(r.Branch)]
 	switch {
 	case s.obstacle() != "":

@@ -186,7 +186,7 @@ func (s *sandboxSide) hiddenFiles(ctx context.Context) ([]string, error) {
 }
 
 func (s *sandboxSide) stranded(ctx context.Context) ([]string, error) {
-	if s.Layout.Shared {
+	if s.Layout.SharedWorktree {
 		return nil, nil
 	}
 	reply, err := s.session.ask(ctx, "stranded")

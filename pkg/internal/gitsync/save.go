@@ -23,7 +23,7 @@ func (s *Syncer) Save(ctx context.Context) (Result, error) {
 			return err
 		}
 		scope := withHiddenEdits
-		if r.Layout.Shared {
+		if r.Layout.SharedWorktree {
 			scope = indexOnly // the files stay on the host
 		}
 		_, err = r.saveUnsynced(ctx, scope)
@@ -54,9 +54,9 @@ func (r *round) saveOtherWorktrees(ctx context.Context) error {
 	return nil
 }
 
-// Peek returns what the sandbox holds, with its objects on the host, and changes
+// SandboxSnapshot returns what the sandbox holds, with its objects on the host, and changes
 // no ref or file.
-func (s *Syncer) Peek(ctx context.Context) (Snapshot, error) {
+func (s *Syncer) SandboxSnapshot(ctx context.Context) (Snapshot, error) {
 	result, err := s.run(ctx, func(r *round) (err error) {
 		r.result.Sandbox, err = r.sandbox.snapshot(ctx, withFiles)
 		return err

@@ -33,7 +33,7 @@ func TestAHiddenEditIsSavedAndNotSynced(t *testing.T) {
 			assert.Equal(t, status(p.box), "")
 
 			hideEdit(p.host, flag)
-			captured, err := Capture(t.Context(), p.Worktree)
+			captured, err := CommitSnapshot(t.Context(), p.Worktree)
 			assert.NilError(t, err)
 			assert.Equal(t, p.main.Git("show", string(captured)+":lines.txt"), "private")
 			assert.Equal(t, status(p.host), "")

@@ -51,7 +51,7 @@ func startSession(ctx context.Context, executor Executor, layout Layout) *sessio
 	stdin, requests := io.Pipe()
 	replies, stdout := io.Pipe()
 	boundary, sharing := rand.Text(), "copy"
-	if layout.Shared {
+	if layout.SharedWorktree {
 		sharing = "mount"
 	}
 	context.AfterFunc(ctx, func() { _, _ = requests.Close(), replies.Close() })

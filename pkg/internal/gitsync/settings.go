@@ -47,7 +47,7 @@ func (r *round) sendSettings(ctx context.Context) error {
 	for _, folder := range r.Layout.Volumes {
 		files["info/exclude"] += "\n/" + folder + "/\n"
 	}
-	if r.Layout.Shared {
+	if r.Layout.SharedWorktree {
 		files["objects/info/alternates"] = strings.Join(r.Layout.Alternates, "\n") + "\n"
 		if host.Config.Bool("core.sparsecheckout") {
 			files["info/sparse-checkout"] = readOptional(filepath.Join(host.GitDir, "info", "sparse-checkout"))
@@ -88,7 +88,7 @@ func (r *round) privateConfig(host *git.Repo) string {
 		"remote.origin.pushurl": "/a sandbox cannot push; commit, and the host picks the work up",
 	}
 	copied := []string{"user.name", "user.email", "core.autocrlf", "core.eol"}
-	if r.Layout.Shared {
+	if r.Layout.SharedWorktree {
 		copied = append(copied, "core.filemode", "core.symlinks", "core.ignorecase", "core.sparsecheckout", "core.sparsecheckoutcone")
 	}
 	for _, key := range copied {

@@ -29,7 +29,7 @@ const (
 
 // scope returns what a sync carries.
 func (s *Syncer) scope() scope {
-	if s.Layout.Shared {
+	if s.Layout.SharedWorktree {
 		return indexOnly
 	}
 	return withFiles

@@ -20,9 +20,9 @@ import (
 type Layout struct {
 	GitDir   string
 	WorkTree string
-	// Shared means that WorkTree is the host's worktree itself, so sync moves
+	// SharedWorktree means that WorkTree is the host's worktree itself, so sync moves
 	// commits and never touches a file.
-	Shared bool
+	SharedWorktree bool
 	// Alternates are the host's object folders, which a shared sandbox borrows.
 	Alternates []string
 	// Volumes are folders of WorkTree that are mounted apart and hold no work. An

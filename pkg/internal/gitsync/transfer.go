@@ -67,7 +67,7 @@ func (s *sandboxSide) fetchPack(ctx context.Context, revisions string) error {
 
 // send gives the sandbox the objects that it lacks of wanted.
 func (s *sandboxSide) send(ctx context.Context, wanted []git.ID) error {
-	if s.Layout.Shared {
+	if s.Layout.SharedWorktree {
 		return nil
 	}
 	held := withoutEmpty(slices.Concat(s.held.objects(), slices.Collect(maps.Values(s.refs))))

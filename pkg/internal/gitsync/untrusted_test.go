@@ -26,7 +26,7 @@ func TestNothingThatTheSandboxWroteRunsOnTheHost(t *testing.T) {
 		p.box.Git("add", ".")
 		p.box.Git("commit", "-m", "Add the tools")
 		p.out()
-		if p.Layout.Shared {
+		if p.Layout.SharedWorktree {
 			nested := gittest.Init(t, p.box.Join("nested"))
 			nested.Commit(".gitattributes", "* filter=own\n")
 			p.box.Git("add", "nested")
@@ -50,8 +50,8 @@ func TestNothingThatTheSandboxWroteRunsOnTheHost(t *testing.T) {
 		p.reopen()
 		assert.Assert(t, p.out().HostChanged)
 		p.must(p.Save(t.Context()))
-		p.must(p.In(t.Context(), !p.Layout.Shared))
-		_, err := Capture(t.Context(), p.Worktree)
+		p.must(p.In(t.Context(), !p.Layout.SharedWorktree))
+		_, err := CommitSnapshot(t.Context(), p.Worktree)
 		assert.NilError(t, err)
 		_, err = os.Stat(mark)
 		assert.Assert(t, os.IsNotExist(err), "the sandbox's script ran on the host")

@@ -75,7 +75,7 @@ func (s *Sandbox) saveWorktree(ctx context.Context, worktree *git.Repo, tip git.
 	checkedOut, err := s.isCheckedOut(ctx, worktree)
 	if checkedOut {
 		var everything git.ID
-		everything, err = gitsync.Capture(ctx, worktree)
+		everything, err = gitsync.CommitSnapshot(ctx, worktree)
 		candidates = slices.Compact(append(candidates, everything))
 		if stash := worktree.Autostash(); stash != "" {
 			err = errors.Join(err, s.SaveCommit(ctx, "stash", stash))

@@ -35,7 +35,7 @@ type Sandbox struct {
 // Quiet returns a manager for work in the background, which writes only to log.
 func (m *Manager) Quiet(log io.Writer) *Manager {
 	console := m.Events.ToLog(log)
-	return &Manager{Repo: m.Repo, Engines: m.Engines.Quiet(console), Events: console, Asker: event.Nobody{}}
+	return &Manager{Repo: m.Repo, Engines: m.Engines.ForLog(console), Events: console, Asker: event.Nobody{}}
 }
 
 func (m *Manager) warn(notice string) { m.Events.Warn("%s", notice) }

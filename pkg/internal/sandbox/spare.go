@@ -73,7 +73,7 @@ func checkFilesAreSpare(ctx context.Context, worktree *git.Repo) (head git.ID, e
 		if repo == worktree {
 			break
 		}
-		if all, err := gitsync.LookAtAll(ctx, repo); err != nil {
+		if all, err := gitsync.HostSnapshotWithHiddenEdits(ctx, repo); err != nil {
 			return "", err
 		} else if all.Dirty() {
 			return "", fmt.Errorf("submodule %s has edits that git is told to overlook, which `git ls-files -v` marks; move them out, or pass --force", shortPath(repo.Root))

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/hostroutes"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/routes"
 )
 
 // defaultRanges each hold 1,024 subnets. The second is for hosts whose VPN takes all of 10/8.
@@ -67,7 +67,7 @@ func (l *launch) allocateSubnets(ctx context.Context) error {
 	var taken []netip.Prefix
 	if !l.Engine.Remote() {
 		// The sandbox's own bridges are among the host's routes.
-		taken = slices.DeleteFunc(routes.Host(), func(route netip.Prefix) bool { return existing[route] == l.Project })
+		taken = slices.DeleteFunc(hostroutes.Host(), func(route netip.Prefix) bool { return existing[route] == l.Project })
 	}
 	for subnet, owner := range existing {
 		if owner != l.Project {

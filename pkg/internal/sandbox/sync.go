@@ -22,7 +22,7 @@ func (s *Sandbox) SyncIn(ctx context.Context, uncommitted bool) (gitsync.Result,
 // Meet readies the sandbox for an agent: both sides get each other's work,
 // uncommitted work included, and none is discarded.
 func (s *Sandbox) Meet(ctx context.Context) (gitsync.Result, error) {
-	return s.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.Meet(ctx) })
+	return s.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.SyncBothWays(ctx) })
 }
 
 func (s *Sandbox) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gitsync.Result, error)) (gitsync.Result, error) {
@@ -51,7 +51,7 @@ func (s *Sandbox) adoptBranch(result gitsync.Result) {
 func (s *Sandbox) Peek(ctx context.Context) (work gitsync.Snapshot, err error) {
 	defer s.Events.SlowStep("Reading the sandbox's work")()
 	err = s.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
-		work, err = syncer.Peek(ctx)
+		work, err = syncer.SandboxSnapshot(ctx)
 		return err
 	})
 	return work, err

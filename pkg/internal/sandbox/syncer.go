@@ -23,7 +23,7 @@ func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container 
 	}
 	layout := gitsync.Layout{GitDir: s.privateGitDir(), WorkTree: project.CodeDir, Volumes: s.CodeVolumes}
 	if s.Mode == config.Mount {
-		layout.Shared = true
+		layout.SharedWorktree = true
 		for n := range s.Repo.ObjectDirs() {
 			layout.Alternates = append(layout.Alternates, project.ObjectsDir(n))
 		}

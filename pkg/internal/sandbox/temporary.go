@@ -67,5 +67,5 @@ func (s *Sandbox) Hold(ctx context.Context) (gitsync.Snapshot, error) {
 	if err != nil {
 		return gitsync.Snapshot{}, err
 	}
-	return syncer.Hold(ctx)
+	return syncer.PinSnapshot(ctx)
 }

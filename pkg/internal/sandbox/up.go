@@ -50,7 +50,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 	if l.MadeVolumes, err = l.engine.Volumes(ctx, l.Project); err != nil {
 		return err
 	}
-	startup.Check = l.checkPathsAgain
+	startup.CheckBeforeStart(l.checkPathsAgain)
 	if err := l.copyData(ctx); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (l *launch) up(ctx context.Context) (err error) {
 	}
 	early = slices.DeleteFunc(slices.Clone(early), func(name string) bool { return name == project.Workspace })
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return startup.Lead(groupCtx, early...) })
+	group.Go(func() error { return startup.StartSlowServices(groupCtx, early...) })
 	group.Go(func() error { return l.startWorkspace(groupCtx, startup) })
 	if err := group.Wait(); err != nil {
 		return err

@@ -18,7 +18,7 @@ import (
 func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
 	workspace := startup.Container(project.Workspace)
 	if !workspace.Running {
-		if err := l.engine.Welcome(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
+		if err := l.engine.PrepareUser(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
 			return err
 		}
 	}
@@ -31,7 +31,7 @@ func (l *launch) fillWorkspace(ctx context.Context, startup *engine.Startup) err
 	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
 	if volumes := project.PackageVolumes(l.generated); len(volumes) > 0 && !workspace.Running {
 		// So that the workspace can add packages, which the service then sees.
-		group.Go(func() error { return l.engine.HandOver(ctx, l.Project, l.Image, volumes, l.User) })
+		group.Go(func() error { return l.engine.ChownVolumes(ctx, l.Project, l.Image, volumes, l.User) })
 	}
 	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
 		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })

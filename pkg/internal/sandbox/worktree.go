@@ -105,7 +105,7 @@ func (s *Sandbox) isCheckedOut(ctx context.Context, worktree *git.Repo) (bool, e
 	if worktree == nil || worktree.CheckedOut() || s.CheckoutDue {
 		return worktree != nil && worktree.CheckedOut(), nil
 	}
-	files, err := gitsync.Look(ctx, worktree)
+	files, err := gitsync.HostSnapshot(ctx, worktree)
 	if err != nil {
 		return false, err
 	}

@@ -23,7 +23,7 @@ func (r *Runner) changes(ctx context.Context) (base string, changed []string, er
 	if branch := strings.TrimPrefix(ref, git.BranchRef("")); branch != "" && slices.Contains([]string{"main", "master", base}, branch) {
 		return "", nil, fmt.Errorf("❌ On %s. Checkout a feature branch first.", branch) //nolint:staticcheck // a line for people
 	}
-	work, err := gitsync.Look(ctx, r.Checkout)
+	work, err := gitsync.HostSnapshot(ctx, r.Checkout)
 	if err != nil {
 		return "", nil, err
 	}

@@ -1,6 +1,6 @@
 //go:build !linux && !darwin && !windows
 
-package routes
+package hostroutes
 
 import "net/netip"
 

@@ -11,10 +11,10 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
-// Welcome readies a container for a user whom its image may not know: it hands
+// PrepareUser readies a container for a user whom its image may not know: it hands
 // over dirs, since new volumes are root's, and adds an account, without which
 // ssh and Node's os.userInfo fail. Any other files go in with the same request.
-func (e *Engine) Welcome(ctx context.Context, containerID string, user project.User, dirs []string, files ...File) error {
+func (e *Engine) PrepareUser(ctx context.Context, containerID string, user project.User, dirs []string, files ...File) error {
 	if user.UID == 0 && len(files) == 0 {
 		return nil
 	}
@@ -38,8 +38,8 @@ func hasAccount(accounts string, uid int) bool {
 	return false
 }
 
-// HandOver gives user the files in volumes. The workspace lacks the right to.
-func (e *Engine) HandOver(ctx context.Context, projectName, image string, volumes []string, user project.User) error {
+// ChownVolumes gives user the files in volumes. The workspace lacks the right to.
+func (e *Engine) ChownVolumes(ctx context.Context, projectName, image string, volumes []string, user project.User) error {
 	helper := Helper{Image: image, User: "0:0"}
 	for n, name := range volumes {
 		helper.Mounts = append(helper.Mounts, Mount{Source: name, Target: fmt.Sprint("/volumes/", n)})

@@ -1,4 +1,4 @@
-package routes
+package hostroutes
 
 import (
 	"fmt"

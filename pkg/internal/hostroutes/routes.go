@@ -1,6 +1,6 @@
-// Package routes lists the networks that the host can already reach, which a
+// Package hostroutes lists the networks that the host can already reach, which a
 // sandbox's subnet would hide.
-package routes
+package hostroutes
 
 import (
 	"net"
