@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -17,7 +17,7 @@ func (a *app) envCommand() *cobra.Command {
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
 		RunE: a.withSandbox(func(_ context.Context, s *sandbox.Sandbox, _ []string) error {
-			fmt.Fprintf(a.Out(), "SANDBOX_HOST=%s\n", project.Loopback)
+			fmt.Fprintf(a.Out(), "SANDBOX_HOST=%s\n", names.Loopback)
 			for _, port := range s.Ports {
 				fmt.Fprintf(a.Out(), "%s=%d\n", port.Variable(), port.Published)
 			}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -32,7 +32,7 @@ func (a *app) execCommand() *cobra.Command {
 }
 
 func addVisitFlags(cmd *cobra.Command, options *visitOptions) {
-	cmd.Flags().StringVarP(&options.service, "service", "s", project.Workspace, "Service to run in")
+	cmd.Flags().StringVarP(&options.service, "service", "s", names.Workspace, "Service to run in")
 	cmd.Flags().StringVarP(&options.user, "user", "u", "", "Name or UID[:GID] to run as")
 	_ = cmd.RegisterFlagCompletionFunc("service", complete(services))
 }

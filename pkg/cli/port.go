@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -24,7 +24,7 @@ func (a *app) portCommand() *cobra.Command {
 			if err := s.CheckServices(args[:min(len(args), 1)]...); err != nil {
 				return err
 			}
-			ports := slices.DeleteFunc(slices.Clone(s.Ports), func(port project.Port) bool { return !selects(args, port) })
+			ports := slices.DeleteFunc(slices.Clone(s.Ports), func(port names.Port) bool { return !selects(args, port) })
 			if len(ports) == 0 && len(args) > 0 {
 				return fmt.Errorf("service %q publishes no port%s; see `docker sandbox port %s`", args[0], strings.Join(append([]string{""}, args[1:]...), " "), text.Quote(s.Branch))
 			}
@@ -45,7 +45,7 @@ func (a *app) noteRemotePorts(s *sandbox.Sandbox) {
 	}
 }
 
-func selects(args []string, port project.Port) bool {
+func selects(args []string, port names.Port) bool {
 	if len(args) < 2 {
 		return len(args) == 0 || port.Service == args[0]
 	}
@@ -53,4 +53,4 @@ func selects(args []string, port project.Port) bool {
 	return port.Service == args[0] && strconv.Itoa(port.Target) == target && (protocol == "" || protocol == port.Protocol)
 }
 
-func address(port project.Port) string { return project.Loopback + ":" + strconv.Itoa(port.Published) }
+func address(port names.Port) string { return names.Loopback + ":" + strconv.Itoa(port.Published) }

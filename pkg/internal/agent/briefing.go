@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -23,14 +23,14 @@ You are in a container of a Docker sandbox. The code is in %s, on the git branch
 - Commit your work on this branch, and stay on it. The user gets your commits without a push, and you cannot push.
 - The base branch is kept up to date, so you can rebase on it or compare with it.
 - There is no Docker in here. The services below are running, and are this sandbox's own.
-`, project.CodeDir, s.Branch, s.Base)
+`, names.CodeDir, s.Branch, s.Base)
 
 	if s.Contained() {
 		text.WriteString("- Only hosts that the user has allowed can be reached, through $HTTPS_PROXY. If you need one that it denies, say so in your reply.\n")
 	}
 
 	text.WriteString("\n## Services\n\n")
-	for _, service := range append(s.AppServices(), project.Workspace) {
+	for _, service := range append(s.AppServices(), names.Workspace) {
 		var addresses []string
 		for _, port := range s.Ports {
 			if port.Service == service {
@@ -63,10 +63,10 @@ The session lasts between calls. Code can come on stdin too; --timeout takes mil
 	return text.String()
 }
 
-func nreplOf(s sandbox.State) (project.Port, bool) {
-	at := slices.IndexFunc(s.Ports, func(port project.Port) bool { return port.Published == s.NREPLPort })
+func nreplOf(s sandbox.State) (names.Port, bool) {
+	at := slices.IndexFunc(s.Ports, func(port names.Port) bool { return port.Published == s.NREPLPort })
 	if at < 0 {
-		return project.Port{}, false
+		return names.Port{}, false
 	}
 	return s.Ports[at], true
 }

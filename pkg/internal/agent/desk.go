@@ -18,7 +18,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 //go:embed desk.sh
@@ -40,22 +40,22 @@ func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
 	}
 	run.Mounts, run.Started = append(run.Mounts, pinned...), sync.OnceFunc(release)
 	defer run.Started()
-	dir := project.HomeDir + "/.sandbox-" + rand.Text()
+	dir := names.HomeDir + "/.sandbox-" + rand.Text()
 	run.Env = append(run.Env, "SANDBOX_DESK="+dir)
-	run.Files = append(run.Files, engine.TextFile("/usr/local/bin/sandbox", 0o755, sandboxScript, project.User{}))
+	run.Files = append(run.Files, engine.TextFile("/usr/local/bin/sandbox", 0o755, sandboxScript, names.User{}))
 
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
 	lifeline, held := io.Pipe()
 	defer held.Close()
-	requests, names := io.Pipe()
+	requests, nameWriter := io.Pipe()
 	defer requests.Close()
 	go func() {
-		err := engine.Executor{Engine: s.engine, Container: s.workspace}.Exec(context.WithoutCancel(ctx), deskArgs("listen", dir), lifeline, names, nil)
-		_ = names.CloseWithError(err)
+		err := engine.Executor{Engine: s.engine, Container: s.workspace}.Exec(context.WithoutCancel(ctx), deskArgs("listen", dir), lifeline, nameWriter, nil)
+		_ = nameWriter.CloseWithError(err)
 	}()
 	lines := bufio.NewScanner(requests)
-	if !s.awaitReady(ctx, project.Workspace, lines, requests) && ctx.Err() == nil {
+	if !s.awaitReady(ctx, names.Workspace, lines, requests) && ctx.Err() == nil {
 		s.Sandbox.Events.Warn("the agent's `sandbox` command will not work, as the workspace could not make its pipe")
 	}
 	go func() {

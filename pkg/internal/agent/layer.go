@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
@@ -42,7 +43,7 @@ func (a Agent) image(ctx context.Context, e *engine.Engine, options layerOptions
 	if err != nil {
 		return "", err
 	}
-	workspace := plain.Services[project.Workspace]
+	workspace := plain.Services[names.Workspace]
 	node := *workspace.Build.Args["NODE_IMAGE"]
 	if options.musl {
 		const variable = "SANDBOX_ALPINE_NODE_IMAGE"
@@ -66,7 +67,7 @@ func (a Agent) image(ctx context.Context, e *engine.Engine, options layerOptions
 
 // container returns a one-off container that runs the agent's program with args,
 // logged in and with its first-run questions answered.
-func (a Agent) container(ctx context.Context, e *engine.Engine, user project.User, how invocation, args []string) (engine.OneOff, error) {
+func (a Agent) container(ctx context.Context, e *engine.Engine, user names.User, how invocation, args []string) (engine.OneOff, error) {
 	run := engine.OneOff{Owner: user, Process: engine.Process{Env: a.environment(how.variables)}}
 	if a.command != nil {
 		run.Args = append(append(run.Args, a.command...), args...)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // loginVariable selects another set of logins.
@@ -22,12 +22,12 @@ const customKeyHint = "list its key under `env` in " + config.FileName
 var loginName = regexp.MustCompile(`^[A-Za-z0-9-]{0,60}$`)
 
 // loginVolume names the volume with user's credentials.
-func (a Agent) loginVolume(user project.User) (string, error) {
+func (a Agent) loginVolume(user names.User) (string, error) {
 	name := os.Getenv(loginVariable)
 	if !loginName.MatchString(name) {
 		return "", fmt.Errorf("%s is %q; use at most 60 letters, digits and hyphens", loginVariable, name)
 	}
-	return project.SharedName(strings.TrimSuffix(fmt.Sprintf("login-%s-%d-%s", a.name, user.UID, name), "-")), nil
+	return names.GlobalVolume(strings.TrimSuffix(fmt.Sprintf("login-%s-%d-%s", a.name, user.UID, name), "-")), nil
 }
 
 // Login runs the agent's own login, or the agent with args, outside any sandbox.
@@ -54,7 +54,7 @@ func (a Agent) Login(ctx context.Context, e *engine.Engine, variables map[string
 	if err != nil {
 		return err
 	}
-	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"HOME=" + project.HomeDir})
+	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"HOME=" + names.HomeDir})
 	run.Image, run.Process = image, process
 	return e.Run(ctx, run)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -144,6 +144,6 @@ func (l *loop) verify(ctx context.Context, output io.Writer) error {
 	stderr, flushStderr := l.secrets.Writer(output, activity)
 	defer flushStderr()
 	defer flushStdout()
-	err := l.Sandbox.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: stdout, Stderr: stderr})
+	err := l.Sandbox.Exec(ctx, names.Workspace, engine.Process{Args: []string{"sh", "-c", l.Verify}, Stdout: stdout, Stderr: stderr})
 	return cmp.Or(context.Cause(ctx), err)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
@@ -20,7 +20,7 @@ func Secrets(ctx context.Context, s *sandbox.Sandbox) (secret.Set, error) {
 		return secret.Set{}, err
 	}
 	var environment []string
-	if e, workspace, notRunning := s.Running(ctx, project.Workspace); notRunning == nil {
+	if e, workspace, notRunning := s.Running(ctx, names.Workspace); notRunning == nil {
 		environment, err = e.Environment(ctx, workspace)
 	}
 	return secret.NewSet(secretValues(cfg.Env, parseVariables(environment))...), err

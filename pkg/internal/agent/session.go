@@ -12,7 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
@@ -42,7 +42,7 @@ func (a Agent) Open(ctx context.Context, s *sandbox.Sandbox, fresh bool) (_ *Ses
 	if session.config, err = s.Config(); err != nil {
 		return nil, err
 	}
-	if session.engine, session.workspace, err = s.Running(ctx, project.Workspace); err != nil {
+	if session.engine, session.workspace, err = s.Running(ctx, names.Workspace); err != nil {
 		return nil, err
 	}
 	environment, err := session.engine.Environment(ctx, session.workspace)
@@ -106,7 +106,7 @@ func (s *Session) oneOff(ctx context.Context, how invocation, process engine.Pro
 	}
 	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"SANDBOX_BRIEFING=" + briefingFile})
 	run.Process, run.Image, run.Beside = process, s.image, s.workspace
-	run.Files = append(run.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), project.User{}))
+	run.Files = append(run.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), names.User{}))
 	if repl, ok := nreplOf(s.Sandbox.State); ok {
 		tool, err := s.nodeTool("clj-nrepl-eval")
 		run.Files = append(run.Files, tool)
@@ -124,5 +124,5 @@ func (s *Session) nodeTool(name string) (engine.File, error) {
 		node = "/usr/bin/env node"
 	}
 	// An existing first line of this kind becomes a comment.
-	return engine.TextFile("/usr/local/bin/"+name, 0o755, fmt.Appendf(nil, "#!%s\n%s", node, bytes.Replace(script, []byte("#!"), []byte("//"), 1)), project.User{}), err
+	return engine.TextFile("/usr/local/bin/"+name, 0o755, fmt.Appendf(nil, "#!%s\n%s", node, bytes.Replace(script, []byte("#!"), []byte("//"), 1)), names.User{}), err
 }

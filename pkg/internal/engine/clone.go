@@ -15,18 +15,18 @@ var cloneScript string
 
 // Clone is a copy of volumes from one project to another.
 type Clone struct {
-	From, To string            // projects
-	Volumes  map[string]string // each target's source
-	Folders  map[Mount]string  // each target's source on the host
-	NoLabels bool
-	Image    string // one with a shell and the usual utilities
+	From, To       string            // projects
+	Volumes        map[string]string // each target's source
+	Folders        map[Mount]string  // each target's source on the host
+	DisableSELinux bool
+	Image          string // one with a shell and the usual utilities
 }
 
 // CloneVolumes pauses the containers that use the sources for as long as the copy
 // takes. It is then of one instant, like a disk after a power cut, which
 // databases recover from; and the source's processes never notice.
 func (e *Engine) CloneVolumes(ctx context.Context, clone Clone) (err error) {
-	helper := Helper{Image: clone.Image, User: "0:0", NoLabels: clone.NoLabels}
+	helper := Helper{Image: clone.Image, User: "0:0", DisableSELinux: clone.DisableSELinux}
 	users := projectFilter(clone.From)
 	users.Add("status", container.StateRunning)
 	for target, source := range clone.Volumes {

@@ -12,7 +12,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Container is a container of a sandbox.
@@ -57,7 +57,7 @@ func (e *Engine) Containers(ctx context.Context, project string) ([]Container, e
 
 // AllContainers lists the containers of every sandbox.
 func (e *Engine) AllContainers(ctx context.Context) ([]Container, error) {
-	return e.list(ctx, container.ListOptions{All: true, Filters: labelFilter(project.LabelID)})
+	return e.list(ctx, container.ListOptions{All: true, Filters: labelFilter(names.LabelID)})
 }
 
 // RunningContainers lists all that runs on the engine, ours or not.

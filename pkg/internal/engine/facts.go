@@ -12,16 +12,16 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/network"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // HostPlatform describes this machine, with nothing known of any engine.
-func HostPlatform() project.Platform {
-	return project.Platform{HostOS: runtime.GOOS, HostUser: project.User{UID: os.Getuid(), GID: os.Getgid()}}
+func HostPlatform() Platform {
+	return Platform{HostOS: runtime.GOOS, HostUser: names.User{UID: os.Getuid(), GID: os.Getgid()}}
 }
 
 // Access asks the engine what kind it is, and decides how containers get at the host's files.
-func (e *Engine) Access(ctx context.Context) (project.Access, error) {
+func (e *Engine) Access(ctx context.Context) (Access, error) {
 	info, err := e.api.Info(ctx)
 	platform := HostPlatform()
 	platform.OperatingSystem, platform.KernelVersion, platform.SecurityOptions = info.OperatingSystem, info.KernelVersion, info.SecurityOptions
@@ -32,7 +32,7 @@ func (e *Engine) Access(ctx context.Context) (project.Access, error) {
 // one machine can share their id, but not their folder.
 func (e *Engine) Identity(ctx context.Context) (string, error) {
 	info, err := e.api.Info(ctx)
-	return project.Digest(info.ID, info.DockerRootDir)[:16], err
+	return names.Digest(info.ID, info.DockerRootDir)[:16], err
 }
 
 // Cores returns how many the engine's machine has.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // File is a file, or with no Open a folder, to put in a container.
@@ -20,11 +20,11 @@ type File struct {
 	Mode int64
 	Size int64
 	Open func() (io.ReadCloser, error)
-	User project.User
+	User names.User
 }
 
 // TextFile returns a File with the given content.
-func TextFile(path string, mode int64, content []byte, user project.User) File {
+func TextFile(path string, mode int64, content []byte, user names.User) File {
 	return File{Path: path, Mode: mode, Size: int64(len(content)), User: user, Open: func() (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(content)), nil
 	}}

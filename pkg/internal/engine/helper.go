@@ -8,7 +8,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Mount is a volume or, if Bind is set, a path of the host.
@@ -29,27 +29,27 @@ func (m Mount) api() mount.Mount {
 // Helper is an idle container with no network, for work on a sandbox's files
 // while its services are down.
 type Helper struct {
-	Image    string  `json:"image"`
-	User     string  `json:"user"`
-	Mounts   []Mount `json:"mounts"`
-	NoLabels bool    `json:"noLabels"` // see project.Access
+	Image          string  `json:"image"`
+	User           string  `json:"user"`
+	Mounts         []Mount `json:"mounts"`
+	DisableSELinux bool    `json:"noLabels"` // see Access
 }
 
 // StartHelper returns the helper's container, which the caller must Remove. It
 // belongs to the project, so that Down finds one that a killed command left.
 func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Helper) (string, error) {
 	host := &container.HostConfig{NetworkMode: "none", Init: new(true), AutoRemove: true}
-	if helper.NoLabels {
+	if helper.DisableSELinux {
 		host.SecurityOpt = []string{"label=disable"}
 	}
 	for _, m := range helper.Mounts {
 		host.Mounts = append(host.Mounts, m.api())
 	}
 	created, err := e.api.ContainerCreate(ctx, &container.Config{
-		Image: helper.Image, User: helper.User, Entrypoint: project.Idle, WorkingDir: "/",
+		Image: helper.Image, User: helper.User, Entrypoint: names.Idle, WorkingDir: "/",
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		Labels: map[string]string{
-			api.ProjectLabel: projectName, api.ServiceLabel: project.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
+			api.ProjectLabel: projectName, api.ServiceLabel: names.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
 		},
 	}, host, nil, nil, "")
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/image"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
@@ -46,7 +46,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	}
 	var shared, own []string
 	for _, name := range builds {
-		if p.Services[name].Build.Labels[project.LabelShared] != "" {
+		if p.Services[name].Build.Labels[names.LabelGlobal] != "" {
 			shared = append(shared, name)
 		} else {
 			own = append(own, name)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Layer is a build on top of another image.
@@ -31,10 +31,10 @@ func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
 	for _, name := range slices.Sorted(maps.Keys(layer.Args)) {
 		parts = append(parts, name, layer.Args[name])
 	}
-	image := "docker-sandbox/" + layer.Name + ":" + project.Digest(parts...)[:12]
+	image := "docker-sandbox/" + layer.Name + ":" + names.Digest(parts...)[:12]
 	build := &types.BuildConfig{
 		Context: layer.Context, Dockerfile: "Dockerfile", Args: types.Mapping(layer.Args).ToMappingWithEquals(),
-		Labels: types.Labels{project.LabelShared: "true"}, NoCache: layer.Fresh,
+		Labels: types.Labels{names.LabelGlobal: "true"}, NoCache: layer.Fresh,
 	}
 	p := &types.Project{Name: "docker-sandbox", WorkingDir: layer.Context, Services: types.Services{
 		layer.Name: {Name: layer.Name, Image: image, Build: build},

@@ -14,7 +14,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/versions"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 //go:embed await-size.sh
@@ -29,7 +29,7 @@ type OneOff struct {
 	Beside string
 	Mounts []Mount // each in place of Beside's at the same target
 	Files  []File
-	Owner  project.User
+	Owner  names.User
 	Dirs   []string // folders that must belong to Owner
 	// Started, if set, is called once the container runs.
 	Started func()

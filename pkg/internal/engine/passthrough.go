@@ -2,23 +2,18 @@ package engine
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
 
-	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/cli/cli/command"
 	commands "github.com/docker/compose/v2/cmd/compose"
 	"github.com/docker/compose/v2/cmd/prompt"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/compose/v2/pkg/compose"
 	"github.com/spf13/cobra"
-
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // RunCompose runs Compose's own command line, on the user's streams.
-func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHooks) error {
+// checkFiles gets the values of --file before Compose reads them, and can refuse them.
+func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHooks, checkFiles func([]string) error) error {
 	quietWarnings()
 	e.avoidUnusableBuildx()
 	return guardBuilds(ctx, func(ctx context.Context) error {
@@ -26,11 +21,11 @@ func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHoo
 		backend.Compose = compose.NewComposeService(e.cli, compose.WithPrompt(func(question string, preset bool) (bool, error) {
 			return backend.confirm(ctx, question, preset)
 		}))
-		return runCommandLine(ctx, e.cli, backend, args)
+		return runCommandLine(ctx, e.cli, backend, args, checkFiles)
 	})
 }
 
-func runCommandLine(ctx context.Context, cli command.Cli, backend api.Compose, args []string) error {
+func runCommandLine(ctx context.Context, cli command.Cli, backend api.Compose, args []string, checkFiles func([]string) error) error {
 	composeCommand := commands.RootCommand(cli, backend)
 	// Compose's command expects to have a parent, whose hook it runs once the flags are parsed.
 	root := &cobra.Command{
@@ -40,24 +35,11 @@ func runCommandLine(ctx context.Context, cli command.Cli, backend api.Compose, a
 			if err != nil {
 				return err
 			}
-			return checkAddedFiles(files)
+			return checkFiles(files)
 		},
 	}
 	root.AddCommand(composeCommand)
 	root.SetArgs(append([]string{commands.PluginName}, args...))
 	root.SetOut(cli.Out())
 	return root.ExecuteContext(ctx)
-}
-
-// checkAddedFiles applies a definition's limits to the files that the user gives after ours.
-// A stream, such as /dev/stdin, can be read only once, and so is left to Compose.
-func checkAddedFiles(files []string) error {
-	if len(files) < 2 {
-		return nil
-	}
-	added := slices.DeleteFunc(slices.Clone(files[1:]), func(file string) bool {
-		info, err := os.Stat(file)
-		return err != nil || !info.Mode().IsRegular()
-	})
-	return project.CheckComposeFiles(filepath.Dir(files[0]), added, types.NewMapping(os.Environ()))
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/fs"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // journal is a Compose backend that notes what it is asked to do, between the hooks' notes.
@@ -27,9 +29,12 @@ func (j *journal) note(text string) error {
 }
 
 func (j *journal) DryRunMode(ctx context.Context, _ bool) (context.Context, error) { return ctx, nil }
-func (j *journal) Down(context.Context, string, api.DownOptions) error             { return j.note("down") }
-func (j *journal) Remove(context.Context, string, api.RemoveOptions) error         { return j.note("rm") }
-func (j *journal) Up(context.Context, *types.Project, api.UpOptions) error         { return j.note("up") }
+
+func (j *journal) Down(context.Context, string, api.DownOptions) error { return j.note("down") }
+
+func (j *journal) Remove(context.Context, string, api.RemoveOptions) error { return j.note("rm") }
+
+func (j *journal) Up(context.Context, *types.Project, api.UpOptions) error { return j.note("up") }
 
 func (j *journal) Create(context.Context, *types.Project, api.CreateOptions) error {
 	return j.note("create")
@@ -66,7 +71,7 @@ func runLine(t *testing.T, backend api.Compose, line string) error {
 	cli, err := command.NewDockerCli(command.WithCombinedStreams(io.Discard))
 	assert.NilError(t, err)
 	assert.NilError(t, cli.Initialize(&flags.ClientOptions{ConfigDir: dir.Path(), Hosts: []string{"unix://" + dir.Join("no-engine")}}))
-	return runCommandLine(t.Context(), cli, backend, strings.Fields("--file compose.yaml --project-name p "+line))
+	return runCommandLine(t.Context(), cli, backend, strings.Fields("--file compose.yaml --project-name p "+line), project.CheckAddedFiles)
 }
 
 func TestHooksRunBeforeWhatRemoves(t *testing.T) {

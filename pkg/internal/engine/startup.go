@@ -11,8 +11,6 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // Startup is a project whose containers exist. It starts each the moment that
@@ -49,10 +47,8 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range project.SharedVolumes(p) {
-		if err := e.EnsureSharedVolume(ctx, name); err != nil {
-			return nil, err
-		}
+	if err := e.ensureGlobalVolumes(ctx, p); err != nil {
+		return nil, err
 	}
 	options.Inherit, options.QuietPull = true, true
 	if err := e.quietCompose().Create(ctx, p, options); err != nil {

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // PrepareUser readies a container for a user whom its image may not know: it hands
 // over dirs, since new volumes are root's, and adds an account, without which
 // ssh and Node's os.userInfo fail. Any other files go in with the same request.
-func (e *Engine) PrepareUser(ctx context.Context, containerID string, user project.User, dirs []string, files ...File) error {
+func (e *Engine) PrepareUser(ctx context.Context, containerID string, user names.User, dirs []string, files ...File) error {
 	if user.UID == 0 && len(files) == 0 {
 		return nil
 	}
@@ -23,8 +23,8 @@ func (e *Engine) PrepareUser(ctx context.Context, containerID string, user proje
 		files = append(files, File{Path: dir, Mode: 0o755, User: user})
 	}
 	if accounts, err := e.readFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
-		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, project.HomeDir)
-		files = append(files, TextFile("/etc/passwd", 0o644, accounts, project.User{}))
+		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, names.HomeDir)
+		files = append(files, TextFile("/etc/passwd", 0o644, accounts, names.User{}))
 	}
 	return e.CopyIn(ctx, containerID, files)
 }
@@ -39,7 +39,7 @@ func hasAccount(accounts string, uid int) bool {
 }
 
 // ChownVolumes gives user the files in volumes. The workspace lacks the right to.
-func (e *Engine) ChownVolumes(ctx context.Context, projectName, image string, volumes []string, user project.User) error {
+func (e *Engine) ChownVolumes(ctx context.Context, projectName, image string, volumes []string, user names.User) error {
 	helper := Helper{Image: image, User: "0:0"}
 	for n, name := range volumes {
 		helper.Mounts = append(helper.Mounts, Mount{Source: name, Target: fmt.Sprint("/volumes/", n)})

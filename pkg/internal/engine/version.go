@@ -8,7 +8,7 @@ import (
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/api/types/volume"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Version returns the engine's release, such as 28.5.1, and the newest API that it speaks.
@@ -29,7 +29,7 @@ type Resource struct {
 func (e *Engine) Resources(ctx context.Context) ([]Resource, error) {
 	var resources []Resource
 	add := func(kind, name string, labels map[string]string) {
-		resources = append(resources, Resource{Kind: kind, Name: name, Project: labels[api.ProjectLabel], Ours: labels[project.LabelID] != ""})
+		resources = append(resources, Resource{Kind: kind, Name: name, Project: labels[api.ProjectLabel], Ours: labels[names.LabelID] != ""})
 	}
 	filter := labelFilter(api.ProjectLabel)
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})

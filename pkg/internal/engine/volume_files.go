@@ -10,7 +10,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // VolumeFiles names files at the top of a volume.
@@ -26,8 +26,8 @@ type VolumeFiles struct {
 // ReadVolume returns the content of those of the files that exist, by name.
 func (e *Engine) ReadVolume(ctx context.Context, files VolumeFiles) (map[string][]byte, error) {
 	const dir = "/volume"
-	config := &container.Config{Image: files.Image, Entrypoint: project.Idle, Labels: map[string]string{
-		api.ProjectLabel: files.Project, api.ServiceLabel: project.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
+	config := &container.Config{Image: files.Image, Entrypoint: names.Idle, Labels: map[string]string{
+		api.ProjectLabel: files.Project, api.ServiceLabel: names.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
 	}}
 	host := &container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{Mount{Source: files.Volume, Target: dir}.api()}}
 	created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, "")

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/docker/api/types/volume"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Volumes returns the names of a project's volumes.
@@ -29,6 +30,26 @@ func (e *Engine) removeVolumes(ctx context.Context, project string) error {
 
 // EnsureSharedVolume creates a volume that belongs to no project, if it is missing.
 func (e *Engine) EnsureSharedVolume(ctx context.Context, name string) error {
-	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{project.LabelShared: "true"}})
+	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{names.LabelGlobal: "true"}})
+	return err
+}
+
+// ensureGlobalVolumes creates those of a project's volumes that outlive it.
+func (e *Engine) ensureGlobalVolumes(ctx context.Context, p *types.Project) error {
+	for _, v := range p.Volumes {
+		if !bool(v.External) || !names.IsGlobalVolume(v.Name) {
+			continue
+		}
+		if err := e.EnsureSharedVolume(ctx, v.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CreateBindVolume creates a volume that stands for a folder of the host, if it is missing.
+func (e *Engine) CreateBindVolume(ctx context.Context, name, folder string, labels map[string]string) error {
+	options := map[string]string{"type": "none", "o": "bind", "device": folder}
+	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: labels, DriverOpts: options})
 	return err
 }

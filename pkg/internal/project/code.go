@@ -10,24 +10,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
-
-// PortFile tells editors where the nREPL is.
-const PortFile = ".nrepl-port"
-
-// PrivateGitDir is the private repository in mount mode.
-const PrivateGitDir = "/sandbox/git"
-
-const (
-	codeVolume = "sandbox-code"
-	gitVolume  = "sandbox-git"
-)
-
-// IsRepository reports whether the volume with this key holds the private repository.
-func IsRepository(key string) bool { return key == codeVolume || key == gitVolume }
-
-// ObjectsDir is where the host's nth object folder is mounted.
-func ObjectsDir(n int) string { return fmt.Sprintf("/sandbox/objects/%d", n) }
 
 // bind fails on a missing source, where the short syntax would mount a new, empty folder.
 func bind(source, target string, readOnly bool) types.ServiceVolumeConfig {
@@ -58,11 +42,11 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 		volumes, hasRoot = append(volumes, mounts...), hasRoot || folder == "."
 	}
 	if hasRoot && g.Mode == config.Mount {
-		repository := g.ownVolume(gitVolume, PrivateGitDir)
-		repository.ReadOnly = service.Name != Workspace
+		repository := g.ownVolume(names.GitVolume, names.PrivateGitDir)
+		repository.ReadOnly = service.Name != names.Workspace
 		volumes = append(volumes, repository)
 		for n, dir := range g.ObjectDirs {
-			volumes = append(volumes, bind(dir, ObjectsDir(n), true))
+			volumes = append(volumes, bind(dir, names.ObjectsDir(n), true))
 		}
 	}
 	service.Volumes = volumes
@@ -79,7 +63,7 @@ func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig,
 		return []types.ServiceVolumeConfig{{Type: types.VolumeTypeVolume, Source: g.declareVolume("folder", folder), Target: volume.Target}}, nil
 	}
 	if g.Mode == config.Copy {
-		code := g.ownVolume(codeVolume, volume.Target)
+		code := g.ownVolume(names.CodeVolume, volume.Target)
 		code.ReadOnly = volume.ReadOnly
 		if folder != "." {
 			if !g.Subpaths {
@@ -94,8 +78,8 @@ func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig,
 		return []types.ServiceVolumeConfig{volume}, nil
 	}
 	mounts := []types.ServiceVolumeConfig{bind(g.Worktree, volume.Target, volume.ReadOnly), bind(g.GitLink, path.Join(volume.Target, ".git"), true)}
-	if slices.ContainsFunc(g.Ports, func(port Port) bool { return port.NREPL && port.Service == service }) {
-		mounts = append(mounts, bind(g.PortDecoy, path.Join(volume.Target, PortFile), false))
+	if slices.ContainsFunc(g.Ports, func(port names.Port) bool { return port.NREPL && port.Service == service }) {
+		mounts = append(mounts, bind(g.PortDecoy, path.Join(volume.Target, names.PortFile), false))
 	}
 	return mounts, nil
 }
@@ -103,6 +87,6 @@ func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig,
 // UsesCode reports whether a service of a generated project mounts the sandbox's code.
 func UsesCode(service types.ServiceConfig, worktree string) bool {
 	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
-		return volume.Source == codeVolume || volume.Type == types.VolumeTypeBind && within(worktree, volume.Source)
+		return volume.Source == names.CodeVolume || volume.Type == types.VolumeTypeBind && within(worktree, volume.Source)
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 func (m *Model) contained() bool { return m.Config.Network.Allow != nil }
@@ -57,7 +58,7 @@ func (g *generator) contain() error {
 		g.out.Networks[key] = network
 	}
 	relays, ports := g.takePorts()
-	names := g.insideNames()
+	hostNames := g.insideNames()
 	for name, service := range g.out.Services {
 		// Packets made by hand would get to the host without a route.
 		if !slices.Contains(service.CapDrop, "ALL") && !slices.Contains(service.CapDrop, "NET_RAW") {
@@ -65,10 +66,10 @@ func (g *generator) contain() error {
 		}
 		// Before Engine 26, the host's resolver is asked for any name unless there is another.
 		if len(service.DNS) == 0 && service.NetworkMode == "" {
-			service.DNS = types.StringList{Loopback}
+			service.DNS = types.StringList{names.Loopback}
 		}
-		g.useProxy(&service, names)
+		g.useProxy(&service, hostNames)
 		g.out.Services[name] = service
 	}
-	return g.addGateway(names, relays, ports)
+	return g.addGateway(hostNames, relays, ports)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // exclude leaves services out, along with what only they used.
@@ -21,8 +22,8 @@ func (m *Model) exclude() error {
 			}
 		}
 	}
-	if slices.Contains(m.Config.Exclude, Workspace) {
-		return fmt.Errorf("%s: exclude: every sandbox needs its %s", config.FileName, Workspace)
+	if slices.Contains(m.Config.Exclude, names.Workspace) {
+		return fmt.Errorf("%s: exclude: every sandbox needs its %s", config.FileName, names.Workspace)
 	}
 	excluded := func(name string) bool { return slices.Contains(m.Config.Exclude, name) }
 	maps.DeleteFunc(m.project.Services, func(name string, _ types.ServiceConfig) bool { return excluded(name) })

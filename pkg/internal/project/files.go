@@ -14,6 +14,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Files is the content of a definition, by each file's path in the main checkout.
@@ -25,7 +26,7 @@ func (f Files) Digests() map[string]string {
 	digests := map[string]string{}
 	for path, content := range f {
 		if content != nil {
-			digests[path] = Digest(string(content))
+			digests[path] = names.Digest(string(content))
 		}
 	}
 	return digests
@@ -38,7 +39,7 @@ func (f Files) Digest() string {
 	for _, path := range slices.Sorted(maps.Keys(digests)) {
 		parts = append(parts, path, digests[path])
 	}
-	return Digest(parts...)
+	return names.Digest(parts...)
 }
 
 // ReadDefinition collects a definition's files without loading it. Those that

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 //go:embed forward.js
@@ -21,9 +23,9 @@ func Forwarder(service string) string { return service + "-localhost" }
 
 // relayPort returns the container's port behind one of workspace.ports. The
 // engine cannot publish an app that listens on loopback, so a relay is published.
-func (m *Model) relayPort(port Port) (int, bool) {
+func (m *Model) relayPort(port names.Port) (int, bool) {
 	at := slices.Index(m.Config.Workspace.Ports, uint16(port.Target))
-	return 61000 + at, at >= 0 && port.Service == Workspace && port.Protocol == "tcp"
+	return 61000 + at, at >= 0 && port.Service == names.Workspace && port.Protocol == "tcp"
 }
 
 // forwardingRules makes localhost inside service mean what it means on the host.
@@ -33,7 +35,7 @@ func (g *generator) forwardingRules(service string) (rules []string) {
 		if port.Service == service {
 			listening = append(listening, port.Target)
 		}
-		if relay, ok := g.relayPort(port); ok && service == Workspace {
+		if relay, ok := g.relayPort(port); ok && service == names.Workspace {
 			rules = append(rules, fmt.Sprintf("0.0.0.0,%d,localhost,%d", relay, port.Target))
 		}
 	}
@@ -44,7 +46,7 @@ func (g *generator) forwardingRules(service string) (rules []string) {
 		// The sandbox's own port works too, for the URLs that were rewritten to it.
 		for _, from := range []int{port.Original, port.Published} {
 			if !slices.Contains(listening, from) {
-				listening, rules = append(listening, from), append(rules, fmt.Sprintf("%s,%d,%s,%d", Loopback, from, port.Service, port.Target))
+				listening, rules = append(listening, from), append(rules, fmt.Sprintf("%s,%d,%s,%d", names.Loopback, from, port.Service, port.Target))
 			}
 		}
 	}
@@ -53,8 +55,8 @@ func (g *generator) forwardingRules(service string) (rules []string) {
 
 // addForwarders serves the workspace, whose network the agent shares, and the REPL.
 func (g *generator) addForwarders() {
-	services := []string{Workspace}
-	if at := slices.IndexFunc(g.Ports, func(port Port) bool { return port.NREPL }); at >= 0 {
+	services := []string{names.Workspace}
+	if at := slices.IndexFunc(g.Ports, func(port names.Port) bool { return port.NREPL }); at >= 0 {
 		services = slices.Compact(append(services, g.Ports[at].Service))
 	}
 	for _, name := range services {
@@ -68,7 +70,7 @@ func (g *generator) addForwarders() {
 			Tmpfs:       types.StringList{"/tmp"}, // so that a restart is not ready at once
 			DependsOn:   types.DependsOnConfig{name: {Condition: types.ServiceConditionStarted, Required: true, Restart: true}},
 			HealthCheck: &types.HealthCheckConfig{Disable: true},
-			Labels:      types.Labels{LabelID: g.ID, LabelBranch: g.Branch},
+			Labels:      types.Labels{names.LabelID: g.ID, names.LabelBranch: g.Branch},
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // egressNetwork holds only the gateway, and is the one with a route out.
@@ -32,8 +33,8 @@ func (g *generator) takePorts() (relays []gateway.Relay, ports []types.ServicePo
 	return relays, ports
 }
 
-func (g *generator) addGateway(names []string, relays []gateway.Relay, ports []types.ServicePortConfig) error {
-	policy := gateway.Policy{Allow: *g.Config.Network.Allow, Services: names, Relays: relays}
+func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports []types.ServicePortConfig) error {
+	policy := gateway.Policy{Allow: *g.Config.Network.Allow, Services: hostNames, Relays: relays}
 	policy.Sandboxes, _ = netip.ParsePrefix(string(g.Config.Network.Subnets))
 	networks := map[string]*types.ServiceNetworkConfig{egressNetwork: {Priority: 1}}
 	for _, key := range g.ownNetworks() {
@@ -53,23 +54,23 @@ func (g *generator) addGateway(names []string, relays []gateway.Relay, ports []t
 	}
 	context, _ := fs.Sub(templates.FS, "gateway")
 	content, err := digestTree(context)
-	build := &types.BuildConfig{Context: filepath.Join(g.Templates, "gateway"), Dockerfile: "Dockerfile", Labels: types.Labels{LabelShared: "true"}}
+	build := &types.BuildConfig{Context: filepath.Join(g.Templates, "gateway"), Dockerfile: "Dockerfile", Labels: types.Labels{names.LabelGlobal: "true"}}
 	base := g.project.Environment["SANDBOX_DEBIAN_IMAGE"]
 	if base != "" {
 		build.Args = types.MappingWithEquals{"DEBIAN_IMAGE": &base}
 	}
 	g.out.Networks[egressNetwork] = types.NetworkConfig{
-		Name: g.Name + "_" + egressNetwork, Labels: types.Labels{LabelID: g.ID},
+		Name: g.Name + "_" + egressNetwork, Labels: types.Labels{names.LabelID: g.ID},
 		Ipam: types.IPAMConfig{Config: []*types.IPAMPool{{Subnet: g.Subnets[egressNetwork].String()}}},
 	}
 	g.out.Services[gateway.Service] = types.ServiceConfig{
-		Name: gateway.Service, Image: "docker-sandbox/gateway:" + Digest(content, base)[:12], Build: build,
+		Name: gateway.Service, Image: "docker-sandbox/gateway:" + names.Digest(content, base)[:12], Build: build,
 		Environment: types.NewMappingWithEquals(environment), Networks: networks, Ports: ports, ExtraHosts: hosts,
 		Sysctls: types.Mapping{"net.ipv4.ip_forward": "0"}, // or it would route for the others
 		CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges}, PidsLimit: 512,
 		ReadOnly: true, Tmpfs: types.StringList{"/tmp:mode=1777"}, Init: new(true), StopSignal: "SIGKILL",
 		Logging: &types.LoggingConfig{Driver: "json-file", Options: types.Options{"max-size": "5m", "max-file": "2"}},
-		Labels:  types.Labels{LabelID: g.ID, LabelBranch: g.Branch},
+		Labels:  types.Labels{names.LabelID: g.ID, names.LabelBranch: g.Branch},
 	}
 	return err
 }

@@ -9,17 +9,18 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Placement is all that Generate needs to know about the host and the engine.
 type Placement struct {
-	Mode         config.Mode
-	User         User
-	NoLabels     bool // see Access
-	Ports        []Port
-	Subnets      map[string]netip.Prefix // by network
-	Absent       map[string]Absence      // from Model.Absences
-	ImageVolumes map[string][]string     // those that each service's image declares
+	Mode           config.Mode
+	User           names.User
+	DisableSELinux bool // see Access
+	Ports          []names.Port
+	Subnets        map[string]netip.Prefix // by network
+	Absent         map[string]Absence      // from Model.Absences
+	ImageVolumes   map[string][]string     // those that each service's image declares
 	// GitImage is the image of workspace.service with git added, once that is built.
 	GitImage string
 	// Subpaths means that the engine can mount a folder of a volume.
@@ -75,7 +76,7 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 	g.addForwarders()
 	for key, volume := range out.Volumes {
 		if !volume.External {
-			volume.Labels = volume.Labels.Add(LabelID, g.ID)
+			volume.Labels = volume.Labels.Add(names.LabelID, g.ID)
 			out.Volumes[key] = volume
 		}
 	}
@@ -84,18 +85,18 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 
 func (g *generator) service(service *types.ServiceConfig) error {
 	delete(service.Extensions, extension)
-	service.Labels = service.Labels.Add(LabelID, g.ID).Add(LabelBranch, g.Branch)
+	service.Labels = service.Labels.Add(names.LabelID, g.ID).Add(names.LabelBranch, g.Branch)
 	g.environment(service)
 	g.rewriteURLs(service)
 	g.publish(service)
 	if image, shared := g.images[service.Name]; shared {
 		service.Image = image
-		service.Build.Labels = service.Build.Labels.Add(LabelShared, "true")
+		service.Build.Labels = service.Build.Labels.Add(names.LabelGlobal, "true")
 	} else if service.Build != nil {
 		g.buildFromBranch(service.Build)
 	}
 	options, fromTemplate := g.options[service.Name]
-	if service.Name == Workspace || fromTemplate && !slices.Contains(g.addons, service.Name) {
+	if service.Name == names.Workspace || fromTemplate && !slices.Contains(g.addons, service.Name) {
 		g.joinNetworks(service)
 	}
 	if options.HostUser {
@@ -111,13 +112,13 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	}
 	if like := g.Config.Workspace.Service; like == service.Name {
 		// Two containers that fill one new volume at the same moment get in each other's way.
-		service.DependsOn = union(service.DependsOn, types.DependsOnConfig{Workspace: {Condition: types.ServiceConditionStarted, Required: true}})
-	} else if like != "" && service.Name == Workspace {
+		service.DependsOn = union(service.DependsOn, types.DependsOnConfig{names.Workspace: {Condition: types.ServiceConditionStarted, Required: true}})
+	} else if like != "" && service.Name == names.Workspace {
 		if err := g.imitate(service); err != nil {
 			return err
 		}
 	}
-	if service.Name == Workspace {
+	if service.Name == names.Workspace {
 		g.workspace(service)
 	}
 	if err := g.mountCode(service); err != nil {
@@ -130,7 +131,7 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	}
 	service.Develop = nil // we watch, from Model.Watches
 	g.followAddresses(service)
-	if g.NoLabels && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {
+	if g.DisableSELinux && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {
 		service.SecurityOpt = append(service.SecurityOpt, "label=disable")
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"gotest.tools/v3/fs"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // model loads the definition of a repository that holds files.
@@ -30,7 +31,7 @@ func model(t *testing.T, branch string, cfg config.Config, files ...fs.PathOp) *
 
 func generate(t *testing.T, m *Model) *types.Project {
 	t.Helper()
-	out, err := Generate(m, Placement{Mode: config.Mount, User: User{UID: 501, GID: 20}, Ports: m.WantedPorts(), GitLink: "/gitlink", PortDecoy: "/decoy"})
+	out, err := Generate(m, Placement{Mode: config.Mount, User: names.User{UID: 501, GID: 20}, Ports: m.WantedPorts(), GitLink: "/gitlink", PortDecoy: "/decoy"})
 	assert.NilError(t, err)
 	return out
 }
@@ -40,7 +41,7 @@ func TestClojureRepositoryNeedsNoConfiguration(t *testing.T) {
 	assert.DeepEqual(t, out.ServiceNames(), []string{"localstack", "postgres", "repl", "workspace"})
 	for _, service := range out.Services {
 		assert.Equal(t, *service.Environment["FEATURE_NAME"], "topic")
-		assert.Equal(t, service.Labels[LabelID], "id")
+		assert.Equal(t, service.Labels[names.LabelID], "id")
 		for _, port := range service.Ports {
 			assert.Equal(t, port.HostIP, "127.0.0.1")
 		}
@@ -55,7 +56,7 @@ func TestClojureRepositoryNeedsNoConfiguration(t *testing.T) {
 func TestImagesAreNamedByContent(t *testing.T) {
 	t.Setenv("SANDBOX_NODE_IMAGE", "")
 	image := func(branch string) string {
-		return generate(t, model(t, branch, config.Config{})).Services[Workspace].Image
+		return generate(t, model(t, branch, config.Config{})).Services[names.Workspace].Image
 	}
 	first := image("a")
 	assert.Equal(t, image("b"), first)
@@ -87,7 +88,7 @@ func TestComposeReadsBackWhatIsRendered(t *testing.T) {
 				WorkingDir: m.Root, ConfigFiles: []types.ConfigFile{{Filename: "compose.yaml", Content: content}}, Environment: types.Mapping{"HOME": "wrong"},
 			})
 			assert.NilError(t, err)
-			workspace := read.Services[Workspace]
+			workspace := read.Services[names.Workspace]
 			assert.Equal(t, *workspace.Environment["FEATURE_NAME"], branch)
 			assert.Equal(t, *workspace.Environment["PRICE"], "$5")
 			assert.Check(t, cmp.Contains(workspace.Environment, "TOKEN"))
@@ -133,4 +134,11 @@ func TestBindsOfTheRepository(t *testing.T) {
 			assert.Assert(t, UsesCode(out.Services["web"], m.Worktree))
 		})
 	}
+}
+
+func TestOnlyServicesThatBindTheHostLoseTheirLabels(t *testing.T) {
+	out, err := Generate(model(t, "topic", config.Config{Addons: &config.List{"postgres"}}), Placement{Mode: config.Mount, DisableSELinux: true, GitLink: "/gitlink"})
+	assert.NilError(t, err)
+	assert.Assert(t, cmp.Contains(out.Services[names.Workspace].SecurityOpt, "label=disable"))
+	assert.Assert(t, cmp.Len(out.Services["postgres"].SecurityOpt, 0))
 }

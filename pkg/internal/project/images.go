@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // nameSharedImages tags each build of the template's own files by its content,
@@ -26,7 +28,7 @@ func (m *Model) nameSharedImages(dir string) error {
 				parts = append(parts, arg, *value)
 			}
 		}
-		m.images[name] = "docker-sandbox/" + Slug(name, 40) + ":" + Digest(parts...)[:12]
+		m.images[name] = "docker-sandbox/" + names.Slug(name, 40) + ":" + names.Digest(parts...)[:12]
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 func (m *Model) checkImitated() error {
@@ -16,7 +17,7 @@ func (m *Model) checkImitated() error {
 	switch _, known := m.project.Services[name]; {
 	case name == "":
 		return nil
-	case !known || name == Workspace:
+	case !known || name == names.Workspace:
 		return fmt.Errorf("%s: workspace.service: %q is no other service; did you mean %q?", config.FileName, name, config.Nearest(name, m.project.ServiceNames()))
 	case m.Config.Workspace.Image != "":
 		return fmt.Errorf("%s: set either workspace.service or workspace.image", config.FileName)
@@ -49,7 +50,7 @@ func (g *generator) imitate(workspace *types.ServiceConfig) error {
 		folder, inRepository := g.repositoryPath(outer.Source)
 		for _, inner := range slices.Clone(workspace.Volumes) {
 			rest, nested := below(outer.Target, inner.Target)
-			inner.Target = path.Join(CodeDir, folder, rest)
+			inner.Target = path.Join(names.CodeDir, folder, rest)
 			if inRepository && nested && outer.Type == types.VolumeTypeBind && inner.Type == types.VolumeTypeVolume &&
 				!slices.ContainsFunc(workspace.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Target == inner.Target }) {
 				workspace.Volumes = append(workspace.Volumes, inner)
@@ -62,8 +63,8 @@ func (g *generator) imitate(workspace *types.ServiceConfig) error {
 // PackageVolumes returns the volumes inside the workspace's code that an image has
 // filled, and that therefore belong to that image's user.
 func PackageVolumes(project *types.Project) (volumes []string) {
-	for _, mount := range project.Services[Workspace].Volumes {
-		if mount.Type == types.VolumeTypeVolume && within(CodeDir, mount.Target) && !mount.ReadOnly && !slices.Contains(OwnedDirs(project), mount.Target) {
+	for _, mount := range project.Services[names.Workspace].Volumes {
+		if mount.Type == types.VolumeTypeVolume && within(names.CodeDir, mount.Target) && !mount.ReadOnly && !slices.Contains(OwnedDirs(project), mount.Target) {
 			volumes = append(volumes, project.Volumes[mount.Source].Name)
 		}
 	}
@@ -83,11 +84,11 @@ func Advice(m *Model) (lines []string) {
 			return inRepository && mount.Type == types.VolumeTypeBind
 		}) {
 			binding = append(binding, name)
-		} else if service.Develop == nil && name != Workspace {
+		} else if service.Develop == nil && name != names.Workspace {
 			lines = append(lines, fmt.Sprintf("The code of %s is baked into its image; `docker sandbox restart --build` updates it.", name))
 		}
 	}
-	if _, ours := m.options[Workspace]; ours && len(binding) == 1 && m.Config.Workspace.Service == "" && m.Config.Workspace.Image == "" {
+	if _, ours := m.options[names.Workspace]; ours && len(binding) == 1 && m.Config.Workspace.Service == "" && m.Config.Workspace.Image == "" {
 		lines = append(lines, fmt.Sprintf("To work with the tools and settings of %[1]s, add `workspace: {service: %[1]s}` to %s.", binding[0], config.FileName))
 	}
 	return lines

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // isolate makes per-sandbox whatever two copies of a service would share.
@@ -57,7 +59,7 @@ func (g *generator) nameVolumes(service *types.ServiceConfig) {
 	for _, target := range g.ImageVolumes[service.Name] {
 		mounted := slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return path.Clean(v.Target) == path.Clean(target) }) ||
 			slices.ContainsFunc(service.Tmpfs, func(tmpfs string) bool { return strings.Split(tmpfs, ":")[0] == target })
-		if !mounted && len(service.VolumesFrom) == 0 && (service.Name != Workspace || target != CodeDir && target != HomeDir) {
+		if !mounted && len(service.VolumesFrom) == 0 && (service.Name != names.Workspace || target != names.CodeDir && target != names.HomeDir) {
 			service.Volumes = append(service.Volumes, types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Target: target})
 		}
 	}
@@ -70,17 +72,10 @@ func (g *generator) nameVolumes(service *types.ServiceConfig) {
 
 // declareVolume adds a volume that is named for its purpose, and returns its key.
 func (g *generator) declareVolume(owner, purpose string) string {
-	key := volumeKey(owner, purpose)
+	key := names.VolumeKey(owner, purpose)
 	g.out.Volumes[key] = types.VolumeConfig{Name: g.Name + "_" + key}
 	return key
 }
-
-func volumeKey(owner, purpose string) string {
-	return Slug(owner+" "+purpose, 50) + "-" + Digest(owner, purpose)[:6]
-}
-
-// FolderVolume returns the key of the volume that, in copy mode, stands in for an ignored folder.
-func FolderVolume(folder string) string { return volumeKey("folder", folder) }
 
 // ownImage tags a branch's build for the branch, so that the user's own tag stays as it is.
 func (g *generator) ownImage(service *types.ServiceConfig) {

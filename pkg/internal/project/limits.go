@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 const (
@@ -23,7 +25,7 @@ func harden(service *types.ServiceConfig) {
 // limit caps any service, since an agent can run code in each. Its own lower limits stay.
 func (g *generator) limit(service *types.ServiceConfig) {
 	limits := g.Config.Limits
-	if service.Name == Workspace {
+	if service.Name == names.Workspace {
 		limits.Pids = cmp.Or(limits.Pids, defaultPids)
 	}
 	// Compose refuses a service whose two ways to give a limit disagree.

@@ -19,6 +19,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Definition is what a sandbox is made from.
@@ -37,7 +38,7 @@ type Identity struct {
 	Branch    string
 	Worktree  string
 	NREPLPort int
-	Allocated []Port // so far
+	Allocated []names.Port // so far
 }
 
 // Model is a loaded definition.
@@ -117,8 +118,8 @@ func load(ctx context.Context, definition Definition, identity Identity, portVar
 	if m.project, err = m.loadTemplate(ctx, dir); err != nil {
 		return nil, err
 	}
-	if _, ok := m.project.Services[Workspace]; !ok {
-		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s", m.Template, Workspace, CodeDir)
+	if _, ok := m.project.Services[names.Workspace]; !ok {
+		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s", m.Template, names.Workspace, names.CodeDir)
 	}
 	if err := m.readOptions(); err != nil {
 		return nil, err

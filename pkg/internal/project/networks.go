@@ -11,6 +11,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Networks returns the keys of the networks that each sandbox has its own copy of.
@@ -37,7 +38,7 @@ func (g *generator) networks() {
 			}
 		}
 		network.Name, network.Ipam, network.EnableIPv6 = g.Name+"_"+key, types.IPAMConfig{}, nil
-		network.Labels = network.Labels.Add(LabelID, g.ID)
+		network.Labels = network.Labels.Add(names.LabelID, g.ID)
 		delete(network.DriverOpts, "com.docker.network.bridge.name")
 		subnet, allocated := g.Subnets[key]
 		if allocated {

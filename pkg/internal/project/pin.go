@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // PinnedFolder is a volume that stands for a folder of the worktree.
@@ -15,7 +17,7 @@ type PinnedFolder struct{ Volume, Folder string }
 // a path up at each start, and a sandbox could turn it into a link at just that moment.
 //
 // A file is replaced by a hard link in Dir. A folder is replaced by a volume, which
-// the engine looks up only when its first user starts; see engine.Hold.
+// the engine looks up only when its first user starts; see pathguard.MountPinnedFolders.
 type Pinner struct {
 	Worktree *os.Root
 	Dir      string
@@ -62,7 +64,7 @@ func (p *Pinner) pinBind(project *types.Project, service string, mount *types.Se
 		mount.Source, err = p.pinFile(mount.Source)
 		return err
 	}
-	key := volumeKey("pinned "+service, folder)
+	key := names.VolumeKey("pinned "+service, folder)
 	project.Volumes = union(project.Volumes, types.Volumes{key: {Name: project.Name + "_" + key, External: true}})
 	*mount = types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Source: key, Target: mount.Target, ReadOnly: mount.ReadOnly, Volume: &types.ServiceVolumeVolume{NoCopy: true}}
 	p.Folders, p.Pinned = append(p.Folders, PinnedFolder{Volume: project.Volumes[key].Name, Folder: folder}), true
@@ -75,7 +77,7 @@ func (p *Pinner) pinFile(path string) (string, error) {
 	if !inside || path == "" {
 		return path, nil
 	}
-	link := filepath.Join(p.Dir, Digest(name)[:16])
+	link := filepath.Join(p.Dir, names.Digest(name)[:16])
 	if err := os.MkdirAll(p.Dir, 0o755); err != nil {
 		return "", err
 	}

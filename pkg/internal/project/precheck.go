@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -58,9 +59,18 @@ func (r *includeReference) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*longForm)(r))
 }
 
-// CheckComposeFiles refuses files that Compose would never finish loading as one project in dir.
-func CheckComposeFiles(dir string, files []string, variables types.Mapping) error {
-	return (&precheck{root: dir}).project(files, scope{dir: dir, variables: variables})
+// CheckAddedFiles applies a definition's limits to the files that the user gives after ours.
+// A stream, such as /dev/stdin, can be read only once, and so is left to Compose.
+func CheckAddedFiles(files []string) error {
+	if len(files) < 2 {
+		return nil
+	}
+	added := slices.DeleteFunc(slices.Clone(files[1:]), func(file string) bool {
+		info, err := os.Stat(file)
+		return err != nil || !info.Mode().IsRegular()
+	})
+	dir := filepath.Dir(files[0])
+	return (&precheck{root: dir}).project(added, scope{dir: dir, variables: types.NewMapping(os.Environ())})
 }
 
 func (p *precheck) refuse(file string, err error) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 const plainStack = "services: {app: {image: app}}\n"
@@ -157,7 +158,7 @@ services:
 func TestAnEnvFileOfAnotherProgramIsLeftAlone(t *testing.T) {
 	m, err := loadFolder(t.Context(), t, folderWith(t, map[string]string{".env": nestedVariables}))
 	assert.NilError(t, err)
-	assert.DeepEqual(t, m.project.ServiceNames(), []string{Workspace})
+	assert.DeepEqual(t, m.project.ServiceNames(), []string{names.Workspace})
 }
 
 func TestLoadingEndsWithItsContext(t *testing.T) {

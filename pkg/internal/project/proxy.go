@@ -11,6 +11,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // insideNames lists all that the services call each other.
@@ -38,7 +39,7 @@ func (g *generator) leadsInside(addresses []string) bool {
 
 // useProxy points a service at the gateway for all but the inside names.
 func (g *generator) useProxy(service *types.ServiceConfig, inside []string) {
-	direct := []string{"localhost", Loopback, "0.0.0.0", "::1", gateway.Service}
+	direct := []string{"localhost", names.Loopback, "0.0.0.0", "::1", gateway.Service}
 	for _, name := range inside {
 		// Entries match as suffixes, so a service named app would take all of .app off the proxy.
 		if !slices.ContainsFunc(*g.Config.Network.Allow, func(host config.Host) bool { return strings.HasSuffix(host.Name, "."+name) }) {

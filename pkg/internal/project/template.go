@@ -10,6 +10,7 @@ import (
 
 	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 const templateFile = "compose.yaml"
@@ -109,8 +110,8 @@ func digestTree(tree fs.FS) (string, error) {
 			return err
 		}
 		content, err := fs.ReadFile(tree, name)
-		parts = append(parts, name, Digest(string(content)))
+		parts = append(parts, name, names.Digest(string(content)))
 		return err
 	})
-	return Digest(parts...), err
+	return names.Digest(parts...), err
 }

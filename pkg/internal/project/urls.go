@@ -1,30 +1,20 @@
 package project
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 var (
 	localURL     = regexp.MustCompile(`\b((?:https?|wss?)://(?:localhost|127\.0\.0\.1):)(\d+)\b`)
 	portVariable = regexp.MustCompile(`\$\{?(SANDBOX_PORT_\w+)`)
-	notWord      = regexp.MustCompile(`\W`)
 )
-
-// Variable names the variable that holds the port's number on the host.
-func (p Port) Variable() string {
-	name := fmt.Sprintf("SANDBOX_PORT_%s_%d", strings.ToUpper(notWord.ReplaceAllString(p.Service, "_")), p.Target)
-	if p.Protocol != "tcp" {
-		name += "_" + strings.ToUpper(p.Protocol)
-	}
-	return name
-}
 
 // mentionedPorts returns the port variables that the definition's files use.
 func (d Definition) mentionedPorts() (names []string) {
@@ -41,7 +31,7 @@ func (m *Model) UsesPortVariables() bool { return len(m.portVariables) > 0 }
 
 // rewriteURLs points the URLs that a browser will be given at the sandbox's own
 // ports, and returns the variables that changed.
-func rewriteURLs(values types.MappingWithEquals, ports []Port) types.MappingWithEquals {
+func rewriteURLs(values types.MappingWithEquals, ports []names.Port) types.MappingWithEquals {
 	changed := types.MappingWithEquals{}
 	for name, value := range values {
 		if value == nil {
@@ -49,7 +39,7 @@ func rewriteURLs(values types.MappingWithEquals, ports []Port) types.MappingWith
 		}
 		rewritten := localURL.ReplaceAllStringFunc(*value, func(url string) string {
 			parts := localURL.FindStringSubmatch(url)
-			if at := slices.IndexFunc(ports, func(p Port) bool { return p.Protocol == "tcp" && strconv.Itoa(p.Original) == parts[2] }); at >= 0 {
+			if at := slices.IndexFunc(ports, func(p names.Port) bool { return p.Protocol == "tcp" && strconv.Itoa(p.Original) == parts[2] }); at >= 0 {
 				return parts[1] + strconv.Itoa(ports[at].Published)
 			}
 			return url
@@ -73,7 +63,7 @@ func (g *generator) rewriteURLs(service *types.ServiceConfig) {
 
 // rewrittenVariables names a service's variables and build arguments whose URLs
 // change. Their values, which may hold passwords, are not for showing.
-func rewrittenVariables(service types.ServiceConfig, ports []Port) []string {
+func rewrittenVariables(service types.ServiceConfig, ports []names.Port) []string {
 	changed := rewriteURLs(service.Environment, ports)
 	if service.Build != nil {
 		changed.OverrideBy(rewriteURLs(service.Build.Args, ports))

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 func (g *generator) volumes() error {
@@ -18,7 +20,7 @@ func (g *generator) volumes() error {
 		}
 		if options.Shared {
 			// Each user has a cache of their own, as they could not write to another's files.
-			g.out.Volumes[name] = types.VolumeConfig{Name: SharedName(fmt.Sprintf("%s-%d", name, g.User.UID)), External: true}
+			g.out.Volumes[name] = types.VolumeConfig{Name: names.GlobalVolume(fmt.Sprintf("%s-%d", name, g.User.UID)), External: true}
 		} else if !volume.External {
 			volume.Name = g.Name + "_" + name
 			g.out.Volumes[name] = volume
@@ -27,23 +29,12 @@ func (g *generator) volumes() error {
 	return nil
 }
 
-// SharedVolumes returns the names of the project's volumes that outlive it.
-func SharedVolumes(project *types.Project) []string {
-	var names []string
-	for _, volume := range project.Volumes {
-		if bool(volume.External) && isShared(volume.Name) {
-			names = append(names, volume.Name)
-		}
-	}
-	return names
-}
-
 // DataVolumes returns the keys of the volumes that hold the services' data.
 func DataVolumes(project *types.Project) (keys []string) {
 	for name, service := range project.Services {
 		for _, mount := range service.Volumes {
 			volume, named := project.Volumes[mount.Source]
-			if named && name != Workspace && !bool(volume.External) && volume.DriverOpts["device"] == "" && !IsRepository(mount.Source) {
+			if named && name != names.Workspace && !bool(volume.External) && volume.DriverOpts["device"] == "" && !names.IsRepositoryVolume(mount.Source) {
 				keys = append(keys, mount.Source)
 			}
 		}

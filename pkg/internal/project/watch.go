@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Watch is a rule of develop.watch.
@@ -61,7 +63,7 @@ func BindsAt(service types.ServiceConfig, file, target string) bool {
 		}
 	}
 	if innermost.Type == types.VolumeTypeVolume {
-		return innermost.Source == codeVolume
+		return innermost.Source == names.CodeVolume
 	}
 	rest, _ := below(innermost.Target, target)
 	return innermost.Type == types.VolumeTypeBind && filepath.Join(innermost.Source, rest) == file

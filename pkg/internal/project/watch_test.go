@@ -7,6 +7,8 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"gotest.tools/v3/assert"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 func TestAFileThatABindDeliversIsNotCopied(t *testing.T) {
@@ -40,7 +42,7 @@ func TestADockerignoreOutsideTheWorktreeIsNotRead(t *testing.T) {
 
 func TestWatchCopiesNothingOverTheCodeInCopyMode(t *testing.T) {
 	service := types.ServiceConfig{Volumes: []types.ServiceVolumeConfig{
-		{Type: types.VolumeTypeVolume, Source: codeVolume, Target: "/app"},
+		{Type: types.VolumeTypeVolume, Source: names.CodeVolume, Target: "/app"},
 		{Type: types.VolumeTypeVolume, Source: "assets", Target: "/app/public"},
 	}}
 	assert.Assert(t, BindsAt(service, "/worktree/src/a.js", "/app/src/a.js"))

@@ -8,7 +8,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // followInterval keeps a commit's way to the other side within two seconds.
@@ -25,7 +25,7 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 		return e.Exec(ctx, id, process)
 	}
 	var syncer *gitsync.Syncer
-	if service == project.Workspace {
+	if service == names.Workspace {
 		syncer, err = s.attachSyncer(ctx, e, id)
 	} else if syncer, err = s.liveSyncer(ctx); err != nil {
 		return e.Exec(ctx, id, process) // only the workspace can commit, and it is down

@@ -7,6 +7,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -24,11 +25,11 @@ func (s *Sandbox) Compose(ctx context.Context, args []string) error {
 	}
 	hooks := engine.RemovalHooks{BeforeContainers: s.beforeContainersGo, BeforeVolumes: s.beforeRepositoryGoes}
 	for key, volume := range saved.Volumes {
-		if project.IsRepository(key) {
+		if names.IsRepositoryVolume(key) {
 			hooks.Volumes = append(hooks.Volumes, volume.Name)
 		}
 	}
-	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...), hooks)
+	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...), hooks, project.CheckAddedFiles)
 }
 
 // beforeContainersGo stops nobody, since the volumes stay and keep whatever is written after the save.

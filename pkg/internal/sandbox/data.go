@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -79,7 +80,7 @@ func (l *launch) dataFolders(source dataSource, clone *engine.Clone) (copied []s
 		if resolved, err := filepath.EvalSymlinks(from); err != nil || resolved != from {
 			continue // a link could lead anywhere
 		}
-		target := engine.Mount{Source: l.generated.Volumes[project.FolderVolume(folder)].Name}
+		target := engine.Mount{Source: l.generated.Volumes[names.FolderVolume(folder)].Name}
 		if target.Source == "" {
 			target = engine.Mount{Source: filepath.Join(l.Worktree(), folder), Bind: true}
 			if err := os.MkdirAll(target.Source, 0o755); err != nil {
@@ -104,7 +105,7 @@ func (l *launch) copyData(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	clone := engine.Clone{From: source.project, To: l.Project, Image: l.Image, NoLabels: l.NoLabels, Volumes: map[string]string{}, Folders: map[engine.Mount]string{}}
+	clone := engine.Clone{From: source.project, To: l.Project, Image: l.Image, DisableSELinux: l.NoLabels, Volumes: map[string]string{}, Folders: map[engine.Mount]string{}}
 	copied, err := l.dataFolders(source, &clone)
 	if err != nil {
 		return err

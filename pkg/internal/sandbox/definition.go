@@ -12,6 +12,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -32,7 +33,7 @@ func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Mo
 	}
 	return project.Load(ctx, project.Definition{Root: s.Repo.Root, Config: cfg, Templates: templates, Snapshot: s.snapshot()}, project.Identity{
 		ID: s.ID, Name: s.Project, Branch: s.Branch, Worktree: s.Worktree(), Allocated: s.Ports,
-		NREPLPort: cmp.Or(s.NREPLPort, project.Port{NREPL: true}.Choice(s.Branch, 0)),
+		NREPLPort: cmp.Or(s.NREPLPort, names.Port{NREPL: true}.Choice(s.Branch, 0)),
 	})
 }
 
@@ -54,7 +55,7 @@ func (s *Sandbox) placement(ctx context.Context, model *project.Model) (project.
 	}
 	cache, err := store.CacheDir()
 	return project.Placement{
-		Mode: s.Mode, User: s.User, NoLabels: s.NoLabels, Ports: ports, Subnets: subnets, Subpaths: true,
+		Mode: s.Mode, User: s.User, DisableSELinux: s.NoLabels, Ports: ports, Subnets: subnets, Subpaths: true,
 		Absent: model.Absences(ignored), ImageVolumes: s.ImageVolumes, GitImage: s.GitImage,
 		GitLink: filepath.Join(s.Dir(), "gitlink"), ObjectDirs: s.Repo.ObjectDirs(),
 		// The sandbox writes to the decoy, so it stays out of the repository.
@@ -124,7 +125,7 @@ func (s *Sandbox) writeProject(generated *types.Project, placement project.Place
 		return "", err
 	}
 	if s.Mode == config.Mount {
-		if err := store.WriteFile(placement.GitLink, []byte("gitdir: "+project.PrivateGitDir+"\n"), 0o644); err != nil {
+		if err := store.WriteFile(placement.GitLink, []byte("gitdir: "+names.PrivateGitDir+"\n"), 0o644); err != nil {
 			return "", err
 		}
 		if _, err := os.Stat(placement.PortDecoy); err != nil && s.NREPLPort != 0 {
@@ -139,7 +140,7 @@ func (s *Sandbox) writeProject(generated *types.Project, placement project.Place
 		return "", err
 	}
 	content, err = project.Render(resolved, "yaml")
-	return project.Digest(string(content)), err
+	return names.Digest(string(content)), err
 }
 
 func (l *launch) generate(ctx context.Context) (err error) {

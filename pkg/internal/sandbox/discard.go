@@ -134,7 +134,7 @@ func (s *Sandbox) emptyTrash(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	helper, err := e.StartHelper(ctx, s.Project, engine.Helper{Image: s.Image, User: "0:0", NoLabels: s.NoLabels, Mounts: []engine.Mount{{Source: s.trash(), Target: "/trash", Bind: true}}})
+	helper, err := e.StartHelper(ctx, s.Project, engine.Helper{Image: s.Image, User: "0:0", DisableSELinux: s.NoLabels, Mounts: []engine.Mount{{Source: s.trash(), Target: "/trash", Bind: true}}})
 	if err != nil {
 		return err
 	}

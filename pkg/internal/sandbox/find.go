@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -87,7 +87,7 @@ func (m *Manager) find(ctx context.Context, branch string) (_ *Sandbox, found bo
 		return &Sandbox{State: states[at], Manager: m}, true, nil
 	}
 	for _, state := range states {
-		if state.Problem != nil && state.Branch == state.ID && state.ID == project.ID(m.Repo.Root, branch) {
+		if state.Problem != nil && state.Branch == state.ID && state.ID == names.ID(m.Repo.Root, branch) {
 			state.Branch = branch
 			return &Sandbox{State: state, Manager: m}, true, nil
 		}
@@ -97,9 +97,9 @@ func (m *Manager) find(ctx context.Context, branch string) (_ *Sandbox, found bo
 
 func (m *Manager) newState(ctx context.Context, branch string, others []State) State {
 	name := chooseFolder(ctx, m.Repo, branch, others)
-	id := project.ID(m.Repo.Root, name)
+	id := names.ID(m.Repo.Root, name)
 	state := State{
-		ID: id, Branch: branch, Project: project.Name(m.Repo.Root, id), Folder: git.WorktreesDir + "/" + name, Engine: m.Engines.Current(),
+		ID: id, Branch: branch, Project: names.Project(m.Repo.Root, id), Folder: git.WorktreesDir + "/" + name, Engine: m.Engines.Current(),
 		NamedAt: time.Now().Unix(), IncludesDue: true, PostSyncInDue: true, PostCreateDue: true,
 	}
 	if name != branch {

@@ -12,7 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -62,7 +62,7 @@ func (s *Sandbox) runHook(ctx context.Context, name string, hook config.Hook) er
 		return nil
 	}
 	s.Events.Say("Running %s: %s", name, hook.Run)
-	err := s.execHidingSecrets(ctx, cmp.Or(hook.Service, project.Workspace), []string{"sh", "-ec", hook.Run})
+	err := s.execHidingSecrets(ctx, cmp.Or(hook.Service, names.Workspace), []string{"sh", "-ec", hook.Run})
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok {
 		return fmt.Errorf("hook %s failed with %s; correct the cause and run this command again, which repeats the hook", name, exit.Error())
 	} else if err != nil {

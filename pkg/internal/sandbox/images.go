@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // ensureImages also adds git to the image of workspace.service, once that exists.
@@ -26,7 +26,7 @@ func (l *launch) ensureImages(ctx context.Context) error {
 	if err := l.engine.EnsureImages(ctx, l.generated, rebuild...); err != nil {
 		return err
 	}
-	base := l.generated.Services[project.Workspace].Image
+	base := l.generated.Services[names.Workspace].Image
 	image, err := l.engine.EnsureLayer(ctx, engine.Layer{
 		Name: "git", Context: filepath.Join(l.model.Templates, "git-layer"), Base: base, Args: map[string]string{"WORKSPACE_IMAGE": base},
 	})

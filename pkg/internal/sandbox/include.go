@@ -13,7 +13,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // includeFile lists, in .gitignore's syntax, the ignored files that a new worktree needs.
@@ -41,19 +41,19 @@ func (m *Manager) included(ctx context.Context) ([]string, error) {
 
 // includedFiles returns the included files as they would lie in the workspace.
 func (s *Sandbox) includedFiles(ctx context.Context) ([]engine.File, error) {
-	names, err := s.included(ctx)
+	included, err := s.included(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var files []engine.File
-	for _, name := range names {
+	for _, name := range included {
 		source := filepath.Join(s.Repo.Root, name)
 		info, err := os.Stat(source)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, engine.File{
-			Path: path.Join(project.CodeDir, name), Mode: int64(info.Mode().Perm()), Size: info.Size(), User: s.User,
+			Path: path.Join(names.CodeDir, name), Mode: int64(info.Mode().Perm()), Size: info.Size(), User: s.User,
 			Open: func() (io.ReadCloser, error) { return os.Open(source) },
 		})
 	}
@@ -70,7 +70,7 @@ func (s *Sandbox) copyIncludes(ctx context.Context, worktree *git.Repo) error {
 		if err != nil {
 			return err
 		}
-		err = createFile(worktree.Root, strings.TrimPrefix(file.Path, project.CodeDir+"/"), fs.FileMode(file.Mode), content)
+		err = createFile(worktree.Root, strings.TrimPrefix(file.Path, names.CodeDir+"/"), fs.FileMode(file.Mode), content)
 		if _ = content.Close(); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -86,7 +86,7 @@ func (s *Sandbox) sendIncludes(ctx context.Context, e *engine.Engine, workspace 
 	}
 	// The engine would make missing folders as root.
 	var folders []engine.File
-	seen := map[string]bool{project.CodeDir: true}
+	seen := map[string]bool{names.CodeDir: true}
 	for _, file := range files {
 		for dir := path.Dir(file.Path); !seen[dir]; dir = path.Dir(dir) {
 			seen[dir], folders = true, append(folders, engine.File{Path: dir, Mode: 0o755, User: s.User})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -40,7 +41,7 @@ func (s *Sandbox) RestartFromInside(ctx context.Context, log io.Writer, services
 		return fmt.Errorf("the sandbox's record has been rebuilt, so the user must first run `docker sandbox start -d %s`", text.Quote(branch))
 	}
 	r := &innerRestart{Sandbox: current, services: services, build: build}
-	if r.engine, _, err = r.Running(ctx, project.Workspace); err != nil {
+	if r.engine, _, err = r.Running(ctx, names.Workspace); err != nil {
 		return err
 	}
 	if build && r.Contained() {
@@ -99,7 +100,7 @@ func (r *innerRestart) rebuild(ctx context.Context) error {
 		}
 	}
 	// A template's image holds none of the branch's code, and other sandboxes use it.
-	builders = slices.DeleteFunc(builders, func(name string) bool { return r.saved.Services[name].Build.Labels[project.LabelShared] != "" })
+	builders = slices.DeleteFunc(builders, func(name string) bool { return r.saved.Services[name].Build.Labels[names.LabelGlobal] != "" })
 	if len(builders) == 0 {
 		return nil
 	}

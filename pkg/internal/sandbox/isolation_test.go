@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -58,7 +59,7 @@ func held(p *types.Project) map[string]bool {
 		for _, port := range service.Ports {
 			all["port "+port.Published] = true
 		}
-		if service.Build != nil && service.Build.Labels[project.LabelShared] == "" {
+		if service.Build != nil && service.Build.Labels[names.LabelGlobal] == "" {
 			for _, tag := range append(service.Build.Tags, service.Image) {
 				all["image "+tag] = true
 			}
@@ -91,14 +92,14 @@ func TestTwoBranchesShareNothing(t *testing.T) {
 	ranges := []netip.Prefix{netip.MustParsePrefix("10.9.0.0/24")}
 	rapid.Check(t, func(t *rapid.T) {
 		assert.NilError(t, os.WriteFile(filepath.Join(root, "compose.yaml"), []byte(drawStack(t)), 0o644))
-		names := rapid.SampledFrom([]string{"a/b", "a-b", "A-b", "größe", "grüße", "x"})
+		branchNames := rapid.SampledFrom([]string{"a/b", "a-b", "A-b", "größe", "grüße", "x"})
 		recorded, taken, seen := map[int]bool{}, []netip.Prefix{}, map[string]bool{}
-		for _, branch := range rapid.SliceOfNDistinct(names, 2, 2, rapid.ID).Draw(t, "branches") {
-			id := project.ID("/repo", branch)
+		for _, branch := range rapid.SliceOfNDistinct(branchNames, 2, 2, rapid.ID).Draw(t, "branches") {
+			id := names.ID("/repo", branch)
 			model, err := project.Load(context.Background(), project.Definition{Root: root, Templates: templates},
-				project.Identity{ID: id, Name: project.Name("/repo", id), Branch: branch, Worktree: filepath.Join(root, ".worktrees", id), NREPLPort: 17000})
+				project.Identity{ID: id, Name: names.Project("/repo", id), Branch: branch, Worktree: filepath.Join(root, ".worktrees", id), NREPLPort: 17000})
 			assert.NilError(t, err)
-			ports, err := allocator{branch: branch, recorded: recorded, inUse: func(project.Port) bool { return false }}.allocate(model.WantedPorts())
+			ports, err := allocator{branch: branch, recorded: recorded, inUse: func(names.Port) bool { return false }}.allocate(model.WantedPorts())
 			assert.NilError(t, err)
 			subnets, err := chooseSubnets(id, model.Networks(), nil, ranges, taken)
 			assert.NilError(t, err)

@@ -17,6 +17,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -55,7 +56,7 @@ func (l *launch) apply(ctx context.Context) error {
 		}
 		containers = nil
 	}
-	if workspace, running := findContainer(containers, project.Workspace); running && digest == l.Applied && l.Guards == guards(l.config) && !l.options.Build && len(l.options.restart) == 0 && l.allReady(containers, project.AwaitedJobs(l.generated)) {
+	if workspace, running := findContainer(containers, names.Workspace); running && digest == l.Applied && l.Guards == guards(l.config) && !l.options.Build && len(l.options.restart) == 0 && l.allReady(containers, project.AwaitedJobs(l.generated)) {
 		err = l.deliverCode(ctx, workspace.ID)
 	} else {
 		l.keepNetworkLog(ctx, containers)
@@ -137,14 +138,14 @@ func (l *launch) settle(ctx context.Context) (digest string, err error) {
 
 // describe notes what later commands need to know of a generated project.
 func (s *Sandbox) describe(generated *types.Project) {
-	workspace := generated.Services[project.Workspace]
+	workspace := generated.Services[names.Workspace]
 	s.Image, s.Services, s.Jobs = api.GetImageNameOrDefault(workspace, s.Project), project.Started(generated), project.Jobs(generated)
 	s.BindParts = slices.DeleteFunc(slices.Clone(s.Services), func(name string) bool {
 		return !project.MountsPartOf(generated, generated.Services[name], s.Worktree())
 	})
 	s.Volumes, s.CodeVolumes = []engine.Mount{repositoryMount(s.Project, s.Mode)}, nil
 	for _, volume := range workspace.Volumes {
-		if folder, nested := strings.CutPrefix(volume.Target, project.CodeDir+"/"); nested && volume.Type == types.VolumeTypeVolume {
+		if folder, nested := strings.CutPrefix(volume.Target, names.CodeDir+"/"); nested && volume.Type == types.VolumeTypeVolume {
 			s.CodeVolumes = append(s.CodeVolumes, folder)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Leftovers returns, by project, what the engine holds of sandboxes that no known
@@ -41,7 +41,7 @@ func (m *Manager) Leftovers(ctx context.Context, e *engine.Engine) (map[string][
 
 // TakenPorts returns, by branch, the ports of the repository's sandboxes on the
 // current engine, e, that another container or program holds.
-func (m *Manager) TakenPorts(ctx context.Context, e *engine.Engine) (map[string][]project.Port, error) {
+func (m *Manager) TakenPorts(ctx context.Context, e *engine.Engine) (map[string][]names.Port, error) {
 	states, err := m.States(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (m *Manager) TakenPorts(ctx context.Context, e *engine.Engine) (map[string]
 	if err != nil {
 		return nil, err
 	}
-	taken := map[string][]project.Port{}
+	taken := map[string][]names.Port{}
 	for _, state := range states {
 		if state.Engine.Host != m.Engines.Current().Host {
 			continue

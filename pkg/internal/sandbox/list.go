@@ -9,7 +9,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Info is a sandbox as list shows it. Its fields are a promise to users' scripts.
@@ -21,7 +21,7 @@ type Info struct {
 	Mode       config.Mode
 	Worktree   string
 	NREPLPort  int
-	Ports      []project.Port
+	Ports      []names.Port
 	Base       string
 	Repository string
 	Engine     string

@@ -12,7 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
@@ -56,7 +56,7 @@ func (m *Manager) lock(ctx context.Context, branch string) (unlock func(), err e
 	if err != nil {
 		return nil, err
 	}
-	return store.Lock(ctx, filepath.Join(cache, "locks", project.Digest(m.Repo.CommonDir, branch)[:16]))
+	return store.Lock(ctx, filepath.Join(cache, "locks", names.Digest(m.Repo.CommonDir, branch)[:16]))
 }
 
 // Close ends the sandbox's connections. The sandbox itself goes on running.

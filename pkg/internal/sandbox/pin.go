@@ -11,6 +11,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -30,26 +32,26 @@ func (s *Sandbox) pinnedPart(saved *types.Project, services []string) (*types.Pr
 }
 
 func (s *Sandbox) hold(ctx context.Context, e *engine.Engine, pinner *project.Pinner) (release func(), err error) {
-	return e.Hold(ctx, engine.Hold{Project: s.Project, ID: s.ID, Worktree: s.Worktree(), Folders: pinner.Folders, Image: s.ToolImage, NoLabels: s.NoLabels})
+	return pathguard.MountPinnedFolders(ctx, e, pathguard.MountRequest{Project: s.Project, ID: s.ID, Worktree: s.Worktree(), Folders: pinner.Folders, Image: s.ToolImage, DisableSELinux: s.NoLabels})
 }
 
 // PinWorkspace returns safe replacements for the workspace's mounts of parts of the
 // worktree. A container that copies those mounts must have started before release.
 func (s *Sandbox) PinWorkspace(ctx context.Context, e *engine.Engine) (mounts []engine.Mount, release func(), err error) {
-	if !slices.Contains(s.BindParts, project.Workspace) {
+	if !slices.Contains(s.BindParts, names.Workspace) {
 		return nil, func() {}, nil
 	}
 	saved, err := project.LoadSaved(ctx, s.composeFile())
 	if err != nil {
 		return nil, nil, err
 	}
-	part, pinner, err := s.pinnedPart(saved, []string{project.Workspace})
+	part, pinner, err := s.pinnedPart(saved, []string{names.Workspace})
 	if err != nil {
 		return nil, nil, err
 	}
-	workspace := part.Services[project.Workspace]
+	workspace := part.Services[names.Workspace]
 	for i, mount := range workspace.Volumes {
-		if mount.Source != saved.Services[project.Workspace].Volumes[i].Source {
+		if mount.Source != saved.Services[names.Workspace].Volumes[i].Source {
 			source := cmp.Or(part.Volumes[mount.Source].Name, mount.Source)
 			mounts = append(mounts, engine.Mount{Source: source, Target: mount.Target, Bind: mount.Type == types.VolumeTypeBind, ReadOnly: mount.ReadOnly})
 		}

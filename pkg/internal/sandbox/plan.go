@@ -11,7 +11,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // plan checks all that can be checked and asks every question. Its last steps
@@ -46,7 +45,7 @@ func (l *launch) plan(ctx context.Context) (err error) {
 	l.engine, l.EngineID = c.engine, c.identity
 	l.NamedAt = cmp.Or(l.NamedAt, time.Now().Unix())
 	if l.isNew {
-		l.User, l.NoLabels = c.access.User, c.access.NoLabels
+		l.User, l.NoLabels = c.access.User, c.access.DisableSELinux
 	}
 	if err := l.planData(ctx); err != nil {
 		return err
@@ -100,7 +99,7 @@ func (l *launch) load(ctx context.Context) (err error) {
 type connection struct {
 	engine   *engine.Engine
 	identity string
-	access   project.Access
+	access   engine.Access
 	err      error
 }
 

@@ -11,26 +11,26 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // allocator chooses a sandbox's host ports.
 type allocator struct {
 	branch   string
-	previous []project.Port
+	previous []names.Port
 	exact    int          // the nREPL's port from --port, or 0
 	original bool         // take the Compose file's own ports
 	recorded map[int]bool // for other sandboxes
-	inUse    func(project.Port) bool
+	inUse    func(names.Port) bool
 }
 
 // allocate keeps each port where it was, or else takes its first free choice.
-func (a allocator) allocate(wanted []project.Port) ([]project.Port, error) {
-	if a.exact != 0 && !slices.ContainsFunc(wanted, func(port project.Port) bool { return port.NREPL }) {
+func (a allocator) allocate(wanted []names.Port) ([]names.Port, error) {
+	if a.exact != 0 && !slices.ContainsFunc(wanted, func(port names.Port) bool { return port.NREPL }) {
 		return nil, errors.New("--port sets the nREPL's port, but no service publishes ${NREPL_HOST_PORT}; leave the flag out")
 	}
 	ports := slices.Clone(wanted)
-	take := func(port *project.Port, published int) bool {
+	take := func(port *names.Port, published int) bool {
 		if port.Published = published; a.recorded[published] || a.inUse(*port) {
 			port.Published = 0
 			return false
@@ -82,9 +82,9 @@ func (l *launch) allocatePorts(ctx context.Context) error {
 		}
 	}
 	if original := l.options.OriginalPorts; original != nil && *original != s.OriginalPorts {
-		s.OriginalPorts, s.Ports = *original, slices.DeleteFunc(s.Ports, func(port project.Port) bool { return port.Published != s.NREPLPort })
+		s.OriginalPorts, s.Ports = *original, slices.DeleteFunc(s.Ports, func(port names.Port) bool { return port.Published != s.NREPLPort })
 	}
-	a := allocator{branch: s.Branch, previous: s.Ports, original: s.OriginalPorts, exact: exact, recorded: map[int]bool{}, inUse: func(port project.Port) bool {
+	a := allocator{branch: s.Branch, previous: s.Ports, original: s.OriginalPorts, exact: exact, recorded: map[int]bool{}, inUse: func(port names.Port) bool {
 		if owner, published := owners[port.Published]; published {
 			return owner != s.Project
 		}
@@ -130,8 +130,8 @@ func (l *launch) applyAvoidingBusyPorts(ctx context.Context) error {
 
 // isBound reports whether a program listens on a loopback port. It also tries to
 // connect, since macOS and Windows let us bind beside a wildcard listener.
-func isBound(port project.Port) bool {
-	address := net.JoinHostPort(project.Loopback, strconv.Itoa(port.Published))
+func isBound(port names.Port) bool {
+	address := net.JoinHostPort(names.Loopback, strconv.Itoa(port.Published))
 	succeeds := func(socket io.Closer, err error) bool { return err == nil && socket.Close() == nil }
 	if port.Protocol == "udp" {
 		return !succeeds(net.ListenPacket("udp4", address))

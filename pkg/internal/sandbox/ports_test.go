@@ -7,12 +7,12 @@ import (
 
 	"gotest.tools/v3/assert"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 func TestAllocate(t *testing.T) {
 	const first = 17220 // of branch "a"
-	repl := project.Port{Service: "repl", Target: 7888, Protocol: "tcp", NREPL: true}
+	repl := names.Port{Service: "repl", Target: 7888, Protocol: "tcp", NREPL: true}
 	for name, c := range map[string]struct {
 		previous, exact int
 		recorded, inUse []int
@@ -31,15 +31,15 @@ func TestAllocate(t *testing.T) {
 		"none free":           {inUse: span(17000, 17999), refusal: "every port from 17000 to 17999 is taken"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := allocator{branch: "a", exact: c.exact, recorded: map[int]bool{}, inUse: func(p project.Port) bool { return slices.Contains(c.inUse, p.Published) }}
+			a := allocator{branch: "a", exact: c.exact, recorded: map[int]bool{}, inUse: func(p names.Port) bool { return slices.Contains(c.inUse, p.Published) }}
 			for _, port := range c.recorded {
 				a.recorded[port] = true
 			}
 			if c.previous != 0 {
-				a.previous = []project.Port{repl}
+				a.previous = []names.Port{repl}
 				a.previous[0].Published = c.previous
 			}
-			ports, err := a.allocate([]project.Port{repl})
+			ports, err := a.allocate([]names.Port{repl})
 			if c.refusal != "" {
 				assert.ErrorContains(t, err, c.refusal)
 				return
@@ -58,13 +58,13 @@ func span(first, last int) (ports []int) {
 }
 
 func TestNewPortYieldsToAKeptOne(t *testing.T) {
-	added := project.Port{Service: "web", Target: 80, Protocol: "tcp"}
-	kept := project.Port{Service: "db", Target: 5432, Protocol: "tcp", Published: added.Choice("a", 0)}
-	a := allocator{branch: "a", previous: []project.Port{kept}, recorded: map[int]bool{}, inUse: func(project.Port) bool { return false }}
-	ports, err := a.allocate([]project.Port{added, kept})
+	added := names.Port{Service: "web", Target: 80, Protocol: "tcp"}
+	kept := names.Port{Service: "db", Target: 5432, Protocol: "tcp", Published: added.Choice("a", 0)}
+	a := allocator{branch: "a", previous: []names.Port{kept}, recorded: map[int]bool{}, inUse: func(names.Port) bool { return false }}
+	ports, err := a.allocate([]names.Port{added, kept})
 	assert.NilError(t, err)
 	added.Published = added.Choice("a", 1)
-	assert.DeepEqual(t, ports, []project.Port{added, kept})
+	assert.DeepEqual(t, ports, []names.Port{added, kept})
 }
 
 func TestExactPortNeedsAnNREPL(t *testing.T) {
@@ -73,10 +73,10 @@ func TestExactPortNeedsAnNREPL(t *testing.T) {
 }
 
 func TestListenerCountsAsBound(t *testing.T) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.ParseIP(project.Loopback)})
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.ParseIP(names.Loopback)})
 	assert.NilError(t, err)
 	defer listener.Close()
 	address, ok := listener.Addr().(*net.TCPAddr)
 	assert.Assert(t, ok)
-	assert.Assert(t, isBound(project.Port{Protocol: "tcp", Published: address.Port}))
+	assert.Assert(t, isBound(names.Port{Protocol: "tcp", Published: address.Port}))
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // renameFacts is what git knows about the names of a repository's branches.
@@ -174,7 +174,7 @@ func chooseFolder(ctx context.Context, repo *git.Repo, branch string, others []S
 	folders := ourFolders(repo)
 	free := func(folder string) bool {
 		return !slices.ContainsFunc(others, func(other State) bool {
-			return other.folderName() == folder || other.ID == project.ID(repo.Root, folder)
+			return other.folderName() == folder || other.ID == names.ID(repo.Root, folder)
 		})
 	}
 	for folder, head := range folders {

@@ -18,6 +18,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -56,17 +57,17 @@ var storedBranch = regexp.MustCompile(`"branch":\s*("(?:[^"\\]|\\.)+")`)
 
 // guessState names a sandbox whose record cannot be read. If nothing tells its branch, its id stands in.
 func guessState(ctx context.Context, repo *git.Repo, id string, problem error) State {
-	state := State{ID: id, Project: project.Name(repo.Root, id), Repository: repo.CommonDir, Problem: problem}
+	state := State{ID: id, Project: names.Project(repo.Root, id), Repository: repo.CommonDir, Problem: problem}
 	remains, _ := os.ReadFile(stateFile(repo.CommonDir, id))
 	if match := storedBranch.FindSubmatch(remains); match != nil {
 		_ = json.Unmarshal(match[1], &state.Branch)
 	}
 	if saved := loadSavedIfWhole(ctx, repo.CommonDir, id); saved != nil {
-		state.Branch, state.Project = cmp.Or(state.Branch, saved.Services[project.Workspace].Labels[project.LabelBranch]), saved.Name
+		state.Branch, state.Project = cmp.Or(state.Branch, saved.Services[names.Workspace].Labels[names.LabelBranch]), saved.Name
 	}
 	// The labels still have the old name after a rename, so the worktree that gave the id knows best.
 	for folder, branch := range ourFolders(repo) {
-		if project.ID(repo.Root, folder) == id && isFolderOf(ctx, repo, folder, branch) {
+		if names.ID(repo.Root, folder) == id && isFolderOf(ctx, repo, folder, branch) {
 			state.Branch, state.FolderName = branch, folder
 		}
 	}
@@ -81,7 +82,7 @@ func guessState(ctx context.Context, repo *git.Repo, id string, problem error) S
 // loadSavedIfWhole returns the saved Compose file, or nil if whatever hit the record has hit that too.
 func loadSavedIfWhole(ctx context.Context, commonDir, id string) *types.Project {
 	saved, err := project.LoadSaved(ctx, composeFile(commonDir, id))
-	if err != nil || saved.Services[project.Workspace].Labels[project.LabelID] != id {
+	if err != nil || saved.Services[names.Workspace].Labels[names.LabelID] != id {
 		return nil
 	}
 	return saved
@@ -174,7 +175,7 @@ func (s *Sandbox) rebuildState(ctx context.Context) error {
 		return err
 	}
 	s.EngineID = identity
-	s.User, s.NoLabels, s.Problem = access.User, access.NoLabels, nil
+	s.User, s.NoLabels, s.Problem = access.User, access.DisableSELinux, nil
 	saved := loadSavedIfWhole(ctx, s.Repo.CommonDir, s.ID)
 	s.Mode = modeOfVolumes(s.Project, volumes, saved)
 	// Hooks that have seeded the data must not run over it again.
@@ -198,7 +199,7 @@ func (s *Sandbox) findWorktree(ctx context.Context) error {
 func modeOfVolumes(name string, volumes []string, saved *types.Project) config.Mode {
 	mounted, copied := slices.Contains(volumes, repositoryMount(name, config.Mount).Source), slices.Contains(volumes, repositoryMount(name, config.Copy).Source)
 	if mounted == copied && saved != nil {
-		key, _ := project.RepositoryVolume(config.Copy)
+		key, _ := names.RepositoryVolume(config.Copy)
 		_, copied = saved.Volumes[key]
 	}
 	if copied {
@@ -208,7 +209,7 @@ func modeOfVolumes(name string, volumes []string, saved *types.Project) config.M
 }
 
 func repositoryMount(name string, mode config.Mode) engine.Mount {
-	key, target := project.RepositoryVolume(mode)
+	key, target := names.RepositoryVolume(mode)
 	return engine.Mount{Source: name + "_" + key, Target: target}
 }
 
@@ -224,7 +225,7 @@ func (s *Sandbox) describeFrom(ctx context.Context, saved *types.Project, contai
 		if !c.OneOff && !slices.Contains(s.Services, c.Service) {
 			s.Services = append(s.Services, c.Service)
 		}
-		if !c.OneOff && c.Service == project.Workspace {
+		if !c.OneOff && c.Service == names.Workspace {
 			s.Image = cmp.Or(s.Image, c.ImageID)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -26,7 +27,7 @@ func (s *Sandbox) Restart(ctx context.Context, services []string, build bool) (*
 // AppServices leaves out our own, whose restart would end shells and agents.
 func (s State) AppServices() []string {
 	return slices.DeleteFunc(slices.Clone(s.Services), func(name string) bool {
-		return name == project.Workspace || name == project.Forwarder(project.Workspace) || name == gateway.Service
+		return name == names.Workspace || name == project.Forwarder(names.Workspace) || name == gateway.Service
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -99,15 +99,15 @@ func (s *Sandbox) stopWritersAndSave(ctx context.Context, e *engine.Engine, cont
 // hasStoppedSince reports whether the workspace has ended meanwhile, as after a clean that was killed.
 func (s *Sandbox) hasStoppedSince(ctx context.Context, before []engine.Container) bool {
 	_, now, err := s.containers(ctx)
-	_, ran := findContainer(before, project.Workspace)
-	_, runs := findContainer(now, project.Workspace)
+	_, ran := findContainer(before, names.Workspace)
+	_, runs := findContainer(now, names.Workspace)
 	return err == nil && ran && !runs
 }
 
 // saveOtherWorktrees is for just before the workspace stops, since a helper cannot reach
 // the files in its container. It must not keep a sandbox whose git hangs from stopping.
 func (s *Sandbox) saveOtherWorktrees(ctx context.Context, containers []engine.Container) {
-	if _, running := findContainer(containers, project.Workspace); !running || !gitsync.HasBegun(s.Dir()) {
+	if _, running := findContainer(containers, names.Workspace); !running || !gitsync.HasBegun(s.Dir()) {
 		return
 	}
 	limited, cancel := context.WithTimeout(ctx, time.Minute)

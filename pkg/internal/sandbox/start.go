@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // StartOptions are the flags of start.
@@ -75,7 +75,7 @@ func (l *launch) rejoin(ctx context.Context) (running bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	workspace, running := findContainer(containers, project.Workspace)
+	workspace, running := findContainer(containers, names.Workspace)
 	if !running || l.Applied == "" || l.Guards != guards(l.config) || !l.allReady(containers, l.Jobs) {
 		return false, nil
 	}
@@ -94,5 +94,5 @@ func guards(cfg config.Config) string {
 	if cfg.Network.Allow == nil && cfg.Limits == (config.Limits{}) {
 		return ""
 	}
-	return project.Digest(fmt.Sprint(cfg.Network.Allow, cfg.Limits))[:16]
+	return names.Digest(fmt.Sprint(cfg.Network.Allow, cfg.Limits))[:16]
 }

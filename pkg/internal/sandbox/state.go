@@ -14,6 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -38,14 +39,14 @@ type State struct {
 	// Folder is the worktree, relative to the main checkout if it is inside it.
 	Folder string `json:"worktree"`
 
-	Ports []project.Port `json:"ports"`
+	Ports []names.Port `json:"ports"`
 	// OriginalPorts means that the sandbox publishes on the Compose file's own ports.
 	OriginalPorts bool                    `json:"originalPorts,omitempty"`
 	NREPLPort     int                     `json:"nreplPort,omitempty"`
 	Services      []string                `json:"services,omitempty"`
 	Jobs          []string                `json:"jobs,omitempty"`  // services that may have finished
 	Image         string                  `json:"image,omitempty"` // the workspace's
-	User          project.User            `json:"user"`
+	User          names.User              `json:"user"`
 	Volumes       []engine.Mount          `json:"volumes,omitempty"`     // the private repository's; only the first release reads this
 	CodeVolumes   []string                `json:"codeVolumes,omitempty"` // folders of the code that are volumes
 	NoLabels      bool                    `json:"noLabels,omitempty"`

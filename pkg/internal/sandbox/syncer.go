@@ -10,7 +10,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -21,11 +21,11 @@ func (s *Sandbox) attachSyncer(ctx context.Context, e *engine.Engine, container 
 	if err != nil {
 		return nil, err
 	}
-	layout := gitsync.Layout{GitDir: s.privateGitDir(), WorkTree: project.CodeDir, Volumes: s.CodeVolumes}
+	layout := gitsync.Layout{GitDir: s.privateGitDir(), WorkTree: names.CodeDir, Volumes: s.CodeVolumes}
 	if s.Mode == config.Mount {
 		layout.SharedWorktree = true
 		for n := range s.Repo.ObjectDirs() {
-			layout.Alternates = append(layout.Alternates, project.ObjectsDir(n))
+			layout.Alternates = append(layout.Alternates, names.ObjectsDir(n))
 		}
 	}
 	s.Close()
@@ -46,7 +46,7 @@ func (s *Sandbox) liveSyncer(ctx context.Context) (*gitsync.Syncer, error) {
 	if s.syncer != nil {
 		return s.syncer, nil
 	}
-	e, workspace, err := s.Running(ctx, project.Workspace)
+	e, workspace, err := s.Running(ctx, names.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (s *Sandbox) withSyncer(ctx context.Context, use func(*gitsync.Syncer) erro
 	if err != nil {
 		return err
 	}
-	workspace, running := findContainer(containers, project.Workspace)
+	workspace, running := findContainer(containers, names.Workspace)
 	if !running || worktree == nil && s.Mode == config.Mount {
 		if workspace.ID, err = s.startHelper(ctx, e, containers, worktree != nil); err != nil {
 			return err
@@ -110,9 +110,9 @@ func (s *Sandbox) checkHasRepository(ctx context.Context, e *engine.Engine, help
 
 func (s State) privateGitDir() string {
 	if s.Mode == config.Mount {
-		return project.PrivateGitDir
+		return names.PrivateGitDir
 	}
-	return project.CodeDir + "/.git"
+	return names.CodeDir + "/.git"
 }
 
 func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, containers []engine.Container, hasWorktree bool) (string, error) {
@@ -124,22 +124,22 @@ func (s *Sandbox) startHelper(ctx context.Context, e *engine.Engine, containers 
 	if !slices.Contains(volumes, repository.Source) {
 		return "", s.noData()
 	}
-	helper := engine.Helper{Image: s.Image, User: s.User.String(), NoLabels: s.NoLabels, Mounts: []engine.Mount{repository}}
-	if home := s.Project + "_" + project.HomeVolume; slices.Contains(volumes, home) { // it may hold other worktrees
-		helper.Mounts = append(helper.Mounts, engine.Mount{Source: home, Target: project.HomeDir, ReadOnly: true})
+	helper := engine.Helper{Image: s.Image, User: s.User.String(), DisableSELinux: s.NoLabels, Mounts: []engine.Mount{repository}}
+	if home := s.Project + "_" + names.HomeVolume; slices.Contains(volumes, home) { // it may hold other worktrees
+		helper.Mounts = append(helper.Mounts, engine.Mount{Source: home, Target: names.HomeDir, ReadOnly: true})
 	}
-	if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == project.Workspace && !c.OneOff }); at >= 0 {
+	if at := slices.IndexFunc(containers, func(c engine.Container) bool { return c.Service == names.Workspace && !c.OneOff }); at >= 0 {
 		helper.Image = containers[at].ImageID // its tag may have been removed
 	} else if present, err := e.HasImage(ctx, s.Image); !present {
 		return "", cmp.Or(err, fmt.Errorf("the workspace's image %s is gone, so the sandbox's work cannot be read; get it back with `docker sandbox start -d %s`", s.Image, text.Quote(s.Branch)))
 	}
 	if s.Mode == config.Mount {
 		for n, dir := range s.Repo.ObjectDirs() {
-			helper.Mounts = append(helper.Mounts, engine.Mount{Source: dir, Target: project.ObjectsDir(n), Bind: true, ReadOnly: true})
+			helper.Mounts = append(helper.Mounts, engine.Mount{Source: dir, Target: names.ObjectsDir(n), Bind: true, ReadOnly: true})
 		}
-		code := engine.Mount{Target: project.CodeDir} // an empty volume
+		code := engine.Mount{Target: names.CodeDir} // an empty volume
 		if hasWorktree {
-			code = engine.Mount{Source: s.Worktree(), Target: project.CodeDir, Bind: true, ReadOnly: true}
+			code = engine.Mount{Source: s.Worktree(), Target: names.CodeDir, Bind: true, ReadOnly: true}
 		}
 		helper.Mounts = append(helper.Mounts, code)
 	}

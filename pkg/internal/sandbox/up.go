@@ -10,6 +10,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
@@ -63,11 +64,11 @@ func (l *launch) up(ctx context.Context) (err error) {
 	// Services that use the code wait for it to arrive, and for postSyncIn.
 	early := l.Services
 	hook := l.config.Hooks.PostSyncIn
-	hookFirst := l.PostSyncInDue && hook.Run != "" && (hook.Service == "" || hook.Service == project.Workspace)
+	hookFirst := l.PostSyncInDue && hook.Run != "" && (hook.Service == "" || hook.Service == names.Workspace)
 	if l.Mode == config.Copy || hookFirst {
 		early = slices.DeleteFunc(slices.Clone(early), l.needsCode)
 	}
-	early = slices.DeleteFunc(slices.Clone(early), func(name string) bool { return name == project.Workspace })
+	early = slices.DeleteFunc(slices.Clone(early), func(name string) bool { return name == names.Workspace })
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return startup.StartSlowServices(groupCtx, early...) })
 	group.Go(func() error { return l.startWorkspace(groupCtx, startup) })

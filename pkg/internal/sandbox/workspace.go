@@ -11,29 +11,30 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (l *launch) startWorkspace(ctx context.Context, startup *engine.Startup) error {
-	workspace := startup.Container(project.Workspace)
+	workspace := startup.Container(names.Workspace)
 	if !workspace.Running {
 		if err := l.engine.PrepareUser(ctx, workspace.ID, l.User, project.OwnedDirs(l.generated)); err != nil {
 			return err
 		}
 	}
-	return startup.Ready(ctx, project.Workspace)
+	return startup.Ready(ctx, names.Workspace)
 }
 
 func (l *launch) fillWorkspace(ctx context.Context, startup *engine.Startup) error {
-	workspace := startup.Container(project.Workspace)
+	workspace := startup.Container(names.Workspace)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.deliverCode(ctx, workspace.ID) })
 	if volumes := project.PackageVolumes(l.generated); len(volumes) > 0 && !workspace.Running {
 		// So that the workspace can add packages, which the service then sees.
 		group.Go(func() error { return l.engine.ChownVolumes(ctx, l.Project, l.Image, volumes, l.User) })
 	}
-	if forwarder := project.Forwarder(project.Workspace); slices.Contains(l.Services, forwarder) {
+	if forwarder := project.Forwarder(names.Workspace); slices.Contains(l.Services, forwarder) {
 		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })
 	}
 	return group.Wait()

@@ -12,7 +12,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 func (s *Sandbox) defaultWorktree() string {
@@ -87,7 +87,7 @@ func (s *Sandbox) addWorktree(ctx context.Context, plan branchPlan) error {
 		return err
 	}
 	defer unlock()
-	if err := s.Repo.Exclude("/"+git.WorktreesDir+"/", project.PortFile); err != nil {
+	if err := s.Repo.Exclude("/"+git.WorktreesDir+"/", names.PortFile); err != nil {
 		return err
 	}
 	if err := s.applyBranch(ctx, plan); err != nil {
@@ -148,7 +148,7 @@ func (s *Sandbox) checkOut(ctx context.Context, worktree *git.Repo) error {
 
 // writePortFile tells editors where the nREPL is, unless the file is tracked.
 func (s *Sandbox) writePortFile(ctx context.Context, worktree *git.Repo) error {
-	file, content := filepath.Join(worktree.Root, project.PortFile), fmt.Sprint(s.NREPLPort)
+	file, content := filepath.Join(worktree.Root, names.PortFile), fmt.Sprint(s.NREPLPort)
 	if s.NREPLPort == 0 {
 		return nil
 	}
@@ -159,16 +159,16 @@ func (s *Sandbox) writePortFile(ctx context.Context, worktree *git.Repo) error {
 				return nil
 			}
 		}
-		if tracked, err := worktree.Tracks(ctx, project.PortFile); err != nil || tracked {
-			s.Events.Warn("%s is tracked, so it is left as it is; the nREPL's port is %s", project.PortFile, content)
+		if tracked, err := worktree.Tracks(ctx, names.PortFile); err != nil || tracked {
+			s.Events.Warn("%s is tracked, so it is left as it is; the nREPL's port is %s", names.PortFile, content)
 			return err
 		}
 		if err := os.Remove(file); err != nil {
 			return err
 		}
 	}
-	if err := s.Repo.Exclude(project.PortFile); err != nil {
+	if err := s.Repo.Exclude(names.PortFile); err != nil {
 		return err
 	}
-	return createFile(worktree.Root, project.PortFile, 0o644, strings.NewReader(content))
+	return createFile(worktree.Root, names.PortFile, 0o644, strings.NewReader(content))
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -26,7 +26,7 @@ const maxEvidence = 16 << 20
 
 func look(ctx context.Context, s *sandbox.Sandbox, args ...string) (string, error) {
 	output := bounded.Head{Limit: maxEvidence}
-	err := s.Exec(ctx, project.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Events})
+	err := s.Exec(ctx, names.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Events})
 	if err == nil && output.Overflowed() {
 		err = fmt.Errorf("it is past the limit of %d MB; assert on something smaller", maxEvidence>>20)
 	}

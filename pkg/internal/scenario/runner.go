@@ -15,7 +15,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -108,7 +108,7 @@ func (r *Runner) exercise(parent context.Context, s *sandbox.Sandbox, arm Arm, c
 	} else {
 		output := bounded.Head{Limit: maxEvidence}
 		both := io.MultiWriter(&output, s.Events)
-		err = s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", arm.Command}, Stdout: both, Stderr: both})
+		err = s.Exec(ctx, names.Workspace, engine.Process{Args: []string{"sh", "-ec", arm.Command}, Stdout: both, Stderr: both})
 		if run.Reply = output.String(); ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -46,7 +46,7 @@ func (r *Runner) setUp(ctx context.Context, scenario Scenario) (*sandbox.Sandbox
 		s.Events.Say("Setting up %s", scenario.Target)
 		ctx, cancel := r.limit(ctx)
 		defer cancel()
-		if err := s.Exec(ctx, project.Workspace, engine.Process{Args: []string{"sh", "-ec", scenario.Setup}, Stdout: s.Events, Stderr: s.Events}); err != nil {
+		if err := s.Exec(ctx, names.Workspace, engine.Process{Args: []string{"sh", "-ec", scenario.Setup}, Stdout: s.Events, Stderr: s.Events}); err != nil {
 			// Not wrapped, or the script's exit code would become ours.
 			return s, fmt.Errorf("%s: setup failed: %s", scenario.Path, cmp.Or(context.Cause(ctx), err).Error())
 		}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# hold.sh FOLDER... checks that /held/N is the Nth of these folders of /worktree.
+# check-mounts.sh FOLDER... checks that /held/N is the Nth of these folders of /worktree.
 # A link leads no further than this container, and the kernel says where it has led.
 n=0
 for folder in "$@"; do

@@ -1,15 +1,11 @@
-package project
+package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
-
-// User is who the workspace runs as.
-type User struct{ UID, GID int }
-
-func (u User) String() string { return fmt.Sprintf("%d:%d", u.UID, u.GID) }
 
 // Platform is what an engine says about itself, and the system that we run on.
 type Platform struct {
@@ -17,15 +13,15 @@ type Platform struct {
 	KernelVersion   string
 	SecurityOptions []string
 	HostOS          string
-	HostUser        User // a negative UID on Windows
+	HostUser        names.User // a negative UID on Windows
 }
 
 // Access is how containers get at the host's files.
 type Access struct {
-	User User
-	// NoLabels turns SELinux's separation off for the containers that bind the host's
+	User names.User
+	// DisableSELinux turns SELinux's separation off for the containers that bind the host's
 	// files. Relabelling those, the other way, would alter the user's repository.
-	NoLabels bool
+	DisableSELinux bool
 }
 
 // Access decides on the user and the mount options.
@@ -33,14 +29,14 @@ func (p Platform) Access() Access {
 	has := func(option string) bool {
 		return slices.ContainsFunc(p.SecurityOptions, func(entry string) bool { return strings.Split(entry, ",")[0] == "name="+option })
 	}
-	access := Access{User: p.HostUser, NoLabels: has("selinux")}
+	access := Access{User: p.HostUser, DisableSELinux: has("selinux")}
 	switch {
 	case has("rootless"):
-		access.User = User{} // root in a container is the host's user, and any other id is nobody's
+		access.User = names.User{} // root in a container is the host's user, and any other id is nobody's
 	case p.OperatingSystem == "Docker Desktop" && p.HostOS == "linux" && !strings.Contains(p.KernelVersion, "microsoft"):
-		access.User = User{} // its file sharing maps ids in the same way, except under WSL
+		access.User = names.User{} // its file sharing maps ids in the same way, except under WSL
 	case p.HostUser.UID < 0:
-		access.User = User{UID: 1000, GID: 1000} // Windows has no ids, and its shares take any
+		access.User = names.User{UID: 1000, GID: 1000} // Windows has no ids, and its shares take any
 	}
 	return access
 }

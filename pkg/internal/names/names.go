@@ -1,0 +1,101 @@
+// Package names holds what every part of a sandbox must agree on: ids, labels, fixed paths, users and ports.
+package names
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+)
+
+// Labels on what we create. Resources are found by label, never by name.
+const (
+	LabelID     = "docker-sandbox.id"
+	LabelBranch = "docker-sandbox.branch"
+	// LabelGlobal marks what belongs to no one sandbox: caches, logins and template images.
+	LabelGlobal = "docker-sandbox.shared"
+)
+
+// Workspace is the service that shells, hooks and agents run in.
+const Workspace = "workspace"
+
+// Paths in the workspace.
+const (
+	CodeDir = "/workspace"
+	HomeDir = "/home/sandbox"
+	// PrivateGitDir is the private repository in mount mode.
+	PrivateGitDir = "/sandbox/git"
+	// PortFile, at the top of the code, tells editors where the nREPL is.
+	PortFile = ".nrepl-port"
+)
+
+// Keys of the volumes that we add to a Compose project.
+const (
+	HomeVolume = "sandbox-home" // at HomeDir
+	CodeVolume = "sandbox-code" // at CodeDir, in copy mode
+	GitVolume  = "sandbox-git"  // at PrivateGitDir, in mount mode
+)
+
+// Idle is a command that keeps a container running, and needs only a shell's usual utilities.
+var Idle = []string{"tail", "-f", "/dev/null"}
+
+// User is who the workspace runs as.
+type User struct{ UID, GID int }
+
+func (u User) String() string { return fmt.Sprintf("%d:%d", u.UID, u.GID) }
+
+// ObjectsDir is where the host's nth object folder is mounted.
+func ObjectsDir(n int) string { return fmt.Sprintf("/sandbox/objects/%d", n) }
+
+// Digest hashes a list of strings.
+func Digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Slug reduces text to what Compose and DNS accept in a name.
+func Slug(text string, length int) string {
+	slug := strings.Trim(notSlug.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return cmp.Or(strings.TrimRight(slug[:min(len(slug), length)], "-"), "x")
+}
+
+// ID names the sandbox of branch in the repository whose real path is root.
+func ID(root, branch string) string {
+	return Slug(branch, 30) + "-" + Digest(root, branch)[:8]
+}
+
+// Project returns the name of a sandbox's Compose project.
+func Project(root, id string) string { return Slug(filepath.Base(root), 20) + "-sandbox-" + id }
+
+// RepositoryVolume returns the key of the volume that holds the private repository
+// in a mode, and where the workspace mounts it.
+func RepositoryVolume(mode config.Mode) (key, target string) {
+	if mode == config.Copy {
+		return CodeVolume, CodeDir
+	}
+	return GitVolume, PrivateGitDir
+}
+
+// IsRepositoryVolume reports whether the volume with this key holds the private repository.
+func IsRepositoryVolume(key string) bool { return key == CodeVolume || key == GitVolume }
+
+// VolumeKey returns the key of a volume that we declare for one owner and purpose.
+func VolumeKey(owner, purpose string) string {
+	return Slug(owner+" "+purpose, 50) + "-" + Digest(owner, purpose)[:6]
+}
+
+// FolderVolume returns the key of the volume that replaces an ignored folder in copy mode.
+func FolderVolume(folder string) string { return VolumeKey("folder", folder) }
+
+// GlobalVolume names a volume that belongs to no project.
+func GlobalVolume(name string) string { return "docker-sandbox-" + name }
+
+// IsGlobalVolume reports whether name came from GlobalVolume. A project's volumes have an underscore.
+func IsGlobalVolume(name string) bool {
+	return strings.HasPrefix(name, GlobalVolume("")) && !strings.Contains(name, "_")
+}
