@@ -16,7 +16,7 @@ ON_ENGINE = $(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BU
 	e2e/env/with-engine.sh go test -count=1
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
-.PHONY: build install demo test unit test-setup e2e e2e-newer stress bench dist dist-test lint cross docs
+.PHONY: build install demo test unit test-setup e2e e2e-older e2e-newer stress bench dist dist-test lint cross docs
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
@@ -25,7 +25,7 @@ install: build
 	bin/docker-sandbox install
 
 demo: build
-	$(GITEA) e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
+	$(GITEA) E2E_IMAGES='babashka clojure localstack node postgres' e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
 
 # The sync suite is left to e2e, which runs all of it.
 test: UNIT_PACKAGES = $(filter-out %/gitsync,$(shell go list ./pkg/...))
@@ -46,6 +46,9 @@ test-setup: build
 
 e2e: test-setup
 	$(ON_ENGINE) -timeout 40m -parallel 4 -tags engine $(E2E_PACKAGES) $(TESTFLAGS)
+
+e2e-older:
+	E2E_ENGINE=older E2E_DOCKERD=system DOCKER_HOST=unix:///run/docker-sandbox-dev-older/docker.sock $(MAKE) e2e
 
 e2e-newer:
 	e2e/env/newer.sh $(MAKE) e2e

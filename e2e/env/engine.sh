@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
 # Starts, restarts or stops the throwaway engine: a dockerd with its own data, socket and network
 # namespace, so that it changes nothing on the machine's network and nothing can leave it.
+#
+# It is Engine 28 with the containerd image store and buildx. With E2E_DOCKERD=system, or where
+# that one cannot be had, it is the machine's own package: on Debian 12, Engine 20.10 without buildx.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -9,22 +12,42 @@ network=(unshare --net)
 
 answers() { docker --host "$engine_host" version >/dev/null 2>&1; }
 
-up() {
-	if engine_pid >/dev/null && answers; then return; fi
-	is_debian_root || die "no Docker engine answers; start Docker and try again (a throwaway engine needs root on Debian)"
-	need_package dockerd:docker.io iptables:iptables ip:iproute2
-	# A package of its own since Debian 13.
-	need_package docker:docker-cli
-
-	say "Starting a throwaway Docker engine in $engine_dir"
-	mkdir -p "$run_dir" "$cache_dir"
-	rm -f "$run_dir/dockerd.pid"
+# choose_engine sets engine_dir and the PATH, and writes the engine's settings to run_dir.
+choose_engine() {
+	local programs
+	engine_dir=$cache_dir/engine${E2E_ENGINE:+-$E2E_ENGINE}
+	rm -f "$run_dir/cli-plugins"
+	if [[ ${E2E_DOCKERD:-} != system ]]; then
+		if programs=$("$env_dir/engine-programs.sh"); then
+			# Neither engine can read the other's data.
+			engine_dir+=-containerd
+			PATH=$programs/usr/sbin:$programs/usr/bin:$PATH
+			ln -s "$programs/usr/libexec/docker/cli-plugins" "$run_dir/cli-plugins"
+			echo '{"features": {"containerd-snapshotter": true}}' >"$run_dir/daemon.json"
+			return
+		fi
+		say "warning: Engine 28 cannot be had here, so this run uses $(dockerd --version), with neither the containerd image store nor buildx"
+	fi
 	# Engines before 23 write a key to /etc/docker unless told otherwise; later ones reject the setting.
 	if dockerd --version | grep -q 'version 20\.'; then
 		echo "{\"deprecated-key-path\": \"$cache_dir/key.json\"}"
 	else
 		echo '{}'
 	fi >"$run_dir/daemon.json"
+}
+
+up() {
+	if engine_pid >/dev/null && answers; then return; fi
+	is_debian_root || die "no Docker engine answers; start Docker and try again (a throwaway engine needs root on Debian)"
+	# Engine 28 runs on this package's runc and init.
+	need_package dockerd:docker.io iptables:iptables ip:iproute2
+	# A package of its own since Debian 13.
+	need_package docker:docker-cli
+
+	mkdir -p "$run_dir" "$cache_dir"
+	rm -f "$run_dir/dockerd.pid"
+	choose_engine
+	say "Starting a throwaway engine, $(dockerd --version | cut -d , -f 1), in $engine_dir"
 
 	# The tests of containment start a resolver there, which only the engine can ask.
 	echo 'nameserver 127.0.0.1' >"$run_dir/resolv.conf"

@@ -3,11 +3,13 @@
 
 env_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/docker-sandbox-dev
+# Not under the cache, since tests run these programs as other users.
+programs_dir=/var/cache/docker-sandbox-dev
 # Not under the cache: socket paths are short, and tests reach this one as other users.
+# E2E_ENGINE names a further throwaway engine, with a socket and data of its own.
 run_dir=/run/docker-sandbox-dev${E2E_ENGINE:+-$E2E_ENGINE}
-engine_dir=$cache_dir/engine${E2E_ENGINE:+-$E2E_ENGINE}
 engine_host=unix://$run_dir/docker.sock
-export env_dir cache_dir engine_dir engine_host
+export env_dir cache_dir programs_dir engine_host
 
 say() { echo "$*" >&2; }
 

@@ -2,6 +2,7 @@
 # with-engine.sh COMMAND... runs a command with DOCKER_HOST naming an engine that has the
 # templates' images or stand-ins for them. The engine is the user's when one answers, and
 # otherwise the throwaway one, which is stopped again unless it was already up.
+# E2E_IMAGES, such as "node redis", limits the images to those named.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -13,7 +14,7 @@ template_images() {
 	grep -rhoE --include='*.yaml' 'SANDBOX_[A-Z]+_IMAGE:-[^}]+' "$env_dir/../../compose-templates" |
 		sed -E 's/SANDBOX_([A-Z]+)_IMAGE:-/\1 /' | sort -u
 	sed -n 's/^ARG DEBIAN_IMAGE=/DEBIAN /p' "$env_dir/../../compose-templates/gateway/Dockerfile"
-	sed -n 's/.*muslNodeImage = "\(.*\)"/ALPINE \1/p' "$env_dir/../../pkg/internal/agent/layer.go"
+	grep -rh --include='*.go' 'muslNodeImage *= "' "$env_dir/../../pkg" | sed 's/.*"\(.*\)"/ALPINE \1/'
 }
 
 launcher=(env)
@@ -27,7 +28,20 @@ else
 	fi
 	DOCKER_HOST=$engine_host
 	# Published ports exist only in the engine's network namespace.
-	launcher=(nsenter --target "$(engine_pid)" --net env)
+	launcher=(nsenter --target "$(engine_pid)" --net)
+	if [[ -d $run_dir/cli-plugins ]]; then
+		# Tests use a private Docker configuration, so buildx must be in a system folder.
+		# A mount namespace puts it there for this command only.
+		system_plugins=/usr/local/lib/docker/cli-plugins
+		mkdir -p "$system_plugins"
+		# shellcheck disable=SC2016
+		launcher+=(unshare --mount --propagation slave
+			sh -c 'mount --bind "$0" "$1" && shift && exec "$@"' "$run_dir/cli-plugins" "$system_plugins")
+	else
+		# An engine that a test starts or restarts must be of the same kind.
+		export E2E_DOCKERD=system
+	fi
+	launcher+=(env)
 fi
 export DOCKER_HOST
 unset DOCKER_CONTEXT
@@ -35,11 +49,12 @@ unset DOCKER_CONTEXT
 missing=()
 while read -r name image; do
 	variable=SANDBOX_${name}_IMAGE
-	if [[ -n ${!variable:-} ]]; then continue; fi
+	name=$(tr '[:upper:]' '[:lower:]' <<<"$name")
+	if [[ -n ${!variable:-} || " ${E2E_IMAGES:-$name} " != *" $name "* ]]; then continue; fi
 	if [[ $DOCKER_HOST != "$engine_host" ]]; then
 		if docker image inspect "$image" >/dev/null 2>&1 || docker pull "$image" >&2; then continue; fi
 	fi
-	missing+=("$(tr '[:upper:]' '[:lower:]' <<<"$name")")
+	missing+=("$name")
 done < <(template_images)
 
 if [[ ${#missing[@]} != 0 ]]; then
