@@ -45,8 +45,9 @@ func (a *app) visit(ctx context.Context, s *sandbox.Sandbox, options visitOption
 
 // process connects a command to the user's terminal if there is one, or else to the streams.
 func (a *app) process(command []string) engine.Process {
-	process := engine.Process{Args: command, Stdin: a.In(), Stdout: a.Out(), Stderr: a.Err(), Terminal: a.terminal()}
-	if process.Terminal {
+	process := engine.Process{Args: command, Stdin: a.In(), Stdout: a.Out(), Stderr: a.Err()}
+	if a.terminal() {
+		process.TTY = userTTY{in: a.In(), out: a.Out()}
 		// Images rarely know the host's own terminal type.
 		process.Env = []string{"TERM=xterm-256color", "COLORTERM=" + os.Getenv("COLORTERM")}
 	}

@@ -25,6 +25,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 	a.explainWaits(root)
+	reserveStdout(root)
 	return root
 }
 

@@ -67,7 +67,7 @@ func (s *Session) attend(ctx context.Context, run engine.OneOff) error {
 			}
 		}
 	}()
-	return s.Sandbox.Following(ctx, run.Terminal, func() error { return s.engine.Run(ctx, run) })
+	return s.Sandbox.Following(ctx, run.TTY != nil, func() error { return s.engine.Run(ctx, run) })
 }
 
 // awaitReady reports whether a script in a service has printed its first line. If that

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/docker/cli/cli/command/container"
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/pkg/stdcopy"
 )
@@ -18,42 +17,30 @@ type Process struct {
 
 	Stdin          io.Reader // nil for none
 	Stdout, Stderr io.Writer
-	// Terminal connects the process to the user's terminal, in place of the streams.
-	Terminal bool
+	// TTY, if set, is the process's terminal, and takes the place of the streams.
+	TTY TTY
 }
 
 // noDetach is a key sequence that nobody types. With the default one, the engine
 // would hold back each Ctrl-P.
 const noDetach = "ctrl-^,ctrl-],ctrl-^,ctrl-]"
 
-func (e *Engine) consoleSize(p Process) *[2]uint {
-	if !p.Terminal {
-		return nil
-	}
-	height, width := e.cli.Out().GetTtySize()
-	return &[2]uint{height, width}
-}
-
 // relay copies a process's streams until its output ends or ctx is cancelled.
-func (e *Engine) relay(ctx context.Context, connection types.HijackedResponse, p Process, id string, isExec bool) error {
+func (e *Engine) relay(ctx context.Context, connection types.HijackedResponse, p Process, resize resizeFunc) error {
 	defer connection.Close()
 	guarded, release := e.watchdog.guard(ctx)
 	defer release()
 	defer context.AfterFunc(guarded, connection.Close)()
-	if p.Terminal {
-		in, out := e.cli.In(), e.cli.Out()
-		p.Stdin, p.Stdout = in, out
-		defer in.RestoreTerminal()
-		defer out.RestoreTerminal()
-		if err := cmp.Or(in.SetRawTerminal(), out.SetRawTerminal()); err != nil {
+	if p.TTY != nil {
+		p.Stdin, p.Stdout = p.TTY, p.TTY
+		restore, err := p.TTY.MakeRaw()
+		if err != nil {
 			return err
 		}
+		defer restore()
 		resizing, stop := context.WithCancel(guarded)
 		defer stop()
-		// A process that ends at once can no longer be resized, which is no news.
-		if err := container.MonitorTtySize(resizing, silent{e.cli}, id, isExec); err != nil {
-			return err
-		}
+		followSize(resizing, p.TTY, resize)
 	}
 	if p.Stdin != nil {
 		go func() {
@@ -61,7 +48,7 @@ func (e *Engine) relay(ctx context.Context, connection types.HijackedResponse, p
 			_ = connection.CloseWrite()
 		}()
 	}
-	err := demultiplex(p.Stdout, p.Stderr, connection.Reader, p.Terminal)
+	err := demultiplex(p.Stdout, p.Stderr, connection.Reader, p.TTY != nil)
 	return cmp.Or(ctx.Err(), context.Cause(guarded), err)
 }
 

@@ -22,12 +22,9 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 		return err
 	}
 	e.avoidUnusableBuildx()
-	// Compose's builders print their progress to os.Stdout, which is for results.
-	// Our own output holds on to the real file.
-	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
-	os.Stdout = os.Stderr
+	// Compose's builders print their progress to os.Stdout, which the command line has pointed at the standard error.
 	progress := "auto"
-	if e.quiet {
+	if e.logOnly {
 		progress = "quiet"
 	}
 	e.events.Say("Building %s", strings.Join(services, ", "))
@@ -41,6 +38,8 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 }
 
 // avoidUnusableBuildx chooses Compose's own builder if buildx is old or broken, on which Compose would fail.
+// Compose reads this choice only from the environment. It is not made when the program starts, since
+// asking buildx for its version would slow down every command.
 func (e *Engine) avoidUnusableBuildx() {
 	buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{})
 	if err == nil && (buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {

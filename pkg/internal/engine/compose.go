@@ -41,7 +41,7 @@ func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io
 
 // progress is where pulls and builds show how far they are.
 func (e *Engine) progress() *streams.Out {
-	if e.quiet {
+	if e.logOnly {
 		return streams.NewOut(e.events)
 	}
 	return e.cli.Err()
@@ -120,8 +120,3 @@ func (e *Engine) Destroy(ctx context.Context, project string) error {
 	}
 	return e.removeVolumes(ctx, project)
 }
-
-// silent drops what Docker's helpers print as errors.
-type silent struct{ command.Cli }
-
-func (silent) Err() *streams.Out { return streams.NewOut(io.Discard) }

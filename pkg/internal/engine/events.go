@@ -3,48 +3,138 @@ package engine
 import (
 	"context"
 	"sync"
+	"time"
 
+	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/events"
 )
 
-// watcher tells when a project's containers may have changed state.
-type watcher struct {
-	mu      sync.Mutex
-	changes map[string]chan struct{}
+// The pause before Events connects again doubles from the first to the longest.
+const (
+	firstReconnectPause   = 100 * time.Millisecond
+	longestReconnectPause = 2 * time.Second
+)
+
+// EventFilter selects containers' events. An empty field selects all.
+type EventFilter struct {
+	Project string
+	Actions []events.Action
 }
 
-func (e *Engine) watch(ctx context.Context, project string) *watcher {
-	w := &watcher{changes: map[string]chan struct{}{}}
-	filter := projectFilter(project)
-	filter.Add("type", string(events.ContainerEventType))
-	for _, action := range []events.Action{events.ActionStart, events.ActionDie, events.ActionHealthStatus} {
-		filter.Add("event", string(action))
+// ContainerEvent is something that happened to a container.
+type ContainerEvent struct {
+	// Reconnected marks a gap in the events, in which any container may have changed. The other fields are then empty.
+	Reconnected bool
+
+	ID      string
+	Project string
+	Service string
+	Action  events.Action
+}
+
+// Events returns the events that happen after it returns, on a channel that closes when ctx ends.
+// If the stream breaks, as when the engine restarts, it connects again and sends a Reconnected event.
+func (e *Engine) Events(ctx context.Context, filter EventFilter) <-chan ContainerEvent {
+	out := make(chan ContainerEvent)
+	send := func(event ContainerEvent) {
+		select {
+		case out <- event:
+		case <-ctx.Done():
+		}
 	}
-	messages, failures := e.api.Events(ctx, events.ListOptions{Filters: filter})
+	options := filter.listOptions()
+	messages, failures := e.api.Events(ctx, options)
 	go func() {
+		defer close(out)
 		for {
 			select {
 			case message := <-messages:
-				w.mu.Lock()
-				if change := w.changes[message.Actor.ID]; change != nil {
-					close(change)
-					delete(w.changes, message.Actor.ID)
-				}
-				w.mu.Unlock()
+				send(containerEvent(message))
 			case <-failures:
-				return
+				if !e.awaitAnswer(ctx) {
+					return
+				}
+				messages, failures = e.api.Events(ctx, options)
+				send(ContainerEvent{Reconnected: true})
 			}
 		}
 	}()
-	return w
+	return out
 }
 
-// next returns a channel that closes at the container's next event.
-func (w *watcher) next(id string) <-chan struct{} {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.changes[id] == nil {
-		w.changes[id] = make(chan struct{})
+func (f EventFilter) listOptions() events.ListOptions {
+	args := labelFilter()
+	if f.Project != "" {
+		args = projectFilter(f.Project)
 	}
-	return w.changes[id]
+	args.Add("type", string(events.ContainerEventType))
+	for _, action := range f.Actions {
+		args.Add("event", string(action))
+	}
+	return events.ListOptions{Filters: args}
+}
+
+func containerEvent(message events.Message) ContainerEvent {
+	labels := message.Actor.Attributes
+	return ContainerEvent{
+		ID:      message.Actor.ID,
+		Project: labels[api.ProjectLabel],
+		Service: labels[api.ServiceLabel],
+		Action:  message.Action,
+	}
+}
+
+// awaitAnswer pings the engine until it answers. It returns false if ctx ends first.
+func (e *Engine) awaitAnswer(ctx context.Context) bool {
+	for pause := firstReconnectPause; ; pause = min(2*pause, longestReconnectPause) {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(pause):
+		}
+		if _, err := e.api.Ping(ctx); err == nil {
+			return true
+		}
+	}
+}
+
+// stateChanges tells when a project's containers may have changed state.
+type stateChanges struct {
+	mu      sync.Mutex
+	waiting map[string]chan struct{} // by container
+}
+
+func (e *Engine) watchStates(ctx context.Context, project string) *stateChanges {
+	changes := &stateChanges{waiting: map[string]chan struct{}{}}
+	stream := e.Events(ctx, EventFilter{
+		Project: project,
+		Actions: []events.Action{events.ActionStart, events.ActionDie, events.ActionHealthStatus},
+	})
+	go func() {
+		for event := range stream {
+			changes.notify(event)
+		}
+	}()
+	return changes
+}
+
+func (c *stateChanges) notify(event ContainerEvent) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, changed := range c.waiting {
+		if event.Reconnected || event.ID == id {
+			close(changed)
+			delete(c.waiting, id)
+		}
+	}
+}
+
+// next returns a channel that closes when the container may next have changed.
+func (c *stateChanges) next(id string) <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waiting[id] == nil {
+		c.waiting[id] = make(chan struct{})
+	}
+	return c.waiting[id]
 }

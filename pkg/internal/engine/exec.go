@@ -51,18 +51,21 @@ func (e *Engine) Exec(ctx context.Context, containerID string, p Process) error 
 }
 
 func (e *Engine) exec(ctx context.Context, containerID string, p Process) (ended bool, err error) {
+	hasTTY := p.TTY != nil
 	created, err := e.api.ContainerExecCreate(ctx, containerID, container.ExecOptions{
-		Cmd: p.Args, Env: p.Env, User: p.User, Tty: p.Terminal, ConsoleSize: e.consoleSize(p), DetachKeys: noDetach,
-		AttachStdin: p.Stdin != nil || p.Terminal, AttachStdout: true, AttachStderr: true,
+		Cmd: p.Args, Env: p.Env, User: p.User, Tty: hasTTY, ConsoleSize: p.consoleSize(), DetachKeys: noDetach,
+		AttachStdin: p.Stdin != nil || hasTTY, AttachStdout: true, AttachStderr: true,
 	})
 	if err != nil {
 		return true, err
 	}
 	connection, err := e.attach(ctx, func() (types.HijackedResponse, error) {
-		return e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: p.Terminal, ConsoleSize: e.consoleSize(p)})
+		return e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: hasTTY, ConsoleSize: p.consoleSize()})
 	})
 	if err == nil {
-		err = e.relay(ctx, connection, p, created.ID, true)
+		err = e.relay(ctx, connection, p, func(ctx context.Context, size container.ResizeOptions) error {
+			return e.api.ContainerExecResize(ctx, created.ID, size)
+		})
 	}
 	for pause := time.Millisecond; err == nil; pause = min(2*pause, 200*time.Millisecond) {
 		var inspected container.ExecInspect

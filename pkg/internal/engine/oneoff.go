@@ -67,7 +67,10 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	if o.Started != nil {
 		go o.Started()
 	}
-	if err := e.relay(ctx, connection, o.Process, created.ID, false); err != nil {
+	resize := func(ctx context.Context, size container.ResizeOptions) error {
+		return e.api.ContainerResize(ctx, created.ID, size)
+	}
+	if err := e.relay(ctx, connection, o.Process, resize); err != nil {
 		return err
 	}
 	select {
@@ -80,18 +83,18 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 
 func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config, *container.HostConfig, error) {
 	// Before API 1.42, a terminal gets its size only after the process has started.
-	if size := e.consoleSize(o.Process); size != nil && size[0] > 0 && versions.LessThan(e.api.ClientVersion(), "1.42") {
+	if size := o.consoleSize(); size != nil && size[0] > 0 && versions.LessThan(e.api.ClientVersion(), "1.42") {
 		o.Args = append([]string{"sh", "-c", awaitSizeScript, "sh"}, o.Args...)
 	}
-	hasInput := o.Stdin != nil || o.Terminal
+	hasInput := o.Stdin != nil || o.TTY != nil
 	config := &container.Config{
 		Image: o.Image, Entrypoint: o.Args[:1], Cmd: o.Args[1:], User: o.Owner.String(), Env: o.Env,
-		Tty: o.Terminal, OpenStdin: hasInput, StdinOnce: hasInput, AttachStdin: hasInput, AttachStdout: true, AttachStderr: true,
+		Tty: o.TTY != nil, OpenStdin: hasInput, StdinOnce: hasInput, AttachStdin: hasInput, AttachStdout: true, AttachStderr: true,
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}
 	// What an agent prints may hold secrets, so the engine keeps no log of it.
 	host := &container.HostConfig{Init: new(true), AutoRemove: true, LogConfig: container.LogConfig{Type: "none"}}
-	if size := e.consoleSize(o.Process); size != nil {
+	if size := o.consoleSize(); size != nil {
 		host.ConsoleSize = *size
 	}
 	if o.Beside != "" {

@@ -40,7 +40,7 @@ func (s *Startup) await(ctx context.Context, service, condition string) error {
 	}
 	for _, c := range s.containers[service] {
 		for {
-			changed := s.events.next(c.ID)
+			changed := s.changes.next(c.ID)
 			inspected, err := s.engine.api.ContainerInspect(ctx, c.ID)
 			if err != nil {
 				return err
@@ -53,7 +53,7 @@ func (s *Startup) await(ctx context.Context, service, condition string) error {
 			}
 			select {
 			case <-changed:
-			case <-time.After(2 * time.Second): // in case the event stream has broken
+			case <-time.After(2 * time.Second): // in case the event stream has stalled without an error
 			case <-ctx.Done():
 				return ctx.Err()
 			}

@@ -20,7 +20,7 @@ type Startup struct {
 	engine     *Engine
 	project    *types.Project
 	containers map[string][]Container
-	events     *watcher
+	changes    *stateChanges
 	start      map[string]func() error
 	check      func(types.ServiceConfig) error
 	cancel     context.CancelFunc
@@ -60,7 +60,14 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
-	s := &Startup{engine: e, project: p, containers: map[string][]Container{}, events: e.watch(ctx, p.Name), start: map[string]func() error{}, cancel: cancel}
+	s := &Startup{
+		engine:     e,
+		project:    p,
+		containers: map[string][]Container{},
+		changes:    e.watchStates(ctx, p.Name),
+		start:      map[string]func() error{},
+		cancel:     cancel,
+	}
 	for _, c := range containers {
 		if !c.OneOff {
 			s.containers[c.Service] = append(s.containers[c.Service], c)

@@ -38,7 +38,7 @@ func (s *Sandbox) Visit(ctx context.Context, service string, process engine.Proc
 	if before != nil && ctx.Err() == nil {
 		s.Events.Warn("%v", before)
 	}
-	runErr := s.followCommits(ctx, process.Terminal, func() error { return e.Exec(ctx, id, process) })
+	runErr := s.followCommits(ctx, process.TTY != nil, func() error { return e.Exec(ctx, id, process) })
 	after := s.syncQuietly(context.WithoutCancel(ctx), syncer.Out)
 	if _, paused := errors.AsType[*gitsync.PausedError](after); paused && before != nil && before.Error() == after.Error() {
 		return runErr
