@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
@@ -27,8 +27,8 @@ func (a *app) initCommand() *cobra.Command {
 
 Without TEMPLATE, the one that suits the repository is used. No file is ever
 overwritten.`,
-		Args:              cobra.MatchAll(between(0, 1), firstNames("template", project.Templates())),
-		ValidArgsFunction: cobra.FixedCompletions(project.Templates(), cobra.ShellCompDirectiveNoFileComp),
+		Args:              cobra.MatchAll(between(0, 1), firstNames("template", definition.Templates())),
+		ValidArgsFunction: cobra.FixedCompletions(definition.Templates(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: a.withManager(func(_ context.Context, m *sandbox.Manager, args []string) error {
 			return a.initialize(m, strings.Join(args, ""), eject)
 		}),
@@ -49,13 +49,13 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 	if err != nil {
 		return err
 	}
-	template = cmp.Or(template, cfg.Template, project.Detect(m.Repo.Root))
-	if !slices.Contains(project.Templates(), template) {
-		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(project.Templates()))
+	template = cmp.Or(template, cfg.Template, definition.Detect(m.Repo.Root))
+	if !slices.Contains(definition.Templates(), template) {
+		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(definition.Templates()))
 	}
 	if eject {
 		dir := filepath.Join(m.Repo.Root, ejectedTemplate)
-		if err := project.Eject(template, dir); err != nil {
+		if err := definition.Eject(template, dir); err != nil {
 			return err
 		}
 		fmt.Fprintf(a.Out(), "Copied template %s to %s\n", template, a.events().Path(dir))
@@ -66,7 +66,7 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 		return nil
 	}
 	file := filepath.Join(m.Repo.Root, config.FileName)
-	starter := config.Starter{Template: template, PostSyncIn: cfg.Hooks.PostSyncIn.Run, Templates: project.Templates(), Addons: project.Addons()}
+	starter := config.Starter{Template: template, PostSyncIn: cfg.Hooks.PostSyncIn.Run, Templates: definition.Templates(), Addons: definition.Addons()}
 	if err := starter.Create(file); err != nil {
 		return err
 	}

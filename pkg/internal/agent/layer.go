@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
 const (
@@ -35,7 +35,7 @@ func (a Agent) image(ctx context.Context, e *engine.Engine, options layerOptions
 	if a.command != nil {
 		return options.base, nil
 	}
-	templates, err := sandbox.Templates()
+	templates, err := definition.TemplatesDir()
 	if err != nil {
 		return "", err
 	}

@@ -14,7 +14,7 @@ import (
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/fs"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 )
 
 // journal is a Compose backend that notes what it is asked to do, between the hooks' notes.
@@ -71,7 +71,7 @@ func runLine(t *testing.T, backend api.Compose, line string) error {
 	cli, err := command.NewDockerCli(command.WithCombinedStreams(io.Discard))
 	assert.NilError(t, err)
 	assert.NilError(t, cli.Initialize(&flags.ClientOptions{ConfigDir: dir.Path(), Hosts: []string{"unix://" + dir.Join("no-engine")}}))
-	return runCommandLine(t.Context(), cli, backend, strings.Fields("--file compose.yaml --project-name p "+line), project.CheckAddedFiles)
+	return runCommandLine(t.Context(), cli, backend, strings.Fields("--file compose.yaml --project-name p "+line), definition.CheckAddedFiles)
 }
 
 func TestHooksRunBeforeWhatRemoves(t *testing.T) {

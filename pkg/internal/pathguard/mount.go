@@ -13,7 +13,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 //go:embed check-mounts.sh
@@ -33,7 +32,7 @@ type MountRequest struct {
 	Project        string
 	ID             string // the sandbox's
 	Worktree       string
-	Folders        []project.PinnedFolder
+	Folders        []PinnedFolder
 	Image          string // of the helper container; no sandbox may have changed it
 	DisableSELinux bool
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
@@ -23,8 +24,8 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 	var volumes []types.ServiceVolumeConfig
 	hasRoot := false
 	for _, volume := range service.Volumes {
-		source, isBind := g.bindSource(volume)
-		folder, inRepository := g.repositoryPath(source)
+		source, isBind := g.model.BindSource(volume)
+		folder, inRepository := g.model.RepositoryPath(source)
 		if !isBind || !inRepository {
 			if volume.Type == types.VolumeTypeBind {
 				volume.Source = source
@@ -57,9 +58,9 @@ func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig,
 	switch {
 	case strings.EqualFold(strings.Split(folder, "/")[0], ".git"):
 		return nil, nil // the host's repository is never mounted
-	case g.Absent[folder] == FromMain:
-		return []types.ServiceVolumeConfig{bind(filepath.Join(g.Root, folder), volume.Target, true)}, nil
-	case g.Absent[folder] == Empty && g.Mode == config.Copy:
+	case g.MissingPaths[folder] == definition.UseMainCheckout:
+		return []types.ServiceVolumeConfig{bind(filepath.Join(g.model.Root, folder), volume.Target, true)}, nil
+	case g.MissingPaths[folder] == definition.UseEmptyFolder && g.Mode == config.Copy:
 		return []types.ServiceVolumeConfig{{Type: types.VolumeTypeVolume, Source: g.declareVolume("folder", folder), Target: volume.Target}}, nil
 	}
 	if g.Mode == config.Copy {
@@ -74,19 +75,42 @@ func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig,
 		return []types.ServiceVolumeConfig{code}, nil
 	}
 	if folder != "." {
-		volume.Source = g.inWorktree(folder)
+		volume.Source = g.model.InWorktree(folder)
 		return []types.ServiceVolumeConfig{volume}, nil
 	}
-	mounts := []types.ServiceVolumeConfig{bind(g.Worktree, volume.Target, volume.ReadOnly), bind(g.GitLink, path.Join(volume.Target, ".git"), true)}
+	mounts := []types.ServiceVolumeConfig{bind(g.model.Worktree, volume.Target, volume.ReadOnly), bind(g.GitLink, path.Join(volume.Target, ".git"), true)}
 	if slices.ContainsFunc(g.Ports, func(port names.Port) bool { return port.NREPL && port.Service == service }) {
 		mounts = append(mounts, bind(g.PortDecoy, path.Join(volume.Target, names.PortFile), false))
 	}
 	return mounts, nil
 }
 
-// UsesCode reports whether a service of a generated project mounts the sandbox's code.
-func UsesCode(service types.ServiceConfig, worktree string) bool {
-	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
-		return volume.Source == names.CodeVolume || volume.Type == types.VolumeTypeBind && within(worktree, volume.Source)
-	})
+// branchPath points a path inside the main checkout into the worktree.
+func (g *generator) branchPath(path string) string {
+	relative, ok := g.model.RepositoryPath(path)
+	switch {
+	case !ok || !filepath.IsAbs(path):
+		return g.model.OriginalPath(path)
+	case g.MissingPaths[relative] == definition.UseMainCheckout:
+		return filepath.Join(g.model.Root, relative)
+	}
+	return g.model.InWorktree(relative)
+}
+
+func (g *generator) buildFromBranch(build *types.BuildConfig) {
+	build.Context, build.Dockerfile = g.branchPath(build.Context), g.branchPath(build.Dockerfile)
+	for name, context := range build.AdditionalContexts {
+		build.AdditionalContexts[name] = g.branchPath(context)
+	}
+}
+
+func (g *generator) filesFromBranch() {
+	for key, secret := range g.out.Secrets {
+		secret.File = g.branchPath(secret.File)
+		g.out.Secrets[key] = secret
+	}
+	for key, config := range g.out.Configs {
+		config.File = g.branchPath(config.File)
+		g.out.Configs[key] = config
+	}
 }

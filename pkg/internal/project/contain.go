@@ -1,56 +1,29 @@
 package project
 
 import (
-	"errors"
 	"fmt"
+	"io/fs"
+	"net/netip"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-func (m *Model) contained() bool { return m.Config.Network.Allow != nil }
-
-// checkContainable names every service that could get past the gateway.
-func (m *Model) checkContainable() error {
-	if _, taken := m.project.Services[gateway.Service]; taken {
-		return fmt.Errorf("the service name %q is ours; rename that service", gateway.Service)
-	}
-	var problems []error
-	reaches := m.Reaches()
-	for _, name := range m.project.ServiceNames() {
-		service, ways := m.project.Services[name], reaches[name]
-		if slices.Contains(m.Config.Share, name) {
-			ways = append(ways, "its entry under `share`")
-		}
-		if mode := m.ownReference(service.NetworkMode); len(reaches[name]) == 0 && mode != "" && mode != "none" && !strings.HasPrefix(mode, types.ServicePrefix) {
-			ways = append(ways, "network_mode: "+mode)
-		}
-		for _, capability := range service.CapAdd {
-			if slices.Contains([]string{"NET_ADMIN", "NET_RAW"}, capabilityName(capability)) {
-				ways = append(ways, "cap_add: "+capability)
-			}
-		}
-		if len(ways) > 0 {
-			problems = append(problems, fmt.Errorf("service %q cannot be contained, because of %s", name, strings.Join(ways, ", ")))
-		}
-	}
-	if len(problems) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%w\nList it under `exclude` in %s, or remove network.allow", errors.Join(problems...), config.FileName)
-}
-
 // contain leaves the services no way out but the gateway.
 func (g *generator) contain() error {
-	if err := g.checkContainable(); err != nil {
+	if err := g.model.CheckContainable(); err != nil {
 		return err
 	}
-	for _, key := range g.ownNetworks() {
+	for _, key := range g.model.OwnNetworks() {
 		network := g.out.Networks[key]
 		// An internal network still reaches the host at the bridge's address, unless it has none.
 		network.Internal, network.EnableIPv6 = true, new(false)
@@ -72,4 +45,128 @@ func (g *generator) contain() error {
 		g.out.Services[name] = service
 	}
 	return g.addGateway(hostNames, relays, ports)
+}
+
+// firstRelay is the gateway's port for the first published one.
+const firstRelay = 20000
+
+// takePorts moves the published ports to the gateway, as an internal network publishes none.
+func (g *generator) takePorts() (relays []gateway.Relay, ports []types.ServicePortConfig) {
+	for _, name := range g.out.ServiceNames() {
+		service := g.out.Services[name]
+		for _, port := range service.Ports {
+			relay := gateway.Relay{Listen: firstRelay + len(relays), Service: name, Target: int(port.Target), Protocol: port.Protocol}
+			port.Target = uint32(relay.Listen)
+			relays, ports = append(relays, relay), append(ports, port)
+		}
+		service.Ports = nil
+		g.out.Services[name] = service
+	}
+	return relays, ports
+}
+
+func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports []types.ServicePortConfig) error {
+	policy := gateway.Policy{Allow: *g.model.Config.Network.Allow, Services: hostNames, Relays: relays}
+	policy.Sandboxes, _ = netip.ParsePrefix(string(g.model.Config.Network.Subnets))
+	networks := map[string]*types.ServiceNetworkConfig{definition.EgressNetwork: {Priority: 1}}
+	for _, key := range g.model.OwnNetworks() {
+		networks[key], policy.Inside = nil, append(policy.Inside, g.Subnets[key])
+	}
+	hosts := types.HostsList{}
+	for _, name := range g.out.ServiceNames() {
+		for host, addresses := range g.out.Services[name].ExtraHosts {
+			if !g.leadsInside(addresses) {
+				hosts[host] = addresses
+			}
+		}
+	}
+	environment, err := policy.Environment()
+	if err != nil {
+		return err
+	}
+	context, _ := fs.Sub(templates.FS, "gateway")
+	content, err := definition.DigestTree(context)
+	build := &types.BuildConfig{Context: filepath.Join(g.model.Templates, "gateway"), Dockerfile: "Dockerfile", Labels: types.Labels{names.LabelGlobal: "true"}}
+	base := g.model.Project.Environment["SANDBOX_DEBIAN_IMAGE"]
+	if base != "" {
+		build.Args = types.MappingWithEquals{"DEBIAN_IMAGE": &base}
+	}
+	g.out.Networks[definition.EgressNetwork] = types.NetworkConfig{
+		Name: g.model.Name + "_" + definition.EgressNetwork, Labels: types.Labels{names.LabelID: g.model.ID},
+		Ipam: types.IPAMConfig{Config: []*types.IPAMPool{{Subnet: g.Subnets[definition.EgressNetwork].String()}}},
+	}
+	g.out.Services[gateway.Service] = types.ServiceConfig{
+		Name: gateway.Service, Image: "docker-sandbox/gateway:" + names.Digest(content, base)[:12], Build: build,
+		Environment: types.NewMappingWithEquals(environment), Networks: networks, Ports: ports, ExtraHosts: hosts,
+		Sysctls: types.Mapping{"net.ipv4.ip_forward": "0"}, // or it would route for the others
+		CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges}, PidsLimit: 512,
+		ReadOnly: true, Tmpfs: types.StringList{"/tmp:mode=1777"}, Init: new(true), StopSignal: "SIGKILL",
+		Logging: &types.LoggingConfig{Driver: "json-file", Options: types.Options{"max-size": "5m", "max-file": "2"}},
+		Labels:  types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch},
+	}
+	return err
+}
+
+// insideNames lists all that the services call each other.
+func (g *generator) insideNames() (names []string) {
+	for name, service := range g.out.Services {
+		names = append(names, name, service.Hostname)
+		for _, network := range service.Networks {
+			if network != nil {
+				names = append(append(names, network.Ipv4Address), network.Aliases...)
+			}
+		}
+		for _, link := range service.Links {
+			_, alias, _ := strings.Cut(link, ":")
+			names = append(names, alias)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return name == "" }))))
+}
+
+// leadsInside reports whether an entry of extra_hosts names the container itself or another service.
+func (g *generator) leadsInside(addresses []string) bool {
+	address, err := netip.ParseAddr(strings.Join(addresses, ""))
+	return err == nil && (address.IsLoopback() || slices.ContainsFunc(g.model.OwnNetworks(), func(key string) bool { return g.Subnets[key].Contains(address) }))
+}
+
+// useProxy points a service at the gateway for all but the inside names.
+func (g *generator) useProxy(service *types.ServiceConfig, inside []string) {
+	direct := []string{"localhost", names.Loopback, "0.0.0.0", "::1", gateway.Service}
+	for _, name := range inside {
+		// Entries match as suffixes, so a service named app would take all of .app off the proxy.
+		if !slices.ContainsFunc(*g.model.Config.Network.Allow, func(host config.Host) bool { return strings.HasSuffix(host.Name, "."+name) }) {
+			direct = append(direct, name)
+		}
+	}
+	for _, key := range g.model.OwnNetworks() {
+		direct = append(direct, g.Subnets[key].String())
+	}
+	for name, addresses := range service.ExtraHosts {
+		if g.leadsInside(addresses) {
+			direct = append(direct, name)
+		}
+	}
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		if own := service.Environment[name]; own != nil && *own != "" {
+			direct = append(direct, *own)
+		}
+	}
+	slices.Sort(direct)
+	proxy := fmt.Sprintf("http://%s:%d", gateway.Service, gateway.ProxyPort)
+	for upper, value := range map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": strings.Join(direct, ",")} {
+		for _, name := range []string{upper, strings.ToLower(upper)} {
+			if own := service.Environment[name]; own == nil || *own != "" || upper == "NO_PROXY" {
+				service.Environment[name] = &value
+			}
+		}
+	}
+	// BusyBox's wget, the usual check on Alpine, would ask the proxy for localhost.
+	if check := service.HealthCheck; check != nil && len(check.Test) > 1 {
+		if check.Test[0] == "CMD-SHELL" {
+			check.Test[1] = "unset http_proxy; " + check.Test[1]
+		} else if slices.Contains([]string{"wget", "sh", "busybox"}, path.Base(check.Test[1])) {
+			check.Test = slices.Insert(check.Test, 1, "env", "-u", "http_proxy")
+		}
+	}
 }

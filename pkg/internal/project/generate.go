@@ -1,6 +1,10 @@
+// Package project turns a loaded definition into one sandbox's Compose project, and answers
+// questions about the result.
 package project
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -9,6 +13,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
@@ -18,9 +23,11 @@ type Placement struct {
 	User           names.User
 	DisableSELinux bool // see Access
 	Ports          []names.Port
-	Subnets        map[string]netip.Prefix // by network
-	Absent         map[string]Absence      // from Model.Absences
-	ImageVolumes   map[string][]string     // those that each service's image declares
+	Subnets        map[string]netip.Prefix                   // by network
+	MissingPaths   map[string]definition.MissingPathFallback // from Model.MissingPaths
+	ImageVolumes   map[string][]string                       // those that each service's image declares
+	// Environment is required, and comes from Model.ResolveEnvironment.
+	Environment definition.Environment
 	// GitImage is the image of workspace.service with git added, once that is built.
 	GitImage string
 	// Subpaths means that the engine can mount a folder of a volume.
@@ -37,30 +44,28 @@ type Placement struct {
 }
 
 type generator struct {
-	*Model
+	model *definition.Model
 	Placement
 	out       *types.Project
-	resolved  *types.Project
 	addresses map[string]string // where fixed ones have moved
 }
 
-// Generate returns the sandbox's Compose project.
-func Generate(model *Model, placement Placement) (*types.Project, error) {
-	out, err := model.project.WithServicesEnabled() // a deep copy
+// Generate returns the sandbox's Compose project. It reads no file, and leaves its arguments as they are.
+func Generate(model *definition.Model, placement Placement) (*types.Project, error) {
+	if placement.Environment == nil {
+		return nil, errors.New("generate the project: the environment has not been resolved")
+	}
+	out, err := model.Project.WithServicesEnabled() // a deep copy
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{Model: model, Placement: placement, out: out}
+	g := &generator{model: model, Placement: placement, out: out}
 	out.Extensions = nil
 	if err := g.volumes(); err != nil {
 		return nil, err
 	}
 	g.networks()
 	g.filesFromBranch()
-	// Variables that a service's env_file sets are not ours to give defaults for.
-	if g.resolved, err = out.WithServicesEnvironmentResolved(true); err != nil {
-		return nil, err
-	}
 	for _, name := range out.ServiceNames() {
 		service := out.Services[name]
 		if err := g.service(&service); err != nil {
@@ -68,7 +73,7 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 		}
 		out.Services[name] = service
 	}
-	if g.contained() {
+	if g.model.Contained() {
 		if err := g.contain(); err != nil {
 			return nil, err
 		}
@@ -76,7 +81,7 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 	g.addForwarders()
 	for key, volume := range out.Volumes {
 		if !volume.External {
-			volume.Labels = volume.Labels.Add(names.LabelID, g.ID)
+			volume.Labels = volume.Labels.Add(names.LabelID, g.model.ID)
 			out.Volumes[key] = volume
 		}
 	}
@@ -84,37 +89,34 @@ func Generate(model *Model, placement Placement) (*types.Project, error) {
 }
 
 func (g *generator) service(service *types.ServiceConfig) error {
-	delete(service.Extensions, extension)
-	service.Labels = service.Labels.Add(names.LabelID, g.ID).Add(names.LabelBranch, g.Branch)
+	delete(service.Extensions, definition.Extension)
+	service.Labels = service.Labels.Add(names.LabelID, g.model.ID).Add(names.LabelBranch, g.model.Branch)
 	g.environment(service)
 	g.rewriteURLs(service)
 	g.publish(service)
-	if image, shared := g.images[service.Name]; shared {
+	if image, shared := g.model.SharedImages[service.Name]; shared {
 		service.Image = image
 		service.Build.Labels = service.Build.Labels.Add(names.LabelGlobal, "true")
 	} else if service.Build != nil {
 		g.buildFromBranch(service.Build)
 	}
-	options, fromTemplate := g.options[service.Name]
-	if service.Name == names.Workspace || fromTemplate && !slices.Contains(g.addons, service.Name) {
+	options, fromTemplate := g.model.Options[service.Name]
+	if service.Name == names.Workspace || fromTemplate && !slices.Contains(g.model.Addons, service.Name) {
 		g.joinNetworks(service)
 	}
 	if options.HostUser {
 		service.User = g.User.String()
 	}
 	if options.AfterAddons {
-		if service.DependsOn == nil {
-			service.DependsOn = types.DependsOnConfig{}
-		}
-		for _, addon := range g.addons {
-			service.DependsOn[addon] = types.ServiceDependency{Condition: types.ServiceConditionHealthy, Required: true}
+		for _, addon := range g.model.Addons {
+			dependOn(service, addon, types.ServiceConditionHealthy)
 		}
 	}
-	if like := g.Config.Workspace.Service; like == service.Name {
+	if like := g.model.Config.Workspace.Service; like == service.Name {
 		// Two containers that fill one new volume at the same moment get in each other's way.
-		service.DependsOn = union(service.DependsOn, types.DependsOnConfig{names.Workspace: {Condition: types.ServiceConditionStarted, Required: true}})
+		dependOn(service, names.Workspace, types.ServiceConditionStarted)
 	} else if like != "" && service.Name == names.Workspace {
-		if err := g.imitate(service); err != nil {
+		if err := g.inheritService(service); err != nil {
 			return err
 		}
 	}
@@ -137,14 +139,38 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	return nil
 }
 
+// dependOn makes service wait until other meets the condition.
+func dependOn(service *types.ServiceConfig, other, condition string) {
+	if service.DependsOn == nil {
+		service.DependsOn = types.DependsOnConfig{}
+	}
+	service.DependsOn[other] = types.ServiceDependency{Condition: condition, Required: true}
+}
+
 func (g *generator) environment(service *types.ServiceConfig) {
 	defaults := types.Mapping{"ENVIRON_NAME": "sandbox"}
-	if !slices.Contains(g.addons, service.Name) {
-		for _, addon := range g.addons {
-			maps.Copy(defaults, g.options[addon].Provides)
+	if !slices.Contains(g.model.Addons, service.Name) {
+		for _, addon := range g.model.Addons {
+			maps.Copy(defaults, g.model.Options[addon].Provides)
 		}
 	}
-	maps.DeleteFunc(defaults, func(name, _ string) bool { return g.resolved.Services[service.Name].Environment[name] != nil })
+	// Variables that a service's env_file sets are not ours to give defaults for.
+	maps.DeleteFunc(defaults, func(name, _ string) bool { return g.Environment[service.Name][name] != nil })
 	service.Environment = defaults.ToMappingWithEquals().OverrideBy(service.Environment)
-	service.Environment["FEATURE_NAME"] = &g.Branch
+	service.Environment["FEATURE_NAME"] = &g.model.Branch
+}
+
+// Plain returns the minimal template's project, for work that needs a workspace's
+// image and no sandbox.
+func Plain(ctx context.Context, templates string, variables map[string]string) (*types.Project, error) {
+	model, err := definition.Load(ctx, definition.Source{Root: templates, Templates: templates, Config: config.Config{Template: "minimal", Compose: &config.List{}, Variables: variables}},
+		definition.Identity{Name: "docker-sandbox", Worktree: templates})
+	if err != nil {
+		return nil, err
+	}
+	environment, err := model.ResolveEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	return Generate(model, Placement{Mode: config.Copy, Environment: environment})
 }

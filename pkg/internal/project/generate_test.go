@@ -14,24 +14,33 @@ import (
 	"gotest.tools/v3/fs"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // model loads the definition of a repository that holds files.
-func model(t *testing.T, branch string, cfg config.Config, files ...fs.PathOp) *Model {
+func model(t *testing.T, branch string, cfg config.Config, files ...fs.PathOp) *definition.Model {
 	t.Helper()
 	root := fs.NewDir(t, "repo", files...).Path()
-	templates, err := Unpack(t.TempDir())
+	templates, err := definition.Unpack(t.TempDir())
 	assert.NilError(t, err)
-	m, err := Load(t.Context(), Definition{Root: root, Config: cfg, Templates: templates},
-		Identity{ID: "id", Name: "repo-sandbox-id", Branch: branch, Worktree: filepath.Join(root, ".worktrees", branch), NREPLPort: 17001})
+	m, err := definition.Load(t.Context(), definition.Source{Root: root, Config: cfg, Templates: templates},
+		definition.Identity{ID: "id", Name: "repo-sandbox-id", Branch: branch, Worktree: filepath.Join(root, ".worktrees", branch), NREPLPort: 17001})
 	assert.NilError(t, err)
 	return m
 }
 
-func generate(t *testing.T, m *Model) *types.Project {
+func resolveAndGenerate(t *testing.T, m *definition.Model, placement Placement) (*types.Project, error) {
 	t.Helper()
-	out, err := Generate(m, Placement{Mode: config.Mount, User: names.User{UID: 501, GID: 20}, Ports: m.WantedPorts(), GitLink: "/gitlink", PortDecoy: "/decoy"})
+	var err error
+	placement.Environment, err = m.ResolveEnvironment()
+	assert.NilError(t, err)
+	return Generate(m, placement)
+}
+
+func generate(t *testing.T, m *definition.Model) *types.Project {
+	t.Helper()
+	out, err := resolveAndGenerate(t, m, Placement{Mode: config.Mount, User: names.User{UID: 501, GID: 20}, Ports: m.WantedPorts(), GitLink: "/gitlink", PortDecoy: "/decoy"})
 	assert.NilError(t, err)
 	return out
 }
@@ -116,7 +125,7 @@ func TestBindsOfTheRepository(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			compose := fmt.Sprintf("services: {workspace: {image: dev}, web: {image: dev, volumes: [%q]}}", c.bind)
 			m := model(t, "topic", config.Config{Template: "./own"}, fs.WithDir("own", fs.WithFile("compose.yaml", compose)))
-			out, err := Generate(m, Placement{Mode: c.mode, Subpaths: c.subpaths, GitLink: "/gitlink", ObjectDirs: []string{"/objects"}})
+			out, err := resolveAndGenerate(t, m, Placement{Mode: c.mode, Subpaths: c.subpaths, GitLink: "/gitlink", ObjectDirs: []string{"/objects"}})
 			if c.refusal != "" {
 				assert.ErrorContains(t, err, c.refusal)
 				return
@@ -137,8 +146,27 @@ func TestBindsOfTheRepository(t *testing.T) {
 }
 
 func TestOnlyServicesThatBindTheHostLoseTheirLabels(t *testing.T) {
-	out, err := Generate(model(t, "topic", config.Config{Addons: &config.List{"postgres"}}), Placement{Mode: config.Mount, DisableSELinux: true, GitLink: "/gitlink"})
+	out, err := resolveAndGenerate(t, model(t, "topic", config.Config{Addons: &config.List{"postgres"}}), Placement{Mode: config.Mount, DisableSELinux: true, GitLink: "/gitlink"})
 	assert.NilError(t, err)
 	assert.Assert(t, cmp.Contains(out.Services[names.Workspace].SecurityOpt, "label=disable"))
 	assert.Assert(t, cmp.Len(out.Services["postgres"].SecurityOpt, 0))
+}
+
+func TestGenerateUsesEnvFilesAsTheyWereResolved(t *testing.T) {
+	m := model(t, "topic", config.Config{}, fs.WithFiles(map[string]string{
+		"compose.yaml": "services: {web: {image: web, ports: ['3000:80'], env_file: web.env}}",
+		"web.env":      "ENVIRON_NAME=mine\nURL=http://localhost:3000/a\n",
+	}))
+	placement := Placement{Mode: config.Copy, Ports: m.WantedPorts()}
+	_, err := Generate(m, placement)
+	assert.ErrorContains(t, err, "has not been resolved")
+
+	placement.Environment, err = m.ResolveEnvironment()
+	assert.NilError(t, err)
+	assert.NilError(t, os.Remove(filepath.Join(m.Root, "web.env")))
+	out, err := Generate(m, placement)
+	assert.NilError(t, err)
+	environment := out.Services["web"].Environment
+	assert.Equal(t, *environment["URL"], fmt.Sprintf("http://localhost:%d/a", placement.Ports[0].Published))
+	assert.Assert(t, environment["ENVIRON_NAME"] == nil, "our default must not override the env file")
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
@@ -24,7 +26,7 @@ func (g *generator) renameContainer(service *types.ServiceConfig) {
 	if name := service.ContainerName; name != "" && name != service.Name {
 		for key, network := range service.Networks {
 			// On a shared network, the alias would answer for the user's own container.
-			if !isOwnNetwork(g.out.Networks[key]) {
+			if !definition.IsOwnNetwork(g.out.Networks[key]) {
 				continue
 			}
 			if network == nil {
@@ -37,10 +39,12 @@ func (g *generator) renameContainer(service *types.ServiceConfig) {
 	service.ContainerName = ""
 
 	follow := func(reference string) string {
-		own := g.ownReference(reference)
+		own := g.model.OwnReference(reference)
 		if own != reference {
 			other := strings.Split(own, ":")[1]
-			service.DependsOn = union(types.DependsOnConfig{other: {Condition: types.ServiceConditionStarted, Required: true}}, service.DependsOn)
+			if _, declared := service.DependsOn[other]; !declared {
+				dependOn(service, other, types.ServiceConditionStarted)
+			}
 		}
 		return own
 	}
@@ -73,13 +77,13 @@ func (g *generator) nameVolumes(service *types.ServiceConfig) {
 // declareVolume adds a volume that is named for its purpose, and returns its key.
 func (g *generator) declareVolume(owner, purpose string) string {
 	key := names.VolumeKey(owner, purpose)
-	g.out.Volumes[key] = types.VolumeConfig{Name: g.Name + "_" + key}
+	g.out.Volumes[key] = types.VolumeConfig{Name: g.model.Name + "_" + key}
 	return key
 }
 
 // ownImage tags a branch's build for the branch, so that the user's own tag stays as it is.
 func (g *generator) ownImage(service *types.ServiceConfig) {
-	if image, shared := g.images[service.Name]; shared {
+	if image, shared := g.model.SharedImages[service.Name]; shared {
 		if service.Build != nil {
 			service.Image = image
 		}
@@ -91,15 +95,17 @@ func (g *generator) ownImage(service *types.ServiceConfig) {
 		return
 	}
 	untagged := func(image string) string { return strings.TrimSuffix(image, ":latest") }
-	for _, name := range slices.Sorted(maps.Keys(g.project.Services)) {
-		if builder := g.project.Services[name]; builder.Build != nil && builder.Image != "" && untagged(builder.Image) == untagged(service.Image) {
+	for _, name := range slices.Sorted(maps.Keys(g.model.Project.Services)) {
+		if builder := g.model.Project.Services[name]; builder.Build != nil && builder.Image != "" && untagged(builder.Image) == untagged(service.Image) {
 			service.Image, service.PullPolicy = g.builtImage(name), types.PullPolicyNever
 			return
 		}
 	}
 }
 
-func (g *generator) builtImage(service string) string { return g.Name + "-" + strings.ToLower(service) }
+func (g *generator) builtImage(service string) string {
+	return g.model.Name + "-" + strings.ToLower(service)
+}
 
 // limitRestarts keeps forgotten sandboxes from returning with the engine. A bind
 // of a subfolder gets no restart, as the engine would follow a new link unchecked.
@@ -113,7 +119,34 @@ func (g *generator) limitRestarts(service *types.ServiceConfig) {
 	if service.Restart == types.RestartPolicyAlways || service.Restart == types.RestartPolicyUnlessStopped {
 		service.Restart = types.RestartPolicyOnFailure
 	}
-	if MountsPartOf(g.out, *service, g.Worktree) {
+	if MountsPartOf(g.out, *service, g.model.Worktree) {
 		service.Restart = ""
 	}
+}
+
+func (g *generator) volumes() error {
+	if g.out.Volumes == nil {
+		g.out.Volumes = types.Volumes{}
+	}
+	for name, volume := range g.out.Volumes {
+		var options struct{ Shared bool }
+		if _, err := volume.Extensions.Get(definition.Extension, &options); err != nil {
+			return fmt.Errorf("volume %q: %s: %w", name, definition.Extension, err)
+		}
+		if options.Shared {
+			// Each user has a cache of their own, as they could not write to another's files.
+			g.out.Volumes[name] = types.VolumeConfig{Name: names.GlobalVolume(fmt.Sprintf("%s-%d", name, g.User.UID)), External: true}
+		} else if !volume.External {
+			volume.Name = g.model.Name + "_" + name
+			g.out.Volumes[name] = volume
+		}
+	}
+	return nil
+}
+
+// ownVolume declares a volume of the project and returns a mount of it.
+func (g *generator) ownVolume(name, target string) types.ServiceVolumeConfig {
+	g.out.Volumes[name] = types.VolumeConfig{Name: g.model.Name + "_" + name}
+	// Without nocopy, the engine would give an empty volume the image's owner again.
+	return types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Source: name, Target: target, Volume: &types.ServiceVolumeVolume{NoCopy: true}}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -24,7 +25,7 @@ func harden(service *types.ServiceConfig) {
 
 // limit caps any service, since an agent can run code in each. Its own lower limits stay.
 func (g *generator) limit(service *types.ServiceConfig) {
-	limits := g.Config.Limits
+	limits := g.model.Config.Limits
 	if service.Name == names.Workspace {
 		limits.Pids = cmp.Or(limits.Pids, defaultPids)
 	}
@@ -55,4 +56,26 @@ func (g *generator) limit(service *types.ServiceConfig) {
 // lowest ignores the limits that are not set.
 func lowest[T ~int64 | ~float32](limits ...T) T {
 	return slices.Min(slices.DeleteFunc(limits, func(limit T) bool { return limit <= 0 }))
+}
+
+// The engine's defaults for a health check.
+const (
+	defaultInterval = types.Duration(30 * time.Second)
+	defaultRetries  = 3
+)
+
+// dropStartInterval makes a check keep its starting pace for good. It gets more
+// retries, so that the service may still fail for as long before it is unhealthy.
+func dropStartInterval(check *types.HealthCheckConfig) {
+	if check == nil || check.StartInterval == nil {
+		return
+	}
+	pace := *check.StartInterval
+	interval := cmp.Or(*cmp.Or(check.Interval, new(types.Duration)), defaultInterval)
+	retries := cmp.Or(*cmp.Or(check.Retries, new(uint64)), defaultRetries)
+	check.StartInterval = nil
+	if pace > 0 && pace < interval {
+		retries *= uint64(interval / pace)
+		check.Interval, check.Retries = &pace, &retries
+	}
 }

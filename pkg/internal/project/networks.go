@@ -14,31 +14,18 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// Networks returns the keys of the networks that each sandbox has its own copy of.
-func (m *Model) Networks() []string {
-	if m.contained() {
-		return append(m.ownNetworks(), egressNetwork)
-	}
-	return m.ownNetworks()
-}
-
-// ownNetworks are those of Networks that the definition has.
-func (m *Model) ownNetworks() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.project.Networks)), func(key string) bool { return !isOwnNetwork(m.project.Networks[key]) })
-}
-
 // networks gives each network the sandbox's subnet, and moves fixed addresses into it.
 func (g *generator) networks() {
 	g.addresses = map[string]string{}
-	for _, key := range g.ownNetworks() {
+	for _, key := range g.model.OwnNetworks() {
 		network := g.out.Networks[key]
 		for _, pool := range network.Ipam.Config {
 			if subnet, ok := g.Subnets[key]; ok && pool.Gateway != "" {
 				g.addresses[pool.Gateway] = subnet.Addr().Next().String()
 			}
 		}
-		network.Name, network.Ipam, network.EnableIPv6 = g.Name+"_"+key, types.IPAMConfig{}, nil
-		network.Labels = network.Labels.Add(names.LabelID, g.ID)
+		network.Name, network.Ipam, network.EnableIPv6 = g.model.Name+"_"+key, types.IPAMConfig{}, nil
+		network.Labels = network.Labels.Add(names.LabelID, g.model.ID)
 		delete(network.DriverOpts, "com.docker.network.bridge.name")
 		subnet, allocated := g.Subnets[key]
 		if allocated {
@@ -102,7 +89,7 @@ func (g *generator) joinNetworks(service *types.ServiceConfig) {
 	if service.NetworkMode != "" {
 		return
 	}
-	for _, key := range g.ownNetworks() {
+	for _, key := range g.model.OwnNetworks() {
 		if _, joined := service.Networks[key]; !joined {
 			service.Networks[key] = nil
 		}

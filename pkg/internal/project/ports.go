@@ -1,7 +1,10 @@
 package project
 
 import (
-	"cmp"
+	_ "embed"
+	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -9,40 +12,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
-
-// WantedPorts returns the ports that the model publishes, each at its first choice.
-func (m *Model) WantedPorts() []names.Port {
-	ports := []names.Port{}
-	for _, name := range m.project.ServiceNames() {
-		service := m.project.Services[name]
-		if service.GetScale() > 1 {
-			continue
-		}
-		for _, config := range service.Ports {
-			port := portOf(name, config)
-			if port.NREPL = config.Published == strconv.Itoa(m.NREPLPort); port.NREPL {
-				port.Published = m.NREPLPort
-			} else {
-				port.Published = port.Choice(m.Branch, 0)
-				port.Original, _ = strconv.Atoi(config.Published)
-			}
-			if !slices.ContainsFunc(ports, port.Same) {
-				ports = append(ports, port)
-			}
-		}
-	}
-	for _, target := range m.Config.Workspace.Ports {
-		port := names.Port{Service: names.Workspace, Target: int(target), Protocol: "tcp", Original: int(target)}
-		if port.Published = port.Choice(m.Branch, 0); !slices.ContainsFunc(ports, port.Same) {
-			ports = append(ports, port)
-		}
-	}
-	return ports
-}
-
-func portOf(service string, config types.ServicePortConfig) names.Port {
-	return names.Port{Service: service, Target: int(config.Target), Protocol: cmp.Or(config.Protocol, "tcp")}
-}
 
 func (g *generator) publish(service *types.ServiceConfig) {
 	if service.GetScale() > 1 { // replicas cannot share a port, so the engine picks theirs
@@ -60,6 +29,114 @@ func (g *generator) publish(service *types.ServiceConfig) {
 			service.Ports = append(service.Ports, types.ServicePortConfig{
 				Mode: "ingress", HostIP: names.Loopback, Target: uint32(port.Target), Published: strconv.Itoa(port.Published), Protocol: port.Protocol,
 			})
+		}
+	}
+}
+
+var localURL = regexp.MustCompile(`\b((?:https?|wss?)://(?:localhost|127\.0\.0\.1):)(\d+)\b`)
+
+// rewriteURLs points the URLs that a browser will be given at the sandbox's own
+// ports, and returns the variables that changed.
+func rewriteURLs(values types.MappingWithEquals, ports []names.Port) types.MappingWithEquals {
+	changed := types.MappingWithEquals{}
+	for name, value := range values {
+		if value == nil {
+			continue
+		}
+		rewritten := localURL.ReplaceAllStringFunc(*value, func(url string) string {
+			parts := localURL.FindStringSubmatch(url)
+			if at := slices.IndexFunc(ports, func(p names.Port) bool { return p.Protocol == "tcp" && strconv.Itoa(p.Original) == parts[2] }); at >= 0 {
+				return parts[1] + strconv.Itoa(ports[at].Published)
+			}
+			return url
+		})
+		if rewritten != *value {
+			changed[name] = &rewritten
+		}
+	}
+	return changed
+}
+
+func (g *generator) rewriteURLs(service *types.ServiceConfig) {
+	if g.model.FromTemplate(service.Name) {
+		return
+	}
+	service.Environment.OverrideBy(rewriteURLs(g.Environment[service.Name], g.Ports))
+	if service.Build != nil {
+		service.Build.Args.OverrideBy(rewriteURLs(service.Build.Args, g.Ports))
+	}
+}
+
+// rewrittenVariables names a service's variables and build arguments whose URLs
+// change. Their values, which may hold passwords, are not for showing.
+func rewrittenVariables(service types.ServiceConfig, ports []names.Port) []string {
+	changed := rewriteURLs(service.Environment, ports)
+	if service.Build != nil {
+		changed.OverrideBy(rewriteURLs(service.Build.Args, ports))
+	}
+	return slices.Sorted(maps.Keys(changed))
+}
+
+//go:embed forward.js
+var forwardScript string
+
+// AwaitForwarder is a command that returns once a forwarder listens. A health
+// check would go on costing a process a second.
+var AwaitForwarder = []string{"sh", "-c", "until [ -f /tmp/ready ]; do sleep 0.05; done"}
+
+// Forwarder names the service that relays ports inside another service's network.
+func Forwarder(service string) string { return service + "-localhost" }
+
+// relayPort returns the container's port behind one of workspace.ports. The
+// engine cannot publish an app that listens on loopback, so a relay is published.
+func (g *generator) relayPort(port names.Port) (int, bool) {
+	at := slices.Index(g.model.Config.Workspace.Ports, uint16(port.Target))
+	return 61000 + at, at >= 0 && port.Service == names.Workspace && port.Protocol == "tcp"
+}
+
+// forwardingRules makes localhost inside service mean what it means on the host.
+func (g *generator) forwardingRules(service string) (rules []string) {
+	var listening []int
+	for _, port := range g.Ports {
+		if port.Service == service {
+			listening = append(listening, port.Target)
+		}
+		if relay, ok := g.relayPort(port); ok && service == names.Workspace {
+			rules = append(rules, fmt.Sprintf("0.0.0.0,%d,localhost,%d", relay, port.Target))
+		}
+	}
+	for _, port := range g.Ports {
+		if g.model.FromTemplate(port.Service) || port.Original == 0 || port.Protocol != "tcp" || port.Service == service {
+			continue
+		}
+		// The sandbox's own port works too, for the URLs that were rewritten to it.
+		for _, from := range []int{port.Original, port.Published} {
+			if !slices.Contains(listening, from) {
+				listening, rules = append(listening, from), append(rules, fmt.Sprintf("%s,%d,%s,%d", names.Loopback, from, port.Service, port.Target))
+			}
+		}
+	}
+	return rules
+}
+
+// addForwarders serves the workspace, whose network the agent shares, and the REPL.
+func (g *generator) addForwarders() {
+	services := []string{names.Workspace}
+	if at := slices.IndexFunc(g.Ports, func(port names.Port) bool { return port.NREPL }); at >= 0 {
+		services = slices.Compact(append(services, g.Ports[at].Service))
+	}
+	for _, name := range services {
+		rules := g.forwardingRules(name)
+		if len(rules) == 0 || g.out.Services[name].NetworkMode != "" {
+			continue
+		}
+		g.out.Services[Forwarder(name)] = types.ServiceConfig{
+			Name: Forwarder(name), Image: g.model.ToolImage(), Entrypoint: append([]string{"node", "-e", forwardScript}, rules...), User: "65534:65534",
+			NetworkMode: types.ServicePrefix + name, StopSignal: "SIGKILL", CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges},
+			Tmpfs:       types.StringList{"/tmp"}, // so that a restart is not ready at once
+			DependsOn:   types.DependsOnConfig{name: {Condition: types.ServiceConditionStarted, Required: true, Restart: true}},
+			HealthCheck: &types.HealthCheckConfig{Disable: true},
+			Labels:      types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch},
 		}
 	}
 }

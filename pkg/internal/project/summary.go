@@ -1,34 +1,35 @@
 package project
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 )
 
 // Remapped says in a few lines how the sandbox's copy differs from the user's stack.
-func Remapped(m *Model, placement Placement) []string {
+func Remapped(m *definition.Model, placement Placement) []string {
 	found := map[string][]string{}
 	note := func(heading, item string) {
 		if !slices.Contains(found[heading], item) {
 			found[heading] = append(found[heading], item)
 		}
 	}
-	resolved, _ := m.project.WithServicesEnvironmentResolved(true)
-	for _, name := range m.project.ServiceNames() {
-		if _, fromTemplate := m.options[name]; fromTemplate {
+	for _, name := range m.Project.ServiceNames() {
+		if m.FromTemplate(name) {
 			continue
 		}
-		service := cmp.Or(resolved, m.project).Services[name]
+		service := m.Project.Services[name]
+		service.Environment = placement.Environment[name]
 		for _, variable := range rewrittenVariables(service, placement.Ports) {
 			note("rewritten localhost URLs", name+" "+variable)
 		}
 		for _, config := range service.Ports {
-			if at := slices.IndexFunc(placement.Ports, portOf(name, config).Same); at >= 0 && config.Published != "" && config.Published != fmt.Sprint(placement.Ports[at].Published) {
+			if at := slices.IndexFunc(placement.Ports, definition.PortOf(name, config).Same); at >= 0 && config.Published != "" && config.Published != fmt.Sprint(placement.Ports[at].Published) {
 				note("ports", fmt.Sprintf("%s %s is now %d", name, config.Published, placement.Ports[at].Published))
 			}
 		}
@@ -39,7 +40,7 @@ func Remapped(m *Model, placement Placement) []string {
 			note("images, built for this branch", service.Image)
 		}
 		for _, mount := range service.Volumes {
-			if volume, named := m.project.Volumes[mount.Source]; named && mount.Type == types.VolumeTypeVolume && !bool(volume.External) {
+			if volume, named := m.Project.Volumes[mount.Source]; named && mount.Type == types.VolumeTypeVolume && !bool(volume.External) {
 				note("volumes, now this sandbox's own", mount.Source)
 			}
 		}
@@ -49,8 +50,8 @@ func Remapped(m *Model, placement Placement) []string {
 			}
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(placement.Absent)) {
-		if placement.Absent[path] == FromMain {
+	for _, path := range slices.Sorted(maps.Keys(placement.MissingPaths)) {
+		if placement.MissingPaths[path] == definition.UseMainCheckout {
 			note("taken from the main checkout, read-only", path)
 		}
 	}

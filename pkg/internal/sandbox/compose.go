@@ -6,8 +6,10 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -29,7 +31,7 @@ func (s *Sandbox) Compose(ctx context.Context, args []string) error {
 			hooks.Volumes = append(hooks.Volumes, volume.Name)
 		}
 	}
-	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...), hooks, project.CheckAddedFiles)
+	return e.RunCompose(ctx, append([]string{"--file", s.composeFile(), "--project-name", s.Project}, args...), hooks, definition.CheckAddedFiles)
 }
 
 // beforeContainersGo stops nobody, since the volumes stay and keep whatever is written after the save.
@@ -64,5 +66,5 @@ func (s *Sandbox) savedProject(ctx context.Context) (*types.Project, error) {
 		return nil, err
 	}
 	saved.ComposeFiles = []string{s.composeFile()}
-	return saved, project.CheckPaths(saved, s.Worktree())
+	return saved, pathguard.Check(saved, s.Worktree())
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -67,8 +68,8 @@ func (l *launch) dataSource(ctx context.Context) (dataSource, error) {
 // dataFolders adds the bound folders that the new worktree lacks and the source
 // has, such as an ignored ./data. They are recorded, as they exist after a kill.
 func (l *launch) dataFolders(source dataSource, clone *engine.Clone) (copied []string, err error) {
-	for folder, absence := range l.placed.Absent {
-		if absence == project.Empty && !slices.Contains(l.DataFolders, folder) {
+	for folder, absence := range l.placed.MissingPaths {
+		if absence == definition.UseEmptyFolder && !slices.Contains(l.DataFolders, folder) {
 			l.DataFolders = append(l.DataFolders, folder)
 		}
 	}

@@ -11,34 +11,26 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
-// Templates returns the folder of the built-in templates.
-func Templates() (string, error) {
-	cache, err := store.CacheDir()
-	if err != nil {
-		return "", err
-	}
-	return project.Unpack(cache)
-}
-
-func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*project.Model, error) {
-	templates, err := Templates()
+func (s *Sandbox) loadModel(ctx context.Context, cfg config.Config) (*definition.Model, error) {
+	templates, err := definition.TemplatesDir()
 	if err != nil {
 		return nil, err
 	}
-	return project.Load(ctx, project.Definition{Root: s.Repo.Root, Config: cfg, Templates: templates, Snapshot: s.snapshot()}, project.Identity{
+	return definition.Load(ctx, definition.Source{Root: s.Repo.Root, Config: cfg, Templates: templates, Snapshot: s.snapshot()}, definition.Identity{
 		ID: s.ID, Name: s.Project, Branch: s.Branch, Worktree: s.Worktree(), Allocated: s.Ports,
 		NREPLPort: cmp.Or(s.NREPLPort, names.Port{NREPL: true}.Choice(s.Branch, 0)),
 	})
 }
 
 // placement describes the sandbox as it stands. It creates nothing.
-func (s *Sandbox) placement(ctx context.Context, model *project.Model) (project.Placement, error) {
+func (s *Sandbox) placement(ctx context.Context, model *definition.Model) (project.Placement, error) {
 	ports := model.WantedPorts()
 	for i, port := range ports {
 		if n := slices.IndexFunc(s.Ports, port.Same); n >= 0 {
@@ -53,10 +45,15 @@ func (s *Sandbox) placement(ctx context.Context, model *project.Model) (project.
 		// A pattern for folders does not match one that is not there yet, unless it is written as one.
 		return s.Repo.Git(ctx, "check-ignore", "--", path, path+"/").Run() == nil
 	}
+	environment, err := model.ResolveEnvironment()
+	if err != nil {
+		return project.Placement{}, err
+	}
 	cache, err := store.CacheDir()
 	return project.Placement{
-		Mode: s.Mode, User: s.User, DisableSELinux: s.NoLabels, Ports: ports, Subnets: subnets, Subpaths: true,
-		Absent: model.Absences(ignored), ImageVolumes: s.ImageVolumes, GitImage: s.GitImage,
+		Environment: environment,
+		Mode:        s.Mode, User: s.User, DisableSELinux: s.NoLabels, Ports: ports, Subnets: subnets, Subpaths: true,
+		MissingPaths: model.MissingPaths(ignored), ImageVolumes: s.ImageVolumes, GitImage: s.GitImage,
 		GitLink: filepath.Join(s.Dir(), "gitlink"), ObjectDirs: s.Repo.ObjectDirs(),
 		// The sandbox writes to the decoy, so it stays out of the repository.
 		PortDecoy: filepath.Join(cache, "decoys", s.ID),

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -38,7 +38,7 @@ func (m *Manager) readTrust() (record trusted, found bool, err error) {
 	return record, found, err
 }
 
-func (t trusted) changes(now project.Files) []string {
+func (t trusted) changes(now definition.Files) []string {
 	digests := now.Digests()
 	paths := slices.Concat(slices.Collect(maps.Keys(digests)), slices.Collect(maps.Keys(t.Digests)))
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool { return digests[path] == t.Digests[path] })
@@ -55,7 +55,7 @@ func (s *Sandbox) guardDefinition(ctx context.Context, sync func() error) error 
 		return err
 	}
 	if !found {
-		record = trusted{Branch: s.Branch, Digests: project.ReadDefinition(s.Repo.Root, "").Digests()}
+		record = trusted{Branch: s.Branch, Digests: definition.ReadFiles(s.Repo.Root, "").Digests()}
 		if record.Head, err = s.Repo.Resolve(ctx, "HEAD"); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func (m *Manager) checkTrust() error {
 	if !found {
 		return err
 	}
-	if paths := record.changes(project.ReadDefinition(m.Repo.Root, "")); len(paths) > 0 {
+	if paths := record.changes(definition.ReadFiles(m.Repo.Root, "")); len(paths) > 0 {
 		return fmt.Errorf("a sandbox's work has changed the main checkout's definition, in %s; undo that, or see and approve it with `docker sandbox start -d --branch-definition %s`",
 			text.List(m.relative(paths)), text.Quote(record.Branch))
 	}
@@ -96,7 +96,7 @@ func (m *Manager) approveSyncedDefinition(ctx context.Context) error {
 	if !found {
 		return err
 	}
-	now := project.ReadDefinition(m.Repo.Root, "")
+	now := definition.ReadFiles(m.Repo.Root, "")
 	for _, path := range record.changes(now) {
 		before := ""
 		if record.Head != "" {

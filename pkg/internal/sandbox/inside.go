@@ -14,6 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -113,7 +114,7 @@ func (r *innerRestart) rebuild(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	copier := project.ContextCopier{Worktree: root, Dir: filepath.Join(r.Dir(), "build")}
+	copier := pathguard.ContextCopier{Worktree: root, Dir: filepath.Join(r.Dir(), "build")}
 	_ = os.RemoveAll(copier.Dir) // of a rebuild that was killed
 	if err := os.Mkdir(copier.Dir, 0o700); err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
@@ -86,7 +87,7 @@ func held(p *types.Project) map[string]bool {
 
 func TestTwoBranchesShareNothing(t *testing.T) {
 	root := t.TempDir()
-	templates, err := project.Unpack(t.TempDir())
+	templates, err := definition.Unpack(t.TempDir())
 	assert.NilError(t, err)
 	// So narrow that first choices often clash.
 	ranges := []netip.Prefix{netip.MustParsePrefix("10.9.0.0/24")}
@@ -96,15 +97,17 @@ func TestTwoBranchesShareNothing(t *testing.T) {
 		recorded, taken, seen := map[int]bool{}, []netip.Prefix{}, map[string]bool{}
 		for _, branch := range rapid.SliceOfNDistinct(branchNames, 2, 2, rapid.ID).Draw(t, "branches") {
 			id := names.ID("/repo", branch)
-			model, err := project.Load(context.Background(), project.Definition{Root: root, Templates: templates},
-				project.Identity{ID: id, Name: names.Project("/repo", id), Branch: branch, Worktree: filepath.Join(root, ".worktrees", id), NREPLPort: 17000})
+			model, err := definition.Load(context.Background(), definition.Source{Root: root, Templates: templates},
+				definition.Identity{ID: id, Name: names.Project("/repo", id), Branch: branch, Worktree: filepath.Join(root, ".worktrees", id), NREPLPort: 17000})
 			assert.NilError(t, err)
 			ports, err := allocator{branch: branch, recorded: recorded, inUse: func(names.Port) bool { return false }}.allocate(model.WantedPorts())
 			assert.NilError(t, err)
 			subnets, err := chooseSubnets(id, model.Networks(), nil, ranges, taken)
 			assert.NilError(t, err)
 			taken = slices.AppendSeq(taken, maps.Values(subnets))
-			generated, err := project.Generate(model, project.Placement{Mode: config.Mount, Ports: ports, Subnets: subnets, GitLink: "/gitlink"})
+			environment, err := model.ResolveEnvironment()
+			assert.NilError(t, err)
+			generated, err := project.Generate(model, project.Placement{Environment: environment, Mode: config.Mount, Ports: ports, Subnets: subnets, GitLink: "/gitlink"})
 			assert.NilError(t, err)
 			for resource := range held(generated) {
 				assert.Assert(t, !seen[resource] && !strings.Contains(resource, " fixed") && resource != "image app:dev", resource)

@@ -14,10 +14,12 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -32,7 +34,7 @@ type launch struct {
 	engine    *engine.Engine
 	branch    *branchPlan // nil if the worktree exists
 	worktree  *git.Repo
-	model     *project.Model
+	model     *definition.Model
 	placed    project.Placement
 	generated *types.Project
 	busyPorts []int // as the engine has reported
@@ -119,12 +121,12 @@ func (l *launch) settle(ctx context.Context) (digest string, err error) {
 		return "", err
 	}
 	l.describe(l.generated)
-	l.Shared, l.Watches = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.Reaches()))), l.model.Watches()
+	l.Shared, l.Watches = slices.Concat(l.config.Share, slices.Sorted(maps.Keys(l.model.HostAccess()))), l.model.Watches()
 	l.ToolImage = l.model.ToolImage()
 	if err := l.record(); err != nil {
 		return "", err
 	}
-	if err := project.CheckPaths(l.generated, l.Worktree()); err != nil {
+	if err := pathguard.Check(l.generated, l.Worktree()); err != nil {
 		return "", err
 	}
 	if root, err := os.OpenRoot(l.Worktree()); err == nil {

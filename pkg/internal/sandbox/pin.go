@@ -17,7 +17,7 @@ import (
 )
 
 // pinnedPart returns some of the services, with no path that the sandbox could turn into a link.
-func (s *Sandbox) pinnedPart(saved *types.Project, services []string) (*types.Project, *project.Pinner, error) {
+func (s *Sandbox) pinnedPart(saved *types.Project, services []string) (*types.Project, *pathguard.Pinner, error) {
 	part, err := project.Part(saved, services)
 	if err != nil {
 		return nil, nil, err
@@ -27,11 +27,11 @@ func (s *Sandbox) pinnedPart(saved *types.Project, services []string) (*types.Pr
 		return nil, nil, err
 	}
 	defer root.Close()
-	pinner := &project.Pinner{Worktree: root, Dir: filepath.Join(s.Dir(), "pinned")}
+	pinner := &pathguard.Pinner{Worktree: root, Dir: filepath.Join(s.Dir(), "pinned")}
 	return part, pinner, pinner.Pin(part)
 }
 
-func (s *Sandbox) hold(ctx context.Context, e *engine.Engine, pinner *project.Pinner) (release func(), err error) {
+func (s *Sandbox) hold(ctx context.Context, e *engine.Engine, pinner *pathguard.Pinner) (release func(), err error) {
 	return pathguard.MountPinnedFolders(ctx, e, pathguard.MountRequest{Project: s.Project, ID: s.ID, Worktree: s.Worktree(), Folders: pinner.Folders, Image: s.ToolImage, DisableSELinux: s.NoLabels})
 }
 

@@ -20,7 +20,7 @@ type approvals map[string][]string
 // confirmShares lets a service reach the host only on the user's word. That word
 // is remembered for the repository, and covers only the ways that were shown.
 func (l *launch) confirmShares(ctx context.Context) error {
-	reaches := l.model.Reaches()
+	reaches := l.model.HostAccess()
 	for _, name := range l.options.Share {
 		if _, known := l.generated.Services[name]; !known {
 			return fmt.Errorf("--share: there is no service %q; the services are %s", name, strings.Join(l.generated.ServiceNames(), ", "))

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
@@ -19,7 +19,7 @@ func (s *Sandbox) chooseStack(ctx context.Context, cfg *config.Config, mayAsk bo
 	if cfg.Compose != nil || cfg.Variables["COMPOSE_FILE"] != "" {
 		return nil
 	}
-	stacks := project.Stacks(project.InSnapshot(s.snapshot(), s.Repo.Root))
+	stacks := definition.Stacks(definition.InSnapshot(s.snapshot(), s.Repo.Root))
 	if len(stacks) == 0 {
 		return nil
 	}

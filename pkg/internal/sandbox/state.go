@@ -11,11 +11,11 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
@@ -53,15 +53,15 @@ type State struct {
 	Subnets       map[string]netip.Prefix `json:"subnets,omitempty"`
 	ImageVolumes  map[string][]string     `json:"imageVolumes,omitempty"`
 	// Approved is a digest of the branch's own definition, while that is in use.
-	Approved    string          `json:"approved,omitempty"`
-	DataFrom    string          `json:"dataFrom,omitempty"`
-	DataFolders []string        `json:"dataFolders,omitempty"` // ignored ones that are still to be copied
-	GitImage    string          `json:"gitImage,omitempty"`    // see project.Placement
-	ToolImage   string          `json:"toolImage,omitempty"`   // see project.Model.ToolImage
-	BindParts   []string        `json:"bindParts,omitempty"`   // services that mount a path below the worktree
-	Shared      []string        `json:"shared,omitempty"`      // services that reach the host
-	Watches     []project.Watch `json:"watches,omitempty"`
-	DataDue     bool            `json:"dataDue,omitempty"`
+	Approved    string             `json:"approved,omitempty"`
+	DataFrom    string             `json:"dataFrom,omitempty"`
+	DataFolders []string           `json:"dataFolders,omitempty"` // ignored ones that are still to be copied
+	GitImage    string             `json:"gitImage,omitempty"`    // see project.Placement
+	ToolImage   string             `json:"toolImage,omitempty"`   // see definition.Model.ToolImage
+	BindParts   []string           `json:"bindParts,omitempty"`   // services that mount a path below the worktree
+	Shared      []string           `json:"shared,omitempty"`      // services that reach the host
+	Watches     []definition.Watch `json:"watches,omitempty"`
+	DataDue     bool               `json:"dataDue,omitempty"`
 	// MadeVolumes are all that the sandbox had on the engine at its last start.
 	MadeVolumes []string `json:"madeVolumes,omitempty"`
 	// Applied is a digest of the project that was last brought up in full.

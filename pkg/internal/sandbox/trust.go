@@ -11,7 +11,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -31,19 +31,19 @@ func (s *Sandbox) Config() (config.Config, error) {
 	if s.Approved == "" {
 		return s.Manager.Config()
 	}
-	return config.Load(project.InSnapshot(s.snapshot(), s.Repo.Root))
+	return config.Load(definition.InSnapshot(s.snapshot(), s.Repo.Root))
 }
 
 // checkApproval drops an approval whose content the branch no longer has.
 func (l *launch) checkApproval() {
-	if l.Approved != "" && project.ReadDefinition(l.Repo.Root, l.Worktree()).Digest() != l.Approved {
+	if l.Approved != "" && definition.ReadFiles(l.Repo.Root, l.Worktree()).Digest() != l.Approved {
 		l.Approved = ""
 	}
 }
 
 // branchDifferences returns both definitions, and the files in which they differ.
-func (l *launch) branchDifferences() (main, branch project.Files, paths []string) {
-	main, branch = project.ReadDefinition(l.Repo.Root, ""), project.ReadDefinition(l.Repo.Root, l.Worktree())
+func (l *launch) branchDifferences() (main, branch definition.Files, paths []string) {
+	main, branch = definition.ReadFiles(l.Repo.Root, ""), definition.ReadFiles(l.Repo.Root, l.Worktree())
 	for _, path := range slices.Sorted(maps.Keys(branch)) {
 		if !bytes.Equal(main[path], branch[path]) {
 			paths = append(paths, path)
@@ -82,7 +82,7 @@ func (l *launch) approveBranchDefinition(context.Context) error {
 		if info, err := os.Stat(path); err == nil {
 			mode = info.Mode().Perm()
 		}
-		if err := store.WriteFile(project.InSnapshot(l.snapshot(), path), content, mode); err != nil {
+		if err := store.WriteFile(definition.InSnapshot(l.snapshot(), path), content, mode); err != nil {
 			return err
 		}
 	}

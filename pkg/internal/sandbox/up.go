@@ -11,13 +11,14 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 func (l *launch) up(ctx context.Context) (err error) {
 	if len(l.model.Adopted) > 0 && len(l.options.restart) == 0 {
 		l.Events.Say("%s", strings.Join(append([]string{"Running a private copy of " + strings.Join(l.model.Adopted, ", ")}, project.Remapped(l.model, l.placed)...), "\n  "))
-		for _, advice := range project.Advice(l.model) {
+		for _, advice := range l.model.Advice() {
 			l.Events.Say("%s", advice)
 		}
 	}
@@ -104,7 +105,7 @@ func (l *launch) checkPathsAgain(service types.ServiceConfig) error {
 	if !slices.Contains(l.BindParts, service.Name) {
 		return nil
 	}
-	return project.CheckPaths(l.generated, l.Worktree())
+	return pathguard.Check(l.generated, l.Worktree())
 }
 
 func (l *launch) needsCode(name string) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -127,7 +128,7 @@ func (s *Sandbox) newWatchers(ctx context.Context) (watchers []*watcher, release
 			s.Events.Say("develop.watch copies nothing to %s of %s, which is the sandbox's own code; `docker sandbox sync-in %s --uncommitted` sends your edits",
 				rule.Target, rule.Service, text.Quote(s.Branch))
 		}
-		filter, filterErr := project.NewWatchFilter(root, rule, service.Build)
+		filter, filterErr := definition.NewWatchFilter(root, rule, service.Build)
 		if filterErr != nil {
 			err = errors.Join(err, fmt.Errorf("develop.watch is off for %q of %s: %w; correct that, then run this command again",
 				rule.Path, rule.Service, filterErr))
@@ -146,7 +147,7 @@ type liveService struct {
 	sandbox *Sandbox
 	engine  *engine.Engine
 	root    *os.Root
-	rule    project.Watch
+	rule    definition.Watch
 	config  types.ServiceConfig
 }
 

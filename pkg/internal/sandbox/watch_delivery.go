@@ -8,8 +8,8 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // maxRetryPolls is the longest pause before a failed update is tried again: five minutes.
@@ -30,7 +30,7 @@ type watchedService interface {
 
 // delivery brings one rule's changes to its service, and keeps each until it has arrived.
 type delivery struct {
-	rule    project.Watch
+	rule    definition.Watch
 	service watchedService
 
 	files      map[string]stamp    // at the last poll; nil before the first
@@ -50,7 +50,7 @@ type backlog struct {
 	running   bool
 }
 
-func newDelivery(rule project.Watch, service watchedService) *delivery {
+func newDelivery(rule definition.Watch, service watchedService) *delivery {
 	return &delivery{rule: rule, service: service, deleted: map[string]bool{}}
 }
 

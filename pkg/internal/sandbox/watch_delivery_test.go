@@ -11,8 +11,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"gotest.tools/v3/assert"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // versions are files by name. A file's size stands for its content.
@@ -32,7 +32,7 @@ type memoryService struct {
 
 func watchInMemory(t *testing.T, action types.WatchAction, containers ...string) *memoryService {
 	s := &memoryService{worktree: versions{"a": 1, "b": 1}}
-	s.delivery = newDelivery(project.Watch{Service: "app", Action: action}, s)
+	s.delivery = newDelivery(definition.Watch{Service: "app", Action: action}, s)
 	s.create(containers...)
 	s.poll(t, 1)
 	return s

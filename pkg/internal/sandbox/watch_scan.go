@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 )
 
 // stamp tells one version of a file from the next.
@@ -18,7 +18,7 @@ type stamp struct {
 type watchScanner struct {
 	tree   fs.FS
 	path   string
-	filter *project.WatchFilter
+	filter *definition.WatchFilter
 	// followed holds the filter's answers from the last scan. Matching the patterns
 	// again would cost more than reading the folders.
 	followed map[scanned]bool

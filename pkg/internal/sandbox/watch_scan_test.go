@@ -14,8 +14,8 @@ import (
 	"github.com/docker/compose/v2/pkg/watch"
 	"gotest.tools/v3/assert"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 )
 
 // readFolders notes each folder that is read.
@@ -29,12 +29,12 @@ func (r *readFolders) ReadDir(name string) ([]fs.DirEntry, error) {
 	return fs.ReadDir(r.FS, name)
 }
 
-func newScanner(t testing.TB, dir string, rule project.Watch, build *types.BuildConfig) *watchScanner {
+func newScanner(t testing.TB, dir string, rule definition.Watch, build *types.BuildConfig) *watchScanner {
 	t.Helper()
 	root, err := os.OpenRoot(dir)
 	assert.NilError(t, err)
 	t.Cleanup(func() { _ = root.Close() })
-	filter, err := project.NewWatchFilter(root, rule, build)
+	filter, err := definition.NewWatchFilter(root, rule, build)
 	assert.NilError(t, err)
 	return &watchScanner{tree: root.FS(), path: rule.Path, filter: filter}
 }
@@ -43,42 +43,42 @@ func TestWatchIgnoresWhatComposeIgnores(t *testing.T) {
 	names := strings.Fields(`.env top.js app/.env app/.env.example app/main.js app/main.js~ app/.main.js.swp app/#main.js# app/4913
 		app/.idea/runs/one.xml app/node_modules/a/index.js app/node_modules/b/index.js app/src/node_modules/c.js app/src/debug.log`)
 	for name, c := range map[string]struct {
-		rule    project.Watch
+		rule    definition.Watch
 		ignores map[string]string
 		unread  []string
 	}{
-		"no file": {rule: project.Watch{Path: "."}, unread: []string{"app/.idea/runs"}},
+		"no file": {rule: definition.Watch{Path: "."}, unread: []string{"app/.idea/runs"}},
 		"the context's, not the root's": {
-			rule:    project.Watch{Path: "."},
+			rule:    definition.Watch{Path: "."},
 			ignores: map[string]string{".dockerignore": "top.js", "app/.dockerignore": "\ufeff# ours\r\n.env*\r\n/node_modules/\r\n**/*.log\r\n"},
 			unread:  []string{"app/node_modules"},
 		},
 		"the Dockerfile's own": {
-			rule:    project.Watch{Path: "app"},
+			rule:    definition.Watch{Path: "app"},
 			ignores: map[string]string{"app/.dockerignore": "main.js", "app/dev.Dockerfile.dockerignore": "**/node_modules"},
 			unread:  []string{"app/node_modules", "app/src/node_modules"},
 		},
 		"exceptions": {
-			rule:    project.Watch{Path: "app"},
+			rule:    definition.Watch{Path: "app"},
 			ignores: map[string]string{"app/.dockerignore": ".env*\n!.env.example\n**/node_modules\n!node_modules/a/*.js\n!other/*/file"},
 			unread:  []string{"app/node_modules/b", "app/src/node_modules"},
 		},
 		"an exception at any depth": {
-			rule: project.Watch{Path: "app"}, ignores: map[string]string{"app/.dockerignore": "node_modules\n!**/index.js"},
+			rule: definition.Watch{Path: "app"}, ignores: map[string]string{"app/.dockerignore": "node_modules\n!**/index.js"},
 		},
 		"an exception that a later line undoes": {
-			rule: project.Watch{Path: "app"}, ignores: map[string]string{"app/.dockerignore": "!**/index.js\nnode_modules"},
+			rule: definition.Watch{Path: "app"}, ignores: map[string]string{"app/.dockerignore": "!**/index.js\nnode_modules"},
 			unread: []string{"app/node_modules"},
 		},
-		"a list of what to keep": {rule: project.Watch{Path: "app"}, ignores: map[string]string{"app/.dockerignore": "*\n!src"}},
+		"a list of what to keep": {rule: definition.Watch{Path: "app"}, ignores: map[string]string{"app/.dockerignore": "*\n!src"}},
 		"a path below the context": {
-			rule: project.Watch{Path: "app/src"}, ignores: map[string]string{"app/.dockerignore": "node_modules\nsrc/*.log"},
+			rule: definition.Watch{Path: "app/src"}, ignores: map[string]string{"app/.dockerignore": "node_modules\nsrc/*.log"},
 		},
 		"the rule's patterns": {
-			rule:   project.Watch{Path: "app", Include: []string{"**/*.js"}, Ignore: []string{"app", "node_modules/", "!node_modules/b"}},
+			rule:   definition.Watch{Path: "app", Include: []string{"**/*.js"}, Ignore: []string{"app", "node_modules/", "!node_modules/b"}},
 			unread: []string{"app/node_modules/a"},
 		},
-		"hidden files, from the root": {rule: project.Watch{Path: ".", Ignore: []string{".*"}}},
+		"hidden files, from the root": {rule: definition.Watch{Path: ".", Ignore: []string{".*"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := gittest.Dir{T: t, Path: t.TempDir()}
@@ -106,7 +106,7 @@ func TestWatchIgnoresWhatComposeIgnores(t *testing.T) {
 }
 
 // followedByCompose asks the matchers of Compose's own watcher about each file.
-func followedByCompose(t *testing.T, dir gittest.Dir, rule project.Watch, build *types.BuildConfig, names []string) []string {
+func followedByCompose(t *testing.T, dir gittest.Dir, rule definition.Watch, build *types.BuildConfig, names []string) []string {
 	t.Helper()
 	byBuild, err := watch.LoadDockerIgnore(build)
 	assert.NilError(t, err)
@@ -135,7 +135,7 @@ func BenchmarkWatchScan(b *testing.B) {
 	}
 	run := func(name string, build *types.BuildConfig, files int) {
 		b.Run(name, func(b *testing.B) {
-			scanner := newScanner(b, dir.Path, project.Watch{Path: "."}, build)
+			scanner := newScanner(b, dir.Path, definition.Watch{Path: "."}, build)
 			assert.Equal(b, len(scanner.scan()), files)
 			for b.Loop() {
 				scanner.scan()

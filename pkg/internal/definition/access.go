@@ -1,0 +1,149 @@
+package definition
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+)
+
+// hostCapabilities let a container act on the machine, and not just on itself.
+var hostCapabilities = []string{"ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO", "SYS_BOOT", "SYS_TIME", "DAC_READ_SEARCH", "BPF"}
+
+// HostAccess returns, for each service that can act outside its sandbox, the ways in which it can.
+func (m *Model) HostAccess() map[string][]string {
+	reaches := map[string][]string{}
+	for name, service := range m.Project.Services {
+		if ways := slices.Concat(m.privileges(service), m.sharedStorage(service), m.sharedNetworks(service)); len(ways) > 0 {
+			reaches[name] = slices.Compact(slices.Sorted(slices.Values(ways)))
+		}
+	}
+	return reaches
+}
+
+func (m *Model) privileges(service types.ServiceConfig) (ways []string) {
+	build := service.Build // its Dockerfile is the branch's, which a sandbox can edit
+	for way, applies := range map[string]bool{
+		"privileged":     service.Privileged || slices.ContainsFunc(slices.Concat(service.PostStart, service.PreStop), func(h types.ServiceHook) bool { return h.Privileged }),
+		"devices":        len(service.Devices)+len(service.DeviceCgroupRules)+len(service.Gpus) > 0,
+		"provider":       service.Provider != nil,
+		"use_api_socket": service.UseAPISocket,
+		"external_links": len(service.ExternalLinks) > 0,
+
+		"a build with ssh or the host's rights": build != nil && (len(build.SSH)+len(build.Entitlements) > 0 || build.Privileged || build.Network == "host"),
+	} {
+		if applies {
+			ways = append(ways, way)
+		}
+	}
+	for key, value := range map[string]string{
+		"network_mode": service.NetworkMode, "pid": service.Pid, "ipc": service.Ipc, "uts": service.Uts, "userns_mode": service.UserNSMode, "cgroup": service.Cgroup,
+	} {
+		if value = m.OwnReference(value); value == "host" || strings.HasPrefix(value, types.ContainerPrefix) {
+			ways = append(ways, key+": "+value)
+		}
+	}
+	for _, capability := range service.CapAdd {
+		if slices.Contains(hostCapabilities, capabilityName(capability)) {
+			ways = append(ways, "cap_add: "+capability)
+		}
+	}
+	return ways
+}
+
+func capabilityName(text string) string { return strings.TrimPrefix(strings.ToUpper(text), "CAP_") }
+
+// SharesStorage reports whether a mount gives access to storage outside the sandbox.
+func (m *Model) SharesStorage(mount types.ServiceVolumeConfig) bool {
+	return len(m.sharedStorage(types.ServiceConfig{Volumes: []types.ServiceVolumeConfig{mount}})) > 0
+}
+
+func (m *Model) sharedStorage(service types.ServiceConfig) (ways []string) {
+	for _, mount := range service.Volumes {
+		volume := m.Project.Volumes[mount.Source]
+		source, isBind := m.BindSource(mount)
+		_, inRepository := m.RepositoryPath(source)
+		switch {
+		case mount.Type == types.VolumeTypeNamedPipe, isBind && !inRepository && holdsSockets(source):
+			ways = append(ways, "the host's sockets at "+source)
+		case isBind && !inRepository && !mount.ReadOnly:
+			ways = append(ways, "a writable bind of "+source)
+		case isBind, mount.Type != types.VolumeTypeVolume:
+		case bool(volume.External):
+			ways = append(ways, "the external volume "+volume.Name)
+		case volume.DriverOpts["device"] != "" && volume.DriverOpts["type"] != "tmpfs":
+			ways = append(ways, "a volume on "+volume.DriverOpts["device"])
+		}
+	}
+	for _, from := range service.VolumesFrom {
+		if from = m.OwnReference(from); strings.HasPrefix(from, types.ContainerPrefix) {
+			ways = append(ways, "volumes_from: "+from)
+		}
+	}
+	return ways
+}
+
+// holdsSockets reports whether a bind gives control of the host even when read-only.
+func holdsSockets(source string) bool {
+	source = path.Clean(filepath.ToSlash(source))
+	return strings.Contains(path.Base(source), ".sock") || slices.Contains([]string{"/", "/run", "/var", "/var/run", "/proc", "/dev"}, source) ||
+		strings.HasPrefix(source, "/run/user") || strings.HasSuffix(source, "/.docker") || strings.HasSuffix(source, "/.docker/run")
+}
+
+func (m *Model) sharedNetworks(service types.ServiceConfig) (ways []string) {
+	for name := range service.Networks {
+		if network := m.Project.Networks[name]; !IsOwnNetwork(network) {
+			ways = append(ways, "the external network "+network.Name)
+		}
+	}
+	return ways
+}
+
+// OwnReference turns container:NAME into service:NAME when that container is one of the project's.
+func (m *Model) OwnReference(reference string) string {
+	rest, ok := strings.CutPrefix(reference, types.ContainerPrefix)
+	container, _, _ := strings.Cut(rest, ":")
+	for name, service := range m.Project.Services {
+		if ok && service.ContainerName == container {
+			return types.ServicePrefix + name + strings.TrimPrefix(rest, container)
+		}
+	}
+	return reference
+}
+
+// CheckContainable names every service that could get past the gateway.
+func (m *Model) CheckContainable() error {
+	if _, taken := m.Project.Services[gateway.Service]; taken {
+		return fmt.Errorf("the service name %q is ours; rename that service", gateway.Service)
+	}
+	var problems []error
+	reaches := m.HostAccess()
+	for _, name := range m.Project.ServiceNames() {
+		service, ways := m.Project.Services[name], reaches[name]
+		if slices.Contains(m.Config.Share, name) {
+			ways = append(ways, "its entry under `share`")
+		}
+		if mode := m.OwnReference(service.NetworkMode); len(reaches[name]) == 0 && mode != "" && mode != "none" && !strings.HasPrefix(mode, types.ServicePrefix) {
+			ways = append(ways, "network_mode: "+mode)
+		}
+		for _, capability := range service.CapAdd {
+			if slices.Contains([]string{"NET_ADMIN", "NET_RAW"}, capabilityName(capability)) {
+				ways = append(ways, "cap_add: "+capability)
+			}
+		}
+		if len(ways) > 0 {
+			problems = append(problems, fmt.Errorf("service %q cannot be contained, because of %s", name, strings.Join(ways, ", ")))
+		}
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w\nList it under `exclude` in %s, or remove network.allow", errors.Join(problems...), config.FileName)
+}

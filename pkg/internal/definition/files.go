@@ -1,0 +1,206 @@
+package definition
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/template"
+	"github.com/compose-spec/compose-go/v2/types"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+)
+
+// Files is the content of a definition, by each file's path in the main checkout.
+// A nil content is a file that would count if it existed.
+type Files map[string][]byte
+
+// Digests hashes each file that exists.
+func (f Files) Digests() map[string]string {
+	digests := map[string]string{}
+	for path, content := range f {
+		if content != nil {
+			digests[path] = names.Digest(string(content))
+		}
+	}
+	return digests
+}
+
+// Digest hashes the whole definition.
+func (f Files) Digest() string {
+	digests := f.Digests()
+	var parts []string
+	for _, path := range slices.Sorted(maps.Keys(digests)) {
+		parts = append(parts, path, digests[path])
+	}
+	return names.Digest(parts...)
+}
+
+// ReadFiles collects a definition's files without loading it. Those that
+// worktree has take the place of the main checkout's; it may be "".
+func ReadFiles(root, worktree string) Files {
+	r := &fileCollector{root: root, worktree: worktree, files: Files{}, variables: types.NewMapping(os.Environ())}
+	r.read(filepath.Join(root, ".sandcastle.json"))
+	var cfg config.Config
+	for _, name := range config.FileNames() {
+		_ = config.Decode(r.read(filepath.Join(root, name)), &cfg) // loading reports what is wrong
+	}
+	r.variables.Merge(cfg.Variables)
+	r.readDotEnv(root)
+
+	exists := func(path string) bool { return r.read(path) != nil }
+	stack := composeFiles(root, cfg, r.variables, exists)
+	stacks := [][]string{stack}
+	if cfg.Compose == nil { // any of these may be the one that the user has chosen
+		stacks = append(stacks, Stacks(root)...)
+		r.read(filepath.Join(root, ".devcontainer", "devcontainer.json"))
+		r.read(filepath.Join(root, ".devcontainer.json"))
+	}
+	for _, files := range stacks {
+		for _, file := range files {
+			dir := filepath.Dir(fspath.Absolute(root, files[0]))
+			r.readDotEnv(dir)
+			r.scan(fspath.Absolute(root, file), dir)
+		}
+	}
+	if len(r.scanned) == 0 && r.variables["COMPOSE_FILE"] == "" && !bytes.Contains(r.files[filepath.Join(root, ".env")], []byte("COMPOSE_FILE")) {
+		delete(r.files, filepath.Join(root, ".env"))
+	}
+	if strings.ContainsAny(cfg.Template, `/\`) {
+		dir := fspath.Absolute(root, cfg.Template)
+		r.scan(filepath.Join(dir, templateFile), dir)
+		r.readFolder(dir)
+	}
+	return r.files
+}
+
+type fileCollector struct {
+	root, worktree string
+	variables      types.Mapping
+	files          Files
+	scanned        []string
+	dotEnvDirs     []string // whose .env has been read
+}
+
+func (r *fileCollector) read(path string) []byte {
+	if content, done := r.files[path]; done || len(r.files) >= maxFiles {
+		return content
+	}
+	var content []byte
+	if relative, ok := fspath.Below(r.root, path); ok && r.worktree != "" {
+		if root, err := os.OpenRoot(r.worktree); err == nil { // it follows no link out of the worktree
+			content = readRegular(root.FS(), relative)
+			_ = root.Close()
+		}
+	}
+	if content == nil {
+		content = readRegular(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	}
+	r.files[path] = content
+	return content
+}
+
+func readRegular(tree fs.FS, name string) []byte {
+	if info, err := fs.Stat(tree, name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := tree.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	// The extra byte makes loading refuse a copy that was cut short.
+	content, _ := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	return content
+}
+
+func (r *fileCollector) readDotEnv(dir string) {
+	if slices.Contains(r.dotEnvDirs, dir) {
+		return
+	}
+	r.dotEnvDirs = append(r.dotEnvDirs, dir)
+	if content := r.read(filepath.Join(dir, ".env")); checkExpansion(content) == nil {
+		values, _ := dotenv.ParseWithLookup(bytes.NewReader(content), r.variables.Resolve)
+		r.variables.Merge(values)
+	}
+}
+
+func (r *fileCollector) readFolder(dir string) {
+	folders := []string{dir}
+	if relative, ok := fspath.Below(r.root, dir); relative == "." {
+		return
+	} else if ok && r.worktree != "" {
+		folders = append(folders, filepath.Join(r.worktree, relative))
+	}
+	for _, folder := range folders {
+		_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+			if len(r.files) >= maxFiles {
+				return fs.SkipAll
+			}
+			if err == nil && entry.Type().IsRegular() {
+				r.read(filepath.Join(dir, name))
+			}
+			return nil
+		})
+	}
+}
+
+// scan follows a Compose file's references to other files. They may be relative
+// to the file or to the project, so both readings are taken.
+func (r *fileCollector) scan(file, projectDir string) {
+	if slices.Contains(r.scanned, file) {
+		return
+	}
+	r.scanned = append(r.scanned, file)
+	documents, _ := parseBounded(r.read(file)) // loading refuses a file that is past the limit
+	for _, document := range documents {
+		references(document, "", func(key, value string) {
+			value, _ = template.SubstituteWithOptions(value, r.variables.Resolve, template.WithoutLogging)
+			for _, dir := range []string{filepath.Dir(file), projectDir} {
+				switch path := fspath.Absolute(dir, value); {
+				case r.read(path) == nil:
+				case key == "include":
+					r.readDotEnv(filepath.Dir(path))
+					r.scan(path, filepath.Dir(path))
+				case key == "extends":
+					r.scan(path, projectDir)
+				}
+			}
+		})
+	}
+}
+
+// references reports each value below one of the keys that name files.
+func references(node *yaml.Node, under string, found func(key, value string)) {
+	switch node.Kind {
+	case yaml.AliasNode:
+		references(node.Alias, under, found)
+	case yaml.ScalarNode:
+		if under != "" {
+			found(under, node.Value)
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			next := under
+			if key := pair[0].Value; slices.Contains([]string{"include", "extends", "env_file", "label_file"}, key) {
+				next = key
+			} else if !slices.Contains([]string{"path", "file", "<<"}, key) {
+				next = ""
+			}
+			references(pair[1], next, found)
+		}
+	default:
+		for _, child := range node.Content {
+			references(child, under, found)
+		}
+	}
+}

@@ -1,0 +1,275 @@
+package definition
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/types"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+)
+
+// Load reads the definition's files for one sandbox.
+func Load(ctx context.Context, source Source, identity Identity) (*Model, error) {
+	return interruptibly(ctx, func() (*Model, error) { return loadWithPorts(ctx, source, identity) })
+}
+
+// loadLimit is for a definition that is within the other limits and still keeps Compose busy.
+const loadLimit = 20 * time.Second
+
+// interruptibly returns when load does, ctx ends or time runs out. Compose's loader never looks
+// at its context, so it is left to finish alone; it only reads.
+func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, error) {
+	var loaded *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			// The loader follows `extends` and `include` before it has checked their types.
+			if crash := recover(); crash != nil {
+				err = fmt.Errorf("loading failed, as Compose crashed on a value of the wrong type (%v); check each `extends` and `include`", crash)
+			}
+			done <- err
+		}()
+		loaded, err = load()
+	}()
+	select {
+	case err := <-done:
+		return loaded, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(loadLimit):
+		return nil, fmt.Errorf("the definition did not load within %v; Compose follows every path through `depends_on`, so remove dependencies that others imply", loadLimit)
+	}
+}
+
+func loadWithPorts(ctx context.Context, source Source, identity Identity) (*Model, error) {
+	// Which ports there are is known only after a load, so their variables need two.
+	variables := types.Mapping{}
+	for _, name := range mentionedPorts(InSnapshot(source.Snapshot, source.Root)) {
+		variables[name] = "1"
+	}
+	m, err := load(ctx, source, identity, variables)
+	if err != nil || len(variables) == 0 {
+		return m, err
+	}
+	variables = types.Mapping{}
+	for _, port := range slices.Concat(m.WantedPorts(), identity.Allocated) {
+		variables[port.Variable()] = strconv.Itoa(port.Published)
+	}
+	return load(ctx, source, identity, variables)
+}
+
+func load(ctx context.Context, source Source, identity Identity, portVariables types.Mapping) (*Model, error) {
+	m := &Model{Source: source, Identity: identity, portVariables: portVariables, Template: cmp.Or(source.Config.Template, Detect(source.Root))}
+	dir, err := templateDir(m.Template, m.snapshotPath(m.Root), m.Templates)
+	if err != nil {
+		return nil, err
+	}
+	stack, err := m.loadStack(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if m.Project, err = m.loadTemplate(ctx, dir); err != nil {
+		return nil, err
+	}
+	if _, ok := m.Project.Services[names.Workspace]; !ok {
+		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s", m.Template, names.Workspace, names.CodeDir)
+	}
+	if err := m.readOptions(); err != nil {
+		return nil, err
+	}
+	if err := m.nameSharedImages(dir); err != nil {
+		return nil, err
+	}
+	if stack != nil {
+		if err := m.adopt(stack); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.exclude(); err != nil {
+		return nil, err
+	}
+	if err := (&precheck{root: m.snapshotPath(m.Root)}).serviceEnvFiles(m.Project); err != nil {
+		return nil, err
+	}
+	return m, m.checkWorkspaceService()
+}
+
+func (m *Model) loadTemplate(ctx context.Context, dir string) (*types.Project, error) {
+	builtIn, variables, check := fspath.Within(m.Templates, dir), m.variables(), &precheck{root: m.snapshotPath(m.Root)}
+	if !builtIn {
+		if err := check.project([]string{filepath.Join(dir, templateFile)}, scope{dir: dir, variables: variables}); err != nil {
+			return nil, err
+		}
+	}
+	files, err := m.templateFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: types.ToConfigFiles(files), Environment: variables}
+	template, err := loader.LoadWithContext(ctx, details, func(options *loader.Options) {
+		options.SetProjectName(m.Name, true)
+		// The schema takes longer to compile than the rest of a quick start.
+		options.SkipValidation = builtIn
+		options.SkipResolveEnvironment = true // until its env files are checked
+	})
+	if err == nil {
+		err = check.serviceEnvFiles(template)
+	}
+	if err == nil {
+		template, err = template.WithServicesEnvironmentResolved(false)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("template %q: %w", m.Template, err)
+	}
+	return template, nil
+}
+
+// variables are what ${...} can refer to. As in Compose, the shell wins over the file.
+func (m *Model) variables() types.Mapping {
+	variables := types.NewMapping(os.Environ()).Merge(m.Config.Variables)
+	maps.Copy(variables, m.portVariables)
+	variables["WORKTREE_PATH"] = m.Worktree
+	variables["NREPL_HOST_PORT"] = strconv.Itoa(m.NREPLPort)
+	variables["FEATURE_NAME"] = m.Branch
+	if m.Name != "" {
+		variables["COMPOSE_PROJECT_NAME"] = m.Name
+	}
+	return variables
+}
+
+// templateFiles returns the chosen add-ons, then the template, which may override them.
+func (m *Model) templateFiles(dir string) ([]string, error) {
+	template := filepath.Join(dir, templateFile)
+	content, err := os.ReadFile(template)
+	if err != nil {
+		return nil, err
+	}
+	var header struct {
+		Options struct{ Addons []string } `yaml:"x-sandbox"`
+	}
+	if err := yaml.Unmarshal(content, &header); err != nil {
+		return nil, fmt.Errorf("%s: %w", template, err)
+	}
+	if len(m.Adopted) == 0 {
+		m.Addons = header.Options.Addons
+	}
+	if m.Config.Addons != nil {
+		m.Addons = *m.Config.Addons
+	}
+	m.Addons = slices.Compact(slices.Sorted(slices.Values(m.Addons)))
+	var files []string
+	for _, addon := range m.Addons {
+		if !slices.Contains(Addons(), addon) {
+			return nil, fmt.Errorf("%s: unknown add-on %q; the add-ons are %s", config.FileName, addon, strings.Join(Addons(), ", "))
+		}
+		files = append(files, filepath.Join(m.Templates, "addons", addon+".yaml"))
+	}
+	return append(files, template), nil
+}
+
+var portVariable = regexp.MustCompile(`\$\{?(SANDBOX_PORT_\w+)`)
+
+// mentionedPorts returns the port variables that the definition's files use.
+func mentionedPorts(root string) (names []string) {
+	for _, content := range ReadFiles(root, "") {
+		for _, match := range portVariable.FindAllSubmatch(content, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (m *Model) readOptions() error {
+	m.Options = map[string]ServiceOptions{}
+	for name, service := range m.Project.Services {
+		var options ServiceOptions
+		if _, err := service.Extensions.Get(Extension, &options); err != nil {
+			return fmt.Errorf("service %q: %s: %w", name, Extension, err)
+		}
+		m.Options[name] = options
+	}
+	return nil
+}
+
+// nameSharedImages tags each build of the template's own files by its content,
+// so that it is built once and not for each branch.
+func (m *Model) nameSharedImages(dir string) error {
+	m.SharedImages = map[string]string{}
+	for name, service := range m.Project.Services {
+		build := service.Build
+		if build == nil || !fspath.Within(m.Templates, build.Context) && (!fspath.Within(dir, build.Context) || dir == m.snapshotPath(m.Root)) {
+			continue
+		}
+		content, err := DigestTree(os.DirFS(build.Context))
+		if err != nil {
+			return fmt.Errorf("service %q: build context: %w", name, err)
+		}
+		parts := []string{content, build.Dockerfile, build.DockerfileInline, build.Target, service.Platform}
+		for _, arg := range slices.Sorted(maps.Keys(build.Args)) {
+			if value := build.Args[arg]; value != nil {
+				parts = append(parts, arg, *value)
+			}
+		}
+		m.SharedImages[name] = "docker-sandbox/" + names.Slug(name, 40) + ":" + names.Digest(parts...)[:12]
+	}
+	return nil
+}
+
+// exclude leaves services out, along with what only they used.
+func (m *Model) exclude() error {
+	known := slices.Concat(m.Project.ServiceNames(), m.Project.DisabledServiceNames())
+	for key, names := range map[string][]string{"exclude": m.Config.Exclude, "share": m.Config.Share} {
+		for _, name := range names {
+			if !slices.Contains(known, name) {
+				return fmt.Errorf("%s: %s: there is no service %q; did you mean %q?", config.FileName, key, name, config.Nearest(name, known))
+			}
+		}
+	}
+	if slices.Contains(m.Config.Exclude, names.Workspace) {
+		return fmt.Errorf("%s: exclude: every sandbox needs its %s", config.FileName, names.Workspace)
+	}
+	excluded := func(name string) bool { return slices.Contains(m.Config.Exclude, name) }
+	maps.DeleteFunc(m.Project.Services, func(name string, _ types.ServiceConfig) bool { return excluded(name) })
+	m.Addons = slices.DeleteFunc(m.Addons, excluded)
+	for name, service := range m.Project.Services {
+		if other, ok := strings.CutPrefix(service.NetworkMode, types.ServicePrefix); ok && excluded(other) {
+			return fmt.Errorf("service %q uses the network of %q, which is excluded; exclude both, or neither", name, other)
+		}
+		maps.DeleteFunc(service.DependsOn, func(other string, _ types.ServiceDependency) bool { return m.Project.Services[other].Name == "" })
+		namesExcluded := func(reference string) bool { return excluded(strings.Split(reference, ":")[0]) }
+		service.Links, service.VolumesFrom = slices.DeleteFunc(service.Links, namesExcluded), slices.DeleteFunc(service.VolumesFrom, namesExcluded)
+		service.Profiles = nil
+		m.Project.Services[name] = service
+	}
+	m.Project.DisabledServices = nil
+	m.Project = m.Project.WithoutUnnecessaryResources()
+	return nil
+}
+
+func (m *Model) checkWorkspaceService() error {
+	name := m.Config.Workspace.Service
+	switch _, known := m.Project.Services[name]; {
+	case name == "":
+		return nil
+	case !known || name == names.Workspace:
+		return fmt.Errorf("%s: workspace.service: %q is no other service; did you mean %q?", config.FileName, name, config.Nearest(name, m.Project.ServiceNames()))
+	case m.Config.Workspace.Image != "":
+		return fmt.Errorf("%s: set either workspace.service or workspace.image", config.FileName)
+	}
+	return nil
+}

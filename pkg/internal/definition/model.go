@@ -1,0 +1,171 @@
+// Package definition finds and loads what a sandbox is made from: a template, and the Compose
+// files that sandbox.yaml names or that the repository has.
+package definition
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+)
+
+// Source is what a sandbox is made from.
+type Source struct {
+	Root      string // the main checkout
+	Config    config.Config
+	Templates string // from Unpack
+	// Snapshot, if set, is a folder with a copy of the definition to read instead.
+	Snapshot string
+}
+
+// Identity is what sets one sandbox apart, and what Compose files can refer to.
+type Identity struct {
+	ID        string
+	Name      string
+	Branch    string
+	Worktree  string
+	NREPLPort int
+	Allocated []names.Port // so far
+}
+
+// Model is a loaded definition. Its users only read it.
+type Model struct {
+	Source
+	Identity
+	Template string
+	Adopted  []string // the user's Compose files
+	// Project holds the template's services and the user's, before any change for the sandbox.
+	Project *types.Project
+	// Options has an entry for each service that comes from the template or an add-on.
+	Options map[string]ServiceOptions
+	Addons  []string // each is also the name of its service
+	// SharedImages holds, by service, the tags of the builds that all sandboxes share.
+	SharedImages map[string]string
+
+	portVariables types.Mapping // those that the files use
+}
+
+// Extension is the key under which templates give us instructions.
+const Extension = "x-sandbox"
+
+type ServiceOptions struct {
+	Provides    map[string]string `mapstructure:"provides"`     // an add-on's addresses, for the other services
+	AfterAddons bool              `mapstructure:"after_addons"` // start once the add-ons are healthy
+	HostUser    bool              `mapstructure:"host_user"`    // run as the host's user
+}
+
+// Environment holds each service's variables, those of its env files included.
+type Environment map[string]types.MappingWithEquals
+
+// ResolveEnvironment reads the services' env files. One of them may lie in the
+// worktree, so the result is not kept: it can change when the worktree is made.
+func (m *Model) ResolveEnvironment() (Environment, error) {
+	resolved, err := m.Project.WithServicesEnvironmentResolved(true)
+	if err != nil {
+		return nil, err
+	}
+	environment := Environment{}
+	for name, service := range resolved.Services {
+		environment[name] = service.Environment
+	}
+	return environment, nil
+}
+
+// FromTemplate reports whether a service is the template's or an add-on's, and not the user's.
+func (m *Model) FromTemplate(service string) bool {
+	_, ok := m.Options[service]
+	return ok
+}
+
+// WantedPorts returns the ports that the model publishes, each at its first choice.
+func (m *Model) WantedPorts() []names.Port {
+	ports := []names.Port{}
+	for _, name := range m.Project.ServiceNames() {
+		service := m.Project.Services[name]
+		if service.GetScale() > 1 {
+			continue
+		}
+		for _, config := range service.Ports {
+			port := PortOf(name, config)
+			if port.NREPL = config.Published == strconv.Itoa(m.NREPLPort); port.NREPL {
+				port.Published = m.NREPLPort
+			} else {
+				port.Published = port.Choice(m.Branch, 0)
+				port.Original, _ = strconv.Atoi(config.Published)
+			}
+			if !slices.ContainsFunc(ports, port.Same) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	for _, target := range m.Config.Workspace.Ports {
+		port := names.Port{Service: names.Workspace, Target: int(target), Protocol: "tcp", Original: int(target)}
+		if port.Published = port.Choice(m.Branch, 0); !slices.ContainsFunc(ports, port.Same) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func PortOf(service string, config types.ServicePortConfig) names.Port {
+	return names.Port{Service: service, Target: int(config.Target), Protocol: cmp.Or(config.Protocol, "tcp")}
+}
+
+// UsesPortVariables reports whether the model must be loaded again when a port moves.
+func (m *Model) UsesPortVariables() bool { return len(m.portVariables) > 0 }
+
+// EgressNetwork holds only the gateway, and is the one with a route out.
+const EgressNetwork = "sandbox-egress"
+
+func (m *Model) Contained() bool { return m.Config.Network.Allow != nil }
+
+// Networks returns the keys of the networks that each sandbox has its own copy of.
+func (m *Model) Networks() []string {
+	if m.Contained() {
+		return append(m.OwnNetworks(), EgressNetwork)
+	}
+	return m.OwnNetworks()
+}
+
+// OwnNetworks are those of Networks that the definition has.
+func (m *Model) OwnNetworks() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Project.Networks)), func(key string) bool { return !IsOwnNetwork(m.Project.Networks[key]) })
+}
+
+func IsOwnNetwork(network types.NetworkConfig) bool {
+	return !bool(network.External) && (network.Driver == "" || network.Driver == "bridge")
+}
+
+// ToolImage is for our own small jobs. Nothing of the branch's goes into it.
+func (m *Model) ToolImage() string {
+	return cmp.Or(m.Project.Environment["SANDBOX_NODE_IMAGE"], "node:22.22.0-bookworm-slim")
+}
+
+// Advice says what the user could do to work more easily with their stack.
+func (m *Model) Advice() (lines []string) {
+	var binding []string
+	for _, name := range m.Project.ServiceNames() {
+		service := m.Project.Services[name]
+		if m.FromTemplate(name) || service.Build == nil {
+			continue
+		}
+		if slices.ContainsFunc(service.Volumes, func(mount types.ServiceVolumeConfig) bool {
+			_, inRepository := m.RepositoryPath(mount.Source)
+			return inRepository && mount.Type == types.VolumeTypeBind
+		}) {
+			binding = append(binding, name)
+		} else if service.Develop == nil && name != names.Workspace {
+			lines = append(lines, fmt.Sprintf("The code of %s is baked into its image; `docker sandbox restart --build` updates it.", name))
+		}
+	}
+	if _, ours := m.Options[names.Workspace]; ours && len(binding) == 1 && m.Config.Workspace.Service == "" && m.Config.Workspace.Image == "" {
+		lines = append(lines, fmt.Sprintf("To work with the tools and settings of %[1]s, add `workspace: {service: %[1]s}` to %s.", binding[0], config.FileName))
+	}
+	return lines
+}

@@ -1,0 +1,26 @@
+package definition
+
+import (
+	"fmt"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/fs"
+)
+
+func TestStacks(t *testing.T) {
+	const whole, override = "services: {a: {image: x}}", "services: {a: {ports: [80]}}"
+	for want, files := range map[string]map[string]string{
+		"[]":                                     {".env": "COMPOSE_FILE=a.yaml", "compose.yaml": whole},
+		"[[compose.yaml compose.override.yaml]]": {"compose.yaml": whole, "compose.override.yaml": override, "compose.prod.yaml": whole},
+		"[[docker-compose.local.yml]]":           {"docker-compose.local.yml": whole},
+		"[[compose.yaml] [compose.dev.yaml]]":    {"compose.yaml": whole, "compose.dev.yaml": whole},
+
+		"[[compose.yml] [compose.yml compose.dev.yml]]": {"compose.yml": whole, "compose.dev.yml": override},
+		"[[a.yaml dev/b.yaml]]":                         {".devcontainer.json": "{\n// \"dockerComposeFile\": \"no.yaml\",\n\"dockerComposeFile\": [\"a.yaml\",\n// \"old.yaml\",\n\"dev/b.yaml\"],\n}"},
+	} {
+		assert.Check(t, fmt.Sprint(Stacks(fs.NewDir(t, "repo", fs.WithFiles(files)).Path())) == want, want)
+	}
+	root := fs.NewDir(t, "repo", fs.WithFile("compose.yaml", whole), fs.WithDir(".devcontainer", fs.WithFile("devcontainer.json", `{"dockerComposeFile": "../compose.yaml"}`)))
+	assert.DeepEqual(t, Stacks(root.Path()), [][]string{{"compose.yaml"}})
+}
