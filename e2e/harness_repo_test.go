@@ -80,10 +80,11 @@ func (u user) tip(branch string) string {
 	return strings.TrimSpace(u.try("git", "rev-parse", "--quiet", "--verify", "refs/heads/"+branch).Stdout())
 }
 
-// saved reports whether a commit can be reached from refs/sandbox.
+// saved reports whether a commit can be reached from a ref of saved work. The pin beside those refs
+// does not count: it holds every commit that was ever synced, and goes with the sandbox.
 func (u user) saved(commit string) bool {
 	u.t.Helper()
-	return u.git("for-each-ref", "--contains", commit, "refs/sandbox") != ""
+	return u.git("for-each-ref", "--contains", commit, "refs/sandbox/*/saved/*") != ""
 }
 
 // assertNoSandbox checks that a refused or cancelled start left nothing.
