@@ -1,0 +1,78 @@
+name: app-sandbox-copied-c31714f0
+services:
+  workspace:
+    build:
+      context: /home/ada/state/cache/templates/000000000000/go/workspace
+      dockerfile: Dockerfile
+      args:
+        GO_IMAGE: golang:1.26.1-bookworm
+      labels:
+        docker-sandbox.shared: "true"
+    cap_drop:
+      - ALL
+    command: []
+    entrypoint:
+      - tail
+      - -f
+      - /dev/null
+    environment:
+      ENVIRON_NAME: sandbox
+      FEATURE_NAME: copied
+      GIT_CONFIG_COUNT: "1"
+      GIT_CONFIG_KEY_0: safe.directory
+      GIT_CONFIG_VALUE_0: '*'
+      GOCACHE: /cache/build
+      GOMODCACHE: /cache/mod
+      GOPATH: /home/sandbox/go
+      GOTOOLCHAIN: auto
+      HOME: /home/sandbox
+    healthcheck:
+      disable: true
+    image: docker-sandbox/workspace:4dc6cee597fd
+    init: true
+    labels:
+      docker-sandbox.branch: copied
+      docker-sandbox.id: copied-c31714f0
+    networks:
+      default: null
+    pids_limit: 4096
+    security_opt:
+      - no-new-privileges:true
+    user: "0:0"
+    volumes:
+      - type: volume
+        source: go-cache
+        target: /cache
+        volume:
+          nocopy: true
+      - type: volume
+        source: sandbox-code
+        target: /workspace
+        volume:
+          nocopy: true
+      - type: volume
+        source: sandbox-home
+        target: /home/sandbox
+        volume:
+          nocopy: true
+    working_dir: /workspace
+networks:
+  default:
+    name: app-sandbox-copied-c31714f0_default
+    ipam:
+      config:
+        - subnet: 10.200.23.64/26
+    labels:
+      docker-sandbox.id: copied-c31714f0
+volumes:
+  go-cache:
+    name: docker-sandbox-go-cache-0
+    external: true
+  sandbox-code:
+    name: app-sandbox-copied-c31714f0_sandbox-code
+    labels:
+      docker-sandbox.id: copied-c31714f0
+  sandbox-home:
+    name: app-sandbox-copied-c31714f0_sandbox-home
+    labels:
+      docker-sandbox.id: copied-c31714f0

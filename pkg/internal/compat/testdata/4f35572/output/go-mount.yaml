@@ -1,0 +1,89 @@
+name: app-sandbox-mounted-ae042fef
+services:
+  workspace:
+    build:
+      context: /home/ada/state/cache/templates/000000000000/go/workspace
+      dockerfile: Dockerfile
+      args:
+        GO_IMAGE: golang:1.26.1-bookworm
+      labels:
+        docker-sandbox.shared: "true"
+    cap_drop:
+      - ALL
+    command: []
+    entrypoint:
+      - tail
+      - -f
+      - /dev/null
+    environment:
+      ENVIRON_NAME: sandbox
+      FEATURE_NAME: mounted
+      GIT_CONFIG_COUNT: "1"
+      GIT_CONFIG_KEY_0: safe.directory
+      GIT_CONFIG_VALUE_0: '*'
+      GOCACHE: /cache/build
+      GOMODCACHE: /cache/mod
+      GOPATH: /home/sandbox/go
+      GOTOOLCHAIN: auto
+      HOME: /home/sandbox
+    healthcheck:
+      disable: true
+    image: docker-sandbox/workspace:4dc6cee597fd
+    init: true
+    labels:
+      docker-sandbox.branch: mounted
+      docker-sandbox.id: mounted-ae042fef
+    networks:
+      default: null
+    pids_limit: 4096
+    security_opt:
+      - no-new-privileges:true
+    user: "0:0"
+    volumes:
+      - type: volume
+        source: go-cache
+        target: /cache
+        volume:
+          nocopy: true
+      - type: bind
+        source: /home/ada/app/.worktrees/mounted
+        target: /workspace
+      - type: bind
+        source: /home/ada/app/.git/sandbox/mounted-ae042fef/gitlink
+        target: /workspace/.git
+        read_only: true
+      - type: volume
+        source: sandbox-home
+        target: /home/sandbox
+        volume:
+          nocopy: true
+      - type: volume
+        source: sandbox-git
+        target: /sandbox/git
+        volume:
+          nocopy: true
+      - type: bind
+        source: /home/ada/app/.git/objects
+        target: /sandbox/objects/0
+        read_only: true
+    working_dir: /workspace
+networks:
+  default:
+    name: app-sandbox-mounted-ae042fef_default
+    ipam:
+      config:
+        - subnet: 10.200.184.192/26
+    labels:
+      docker-sandbox.id: mounted-ae042fef
+volumes:
+  go-cache:
+    name: docker-sandbox-go-cache-0
+    external: true
+  sandbox-git:
+    name: app-sandbox-mounted-ae042fef_sandbox-git
+    labels:
+      docker-sandbox.id: mounted-ae042fef
+  sandbox-home:
+    name: app-sandbox-mounted-ae042fef_sandbox-home
+    labels:
+      docker-sandbox.id: mounted-ae042fef

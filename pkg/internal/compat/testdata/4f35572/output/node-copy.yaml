@@ -1,0 +1,88 @@
+name: app-sandbox-copied-c31714f0
+services:
+  workspace:
+    build:
+      context: /home/ada/state/cache/templates/000000000000/workspace
+      dockerfile: Dockerfile
+      args:
+        NODE_IMAGE: node:22.22.0-bookworm-slim
+      labels:
+        docker-sandbox.shared: "true"
+    cap_drop:
+      - ALL
+    command: []
+    entrypoint:
+      - tail
+      - -f
+      - /dev/null
+    environment:
+      COREPACK_HOME: /cache/corepack
+      ENVIRON_NAME: sandbox
+      FEATURE_NAME: copied
+      GIT_CONFIG_COUNT: "1"
+      GIT_CONFIG_KEY_0: safe.directory
+      GIT_CONFIG_VALUE_0: '*'
+      HOME: /home/sandbox
+      YARN_GLOBAL_FOLDER: /cache/yarn
+      npm_config_cache: /cache/npm
+      npm_config_store_dir: /cache/pnpm
+      pnpm_config_store_dir: /cache/pnpm
+    healthcheck:
+      disable: true
+    image: docker-sandbox/workspace:50b22283e29a
+    init: true
+    labels:
+      docker-sandbox.branch: copied
+      docker-sandbox.id: copied-c31714f0
+    networks:
+      default: null
+    pids_limit: 4096
+    security_opt:
+      - no-new-privileges:true
+    user: "0:0"
+    volumes:
+      - type: volume
+        source: node-modules
+        target: /workspace/node_modules
+        volume:
+          nocopy: true
+      - type: volume
+        source: node-cache
+        target: /cache
+        volume:
+          nocopy: true
+      - type: volume
+        source: sandbox-code
+        target: /workspace
+        volume:
+          nocopy: true
+      - type: volume
+        source: sandbox-home
+        target: /home/sandbox
+        volume:
+          nocopy: true
+    working_dir: /workspace
+networks:
+  default:
+    name: app-sandbox-copied-c31714f0_default
+    ipam:
+      config:
+        - subnet: 10.200.23.64/26
+    labels:
+      docker-sandbox.id: copied-c31714f0
+volumes:
+  node-cache:
+    name: docker-sandbox-node-cache-0
+    external: true
+  node-modules:
+    name: app-sandbox-copied-c31714f0_node-modules
+    labels:
+      docker-sandbox.id: copied-c31714f0
+  sandbox-code:
+    name: app-sandbox-copied-c31714f0_sandbox-code
+    labels:
+      docker-sandbox.id: copied-c31714f0
+  sandbox-home:
+    name: app-sandbox-copied-c31714f0_sandbox-home
+    labels:
+      docker-sandbox.id: copied-c31714f0
