@@ -12,11 +12,14 @@ GOLANGCI_LINT ?= $(shell if golangci-lint version --short 2>/dev/null | grep -qx
 	then echo golangci-lint; else e2e/env/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION); fi)
 GITEA = E2E_GITEA="$$(e2e/env/tool.sh gitea 1.25.5)"
 COMPOSE = E2E_COMPOSE="$$(e2e/env/tool.sh docker-compose 5.5.1)"
-ON_ENGINE = $(GITEA) $(COMPOSE) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
+# The last release, whose sandboxes the upgrade tests go on with.
+RELEASE ?= 4f35572
+RELEASED = E2E_RELEASED="$$(e2e/env/released.sh $(RELEASE))"
+ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 	e2e/env/with-engine.sh go test -count=1
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
-.PHONY: build install demo test unit test-setup e2e e2e-older e2e-newer stress bench dist dist-test lint cross docs
+.PHONY: build install demo test unit test-setup e2e e2e-older e2e-newer stress bench dist dist-test fixtures lint cross docs
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
@@ -67,6 +70,12 @@ dist:
 
 dist-test: dist test-setup
 	$(ON_ENGINE) -timeout 40m -tags release ./e2e -run TestRelease $(TESTFLAGS)
+
+# The lists are made from the source, which must therefore be the release's.
+fixtures: test-setup
+	git diff --exit-code --stat $(RELEASE) -- cmd pkg compose-templates
+	COMPAT_RECORD=$(RELEASE) go test -count=1 -run TestCompatible ./pkg/...
+	COMPAT_RECORD=$(RELEASE) $(ON_ENGINE) -timeout 20m -tags release -run TestRecordFixtures ./pkg/internal/compat
 
 lint:
 	shellcheck --external-sources $(SCRIPTS)
