@@ -1,7 +1,7 @@
 // Package giteatest starts a real Gitea on loopback for a test.
 //
 // It is no part of the module's API, and may change in any release. It is outside
-// an internal folder only because the tests of e2e and of pkg/internal/forge both
+// an internal folder only because the tests of e2e and of pkg/internal/forge/gitea both
 // import it, and Go would allow that only for one at the module's root.
 package giteatest
 

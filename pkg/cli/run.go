@@ -46,7 +46,7 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 			}
 			worker.Branch = args[0]
 			defer worker.Close()
-			url, err := worker.Run(ctx, options.assignment)
+			url, err := worker.Run(ctx, forges(), options.assignment)
 			worker.Summary.Branch = worker.Branch
 			return errors.Join(err, a.printSummary(runResult{Summary: worker.Summary.Ended(ctx, err), URL: url}, options.format))
 		}),

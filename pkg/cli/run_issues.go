@@ -14,7 +14,7 @@ import (
 // runIssues gives each selected issue a branch and a pull request.
 func (a *app) runIssues(ctx context.Context, worker publish.Worker, options runOptions) error {
 	console := worker.Manager.Events
-	upstream, err := publish.Open(ctx, worker.Manager, options.assignment.Options)
+	upstream, err := publish.Open(ctx, worker.Manager, forges(), options.assignment.Options)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,14 @@
-// Package forge puts GitHub and Gitea behind one interface. It has no way to
-// close an issue: the forge does that, when a pull request merges.
+// Package forge is the interface to code hosts such as GitHub and Gitea, and what their
+// packages share: finding a remote's forge and token, retries, and the wording of errors.
+// It has no way to close an issue: the forge does that, when a pull request merges.
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strconv"
 )
 
 // ErrUnknown means that a remote is on no forge that we know.
@@ -121,4 +125,30 @@ type Check struct {
 	Description string
 	URL         string
 	Job         int64 // the id of its log, or 0
+}
+
+// CommentID returns a Comment's ID, for a forge that numbers each kind of comment apart.
+func CommentID(kind string, id int64) string { return kind + "-" + strconv.FormatInt(id, 10) }
+
+// OldestFirst sorts issues, and drops those that were listed twice.
+func OldestFirst(issues []Issue) []Issue {
+	slices.SortFunc(issues, func(a, b Issue) int { return cmp.Compare(a.Number, b.Number) })
+	return slices.CompactFunc(issues, func(a, b Issue) bool { return a.Number == b.Number }) // pages can shift
+}
+
+// NewestFirst sorts pull requests, and drops those that were listed twice.
+func NewestFirst(pulls []Pull) []Pull {
+	slices.SortFunc(pulls, func(a, b Pull) int { return cmp.Compare(b.Number, a.Number) })
+	return slices.CompactFunc(pulls, func(a, b Pull) bool { return a.Number == b.Number })
+}
+
+// StateOf reads a status, or the conclusion of a check run.
+func StateOf(result string) CheckState {
+	switch result {
+	case "", "pending":
+		return Pending
+	case "success", "neutral", "skipped", "warning":
+		return Passed
+	}
+	return Failed
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-retryablehttp"
+
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 )
 
@@ -22,81 +24,110 @@ const (
 	maxErrorBody   = 64 << 10
 )
 
-// transport signs the requests to the API, waits out rate limits and repeats reads that fail.
-type transport struct {
-	next   http.RoundTripper
-	api    *url.URL
-	kind   string
-	login  credential
-	notify func(string)
-	sleep  func(context.Context, time.Duration) error
-}
-
-func newTransport(place location, login credential, notify func(string)) *transport {
-	if notify == nil {
-		notify = func(string) {}
-	}
-	next := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSHandshakeTimeout: replyTimeout, ResponseHeaderTimeout: replyTimeout, IdleConnTimeout: time.Minute,
-	}
-	return &transport{next: next, api: place.api(), kind: place.kind, login: login, notify: notify, sleep: sleep}
+// retryingTransport waits out rate limits, and repeats reads that fail.
+type retryingTransport struct {
+	next       http.RoundTripper
+	host       string        // the API's, for messages
+	firstPause time.Duration // after a failed read; it doubles with each retry
+	notify     func(string)
 }
 
 // RoundTrip implements http.RoundTripper.
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	// Our only GraphQL request is a query.
-	isRead := request.Method == http.MethodGet || strings.HasSuffix(request.URL.Path, "/graphql")
-	for attempt := 0; ; attempt++ {
-		response, err := t.send(request, attempt)
-		if attempt == maxRetries || err != nil && (!isRead || attempt > 0) {
-			return response, err
-		}
-		wait, limited := time.Second<<attempt, false
-		if err == nil {
-			if limit := rateLimit(response, attempt); limit > 0 {
-				wait, limited = limit, true
-			} else if !isRead || response.StatusCode < 500 {
-				return response, nil
-			}
-			_ = response.Body.Close()
-		}
-		if wait > maxWait {
-			return nil, fmt.Errorf("the rate limit of %s lasts another %s; try again then", t.api.Host, wait)
-		}
-		if limited {
-			t.notify(fmt.Sprintf("Waiting %s for the rate limit of %s", wait, t.api.Host))
-		} else {
-			t.notify(fmt.Sprintf("A request to %s failed; trying again in %s", t.api.Host, wait))
-		}
-		if err := t.sleep(request.Context(), wait); err != nil {
-			return nil, err
-		}
+func (t retryingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// The library tells a policy neither the request nor the attempt, so each request has a policy of its own.
+	policy := &retryPolicy{
+		transport: t,
+		// Our only GraphQL request is a query.
+		isRead: request.Method == http.MethodGet || strings.HasSuffix(request.URL.Path, "/graphql"),
 	}
+	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
+		HTTPClient: &http.Client{
+			Transport: t.next,
+			// The caller's client follows redirects, and so each step has its own retries.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		RetryMax:     maxRetries,
+		CheckRetry:   policy.shouldRetry,
+		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return policy.pause },
+		ErrorHandler: func(_ *http.Response, err error, _ int) (*http.Response, error) { return nil, err },
+	}}
+	return retrying.RoundTrip(request.Clone(request.Context())) // it replaces the request's body
 }
 
-func (t *transport) send(original *http.Request, attempt int) (response *http.Response, err error) {
-	request := original.Clone(original.Context())
-	if attempt > 0 && request.GetBody != nil {
-		if request.Body, err = request.GetBody(); err != nil {
-			return nil, err
-		}
+// retryPolicy decides whether one request is sent again, and when.
+type retryPolicy struct {
+	transport retryingTransport
+	isRead    bool
+	retries   int           // so far
+	pause     time.Duration // before the next one
+}
+
+func (p *retryPolicy) shouldRetry(_ context.Context, response *http.Response, err error) (bool, error) {
+	// A request that got no reply is repeated only if it is a read, and only once.
+	if p.retries == maxRetries || err != nil && (!p.isRead || p.retries > 0) {
+		return false, nil
 	}
+	var limit time.Duration
+	if err == nil {
+		limit = rateLimit(response, p.retries)
+		if limit == 0 && (!p.isRead || response.StatusCode < http.StatusInternalServerError) {
+			return false, nil
+		}
+		_ = response.Body.Close() // the library would first read it, and it may have stalled
+	}
+	t := p.transport
+	switch {
+	case limit > maxWait:
+		return false, fmt.Errorf("the rate limit of %s lasts another %s; try again then", t.host, limit)
+	case limit > 0:
+		p.pause = limit
+		t.notify(fmt.Sprintf("Waiting %s for the rate limit of %s", p.pause, t.host))
+	default:
+		p.pause = t.firstPause << p.retries
+		t.notify(fmt.Sprintf("A request to %s failed; trying again in %s", t.host, p.pause))
+	}
+	p.retries++
+	return true, nil
+}
+
+// signingTransport adds the login to each request to the API, and limits how long a request may take.
+type signingTransport struct {
+	next      http.RoundTripper
+	api       *url.URL
+	login     Credential
+	basicAuth bool // see Kind
+	notify    func(string)
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t signingTransport) RoundTrip(original *http.Request) (*http.Response, error) {
+	wait := deadline.Wait{For: t.api.Host, Limit: requestTimeout, Advice: "run this again when it answers", Notify: t.notify}
+	ctx, done := wait.Start(original.Context())
+	request := original.Clone(ctx)
 	switch {
 	case request.URL.Scheme != t.api.Scheme || request.URL.Host != t.api.Host:
 		// A redirect to another server gets no token.
-	case t.kind == kindGitea && t.login.user != "":
-		request.SetBasicAuth(t.login.user, t.login.secret) // takes a password as well as a token
+	case t.basicAuth && t.login.User != "":
+		request.SetBasicAuth(t.login.User, t.login.Secret)
 	default:
-		request.Header.Set("Authorization", "Bearer "+t.login.secret)
+		request.Header.Set("Authorization", "Bearer "+t.login.Secret)
 	}
-	ctx, done := deadline.Wait{For: t.api.Host, Limit: requestTimeout, Advice: "run this again when it answers", Notify: t.notify}.Start(request.Context())
-	if response, err = t.next.RoundTrip(request.WithContext(ctx)); err != nil {
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
 		done()
 		return nil, err
 	}
 	response.Body = watchedBody{ReadCloser: response.Body, done: done}
 	return response, nil
+}
+
+func networkTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:                 http.ProxyFromEnvironment,
+		TLSHandshakeTimeout:   replyTimeout,
+		ResponseHeaderTimeout: replyTimeout,
+		IdleConnTimeout:       time.Minute,
+	}
 }
 
 // watchedBody is a reply whose wait lasts until it is closed.
@@ -141,13 +172,4 @@ func mentions(response *http.Response, text string) bool {
 		io.Closer
 	}{io.MultiReader(bytes.NewReader(start), response.Body), response.Body}
 	return bytes.Contains(bytes.ToLower(start), []byte(text))
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
 }

@@ -3,6 +3,8 @@ package publish
 import (
 	"context"
 	"fmt"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 )
 
 // Assignment is what a worker does on its branch. With no issues selected, that is
@@ -14,11 +16,11 @@ type Assignment struct {
 }
 
 // Run carries out an assignment, and returns the address of its pull request, if any.
-func (w *Worker) Run(ctx context.Context, a Assignment) (url string, err error) {
+func (w *Worker) Run(ctx context.Context, forges forge.Registry, a Assignment) (url string, err error) {
 	onIssues := w.Task.Prompt == "" || !a.Selection.Empty()
 	var upstream *Upstream
 	if onIssues || a.Publish { // a missing token must not come to light hours later
-		if upstream, err = Open(ctx, w.Manager, a.Options); err != nil {
+		if upstream, err = Open(ctx, w.Manager, forges, a.Options); err != nil {
 			if !a.Publish && a.Selection.Empty() {
 				err = fmt.Errorf("without --prompt or --prompt-file, run works on the open issues, but %w", err)
 			}

@@ -28,7 +28,7 @@ type Upstream struct {
 
 // Open finds the repository's remote and forge. It makes no request, and
 // refuses options that need a forge if none is known.
-func Open(ctx context.Context, m *sandbox.Manager, options Options) (*Upstream, error) {
+func Open(ctx context.Context, m *sandbox.Manager, forges forge.Registry, options Options) (*Upstream, error) {
 	cfg, err := m.Config()
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func Open(ctx context.Context, m *sandbox.Manager, options Options) (*Upstream, 
 	if u.remote = m.Repo.Remote(u.base); u.remote == "" {
 		return nil, errors.New("the repository has no remote to publish to; add one with `git remote add`")
 	}
-	u.forge, err = forge.Open(ctx, m.Repo, u.remote, cfg.Forge, func(notice string) { m.Events.Say("%s", notice) })
+	u.forge, err = forges.Open(ctx, m.Repo, u.remote, cfg.Forge, func(notice string) { m.Events.Say("%s", notice) })
 	if errors.Is(err, forge.ErrUnknown) {
 		u.forge, err = nil, nil
 	}

@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"crypto/sha1"
@@ -7,17 +7,22 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/forgetest"
 )
+
+func TestMain(m *testing.M) { os.Exit(forgetest.Isolate(m.Run)) }
 
 func TestGitHub(t *testing.T) {
 	g := startGitHub(t)
-	contract(t, g)
+	forgetest.Run(t, g)
 	t.Run("workflows", func(t *testing.T) { testWorkflows(t, g) })
 }
 
@@ -38,7 +43,7 @@ func TestTheDescriptionRefusesWrongTraffic(t *testing.T) {
 }
 
 func testWorkflows(t *testing.T, g *githubFake) {
-	f, commit := openAs(t, g, "writer"), g.branch(t, "actions")
+	f, commit := forgetest.OpenAs(t, g, "writer"), g.Branch(t, "actions")
 	result := func(item object, conclusion string) object {
 		item["head_sha"], item["status"] = commit, "queued"
 		if conclusion != "" {
@@ -60,25 +65,27 @@ func testWorkflows(t *testing.T, g *githubFake) {
 			g.add("commits/"+commit+"/check-runs", result(object{"name": name, "check_suite": object{"id": i + 1}, "app": object{"slug": "github-actions"}}, conclusion))
 		}
 	}
-	checks := must(f.Checks(t.Context(), commit))(t)
-	assert.DeepEqual(t, each(checks, func(c Check) string { return c.Name + ":" + string(c.State) }),
+	checks := forgetest.Must(f.Checks(t.Context(), commit))(t)
+	assert.DeepEqual(t, forgetest.Each(checks, func(c forge.Check) string { return c.Name + ":" + string(c.State) }),
 		strings.Fields("test:failed docs:passed lint:passed first:passed invalid-file:failed staged:pending queued:pending"))
 
-	log := strings.Repeat("é", 10*MaxLog) + "the end"
+	log := strings.Repeat("é", 10*forge.MaxLog) + "the end"
 	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Check(t, r.Header.Get("Authorization") == "")
 		_, _ = io.WriteString(w, log)
 	}))
 	defer storage.Close()
 	g.logs[fmt.Sprint(checks[0].Job)] = storage.URL
-	assert.Equal(t, must(f.CheckLog(t.Context(), checks[0]))(t), log[len(log)-MaxLog+1:]) // without half a letter
+	assert.Equal(t, forgetest.Must(f.CheckLog(t.Context(), checks[0]))(t), log[len(log)-forge.MaxLog+1:]) // without half a letter
 }
 
-func (g *githubFake) settings() config.Forge {
-	return config.Forge{Type: kindGitHub, URL: g.url, Repo: "owner/app"}
+func (*githubFake) Kind() forge.Kind { return Kind() }
+
+func (g *githubFake) Settings() config.Forge {
+	return config.Forge{Type: "github", URL: g.url, Repo: "owner/app"}
 }
 
-func (*githubFake) token(user string) (string, string) { return "GH_ENTERPRISE_TOKEN", "dummy-" + user }
+func (*githubFake) Token(user string) (string, string) { return "GH_ENTERPRISE_TOKEN", "dummy-" + user }
 
 func (g *githubFake) add(list string, item object) object {
 	g.lastID++
@@ -87,7 +94,7 @@ func (g *githubFake) add(list string, item object) object {
 	return item
 }
 
-func (g *githubFake) issue(_ *testing.T, author, title, label string) int {
+func (g *githubFake) Issue(_ *testing.T, author, title, label string) int {
 	number := len(g.issues) + 1
 	issue := object{
 		"number": number, "title": title, "body": "Body", "state": "open", "user": object{"login": author},
@@ -100,55 +107,55 @@ func (g *githubFake) issue(_ *testing.T, author, title, label string) int {
 	return number
 }
 
-func (*githubFake) branch(_ *testing.T, name string) string {
+func (*githubFake) Branch(_ *testing.T, name string) string {
 	return fmt.Sprintf("%x", sha1.Sum([]byte(name)))
 }
 
 func (g *githubFake) addPull(owner string, repo int, request object) object {
-	number, branch := g.issue(nil, owner, request["title"].(string), ""), request["head"].(string)
+	number, branch := g.Issue(nil, owner, request["title"].(string), ""), request["head"].(string)
 	maps.Copy(g.issues[number-1], object{"body": request["body"], "pull_request": object{}})
 	g.pulls[number] = object{
 		"number": number, "state": "open", "title": request["title"], "body": request["body"], "draft": request["draft"],
 		"html_url": fmt.Sprint(g.url, "/owner/app/pull/", number), "base": object{"ref": request["base"], "repo": object{"id": 1}},
-		"head": object{"label": owner + ":" + branch, "ref": branch, "sha": g.branch(nil, branch), "repo": object{"id": repo}},
+		"head": object{"label": owner + ":" + branch, "ref": branch, "sha": g.Branch(nil, branch), "repo": object{"id": repo}},
 	}
 	return g.pulls[number]
 }
 
-func (g *githubFake) conflict(_ *testing.T, pull int, name string) string {
+func (g *githubFake) Conflict(_ *testing.T, pull int, name string) string {
 	g.conflicts[pull], g.checked[pull] = true, false
-	return g.branch(nil, "main with "+name)
+	return g.Branch(nil, "main with "+name)
 }
 
-func (g *githubFake) forkPull(_ *testing.T, branch, body string) int {
+func (g *githubFake) ForkPull(_ *testing.T, branch, body string) int {
 	return g.addPull("stranger", 2, object{"head": branch, "base": "main", "title": "Fork", "body": body})["number"].(int)
 }
 
-func (g *githubFake) close(_ *testing.T, number int) {
+func (g *githubFake) Close(_ *testing.T, number int) {
 	g.issues[number-1]["state"] = "closed"
 	if pull := g.pulls[number]; pull != nil {
 		pull["state"] = "closed"
 	}
 }
 
-func (g *githubFake) merge(t *testing.T, pull int) {
-	g.close(t, pull)
+func (g *githubFake) Merge(t *testing.T, pull int) {
+	g.Close(t, pull)
 	g.pulls[pull]["merged_at"] = someTime
 }
 
-func (g *githubFake) review(_ *testing.T, pull int, r review) {
-	if r.dismissed {
-		r.state = "DISMISSED"
+func (g *githubFake) Review(_ *testing.T, pull int, r forgetest.Review) {
+	if r.Dismissed {
+		r.State = "DISMISSED"
 	}
 	owner := object{"login": "owner"}
-	made := g.add(fmt.Sprintf("pulls/%d/reviews", pull), object{"state": r.state, "body": r.body, "user": owner})
-	if r.inline != "" {
-		g.add(fmt.Sprintf("pulls/%d/comments", pull), object{"pull_request_review_id": made["id"], "body": r.inline, "path": r.path, "line": 1, "user": owner})
-		g.resolved[g.lastID] = r.resolved
+	made := g.add(fmt.Sprintf("pulls/%d/reviews", pull), object{"state": r.State, "body": r.Body, "user": owner})
+	if r.Inline != "" {
+		g.add(fmt.Sprintf("pulls/%d/comments", pull), object{"pull_request_review_id": made["id"], "body": r.Inline, "path": r.Path, "line": 1, "user": owner})
+		g.resolved[g.lastID] = r.Resolved
 	}
 }
 
-func (g *githubFake) status(_ *testing.T, commit, name, state string) {
+func (g *githubFake) Status(_ *testing.T, commit, name, state string) {
 	list, status := "commits/"+commit+"/status", object{"context": name, "state": state, "description": name + " is " + state}
 	for _, earlier := range g.lists[list] {
 		if earlier["context"] == name {

@@ -1,4 +1,4 @@
-package forge
+package forge_test
 
 import (
 	"os"
@@ -12,30 +12,19 @@ import (
 	"gotest.tools/v3/fs"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/forgetest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/gitea"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/github"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 )
 
-func TestMain(m *testing.M) {
-	for _, name := range strings.Fields("GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN GITEA_TOKEN GH_HOST GH_CONFIG_DIR GITHUB_SERVER_URL") {
-		_ = os.Unsetenv(name)
-	}
-	os.Exit(gittest.Isolate(m.Run))
-}
+func TestMain(m *testing.M) { os.Exit(forgetest.Isolate(m.Run)) }
 
-// checkout makes a repository with a remote, and pairs of git settings.
-func checkout(t *testing.T, remote string, settings ...string) *git.Repo {
-	t.Helper()
-	dir := gittest.Empty(t, t.TempDir())
-	dir.Git("remote", "add", "origin", remote)
-	for pair := range slices.Chunk(settings, 2) {
-		dir.Git("config", pair[0], pair[1])
-	}
-	return must(git.Open(t.Context(), dir.Path))(t)
-}
+var forges = forge.Registry{Kinds: []forge.Kind{github.Kind(), gitea.Kind()}}
 
 func TestDetect(t *testing.T) {
-	t.Setenv("GH_CONFIG_DIR", fs.NewDir(t, "gh", fs.WithFile("hosts.yml", "listed.example: {user: me}")).Path())
+	t.Setenv("GH_CONFIG_DIR", fs.NewDir(t, "gh", fs.WithFile("hosts.yml", "listed.example: {user: me}\ngitea.listed: {user: me}")).Path())
 	t.Setenv("GH_HOST", "named.example")
 	for _, c := range []struct{ remote, kind, url, repo, want string }{
 		{remote: "https://me:dummy@GitHub.com/o/r.git/", want: "github https://api.github.com/ o/r"},
@@ -44,6 +33,7 @@ func TestDetect(t *testing.T) {
 		{remote: "git@corp.ghe.com:o/r", want: "github https://api.corp.ghe.com/ o/r"},
 		{remote: "github.example:o/r", want: "github https://github.example/api/v3/ o/r"},
 		{remote: "git@listed.example:o/r", want: "github https://listed.example/api/v3/ o/r"},
+		{remote: "git@gitea.listed:o/r", want: "gitea https://gitea.listed/api/v1/ o/r"},
 		{remote: "git@named.example:/o/r", want: "github https://named.example/api/v3/ o/r"},
 		{remote: "git@codeberg.org:o/r.git", want: "gitea https://codeberg.org/api/v1/ o/r"},
 		{remote: "https://gitea.com/o/r", want: "gitea https://gitea.com/api/v1/ o/r"},
@@ -64,24 +54,37 @@ func TestDetect(t *testing.T) {
 		{remote: "git@github.com:o/r", repo: "o/..", want: "set forge.repo"},
 		{remote: "git@github.com:o/r", url: "https://me:dummy@git.example", want: "without a login"},
 	} {
-		place, err := detect(c.remote, config.Forge{Type: c.kind, URL: c.url, Repo: c.repo})
+		kind, place, err := forges.Detect(c.remote, config.Forge{Type: c.kind, URL: c.url, Repo: c.repo})
 		if err != nil {
 			assert.Check(t, cmp.ErrorContains(err, c.want), c.remote)
 		} else {
-			assert.Check(t, cmp.Equal(place.kind+" "+place.api().String()+" "+place.fullName(), c.want), c.remote)
+			assert.Check(t, cmp.Equal(kind.Name+" "+kind.API(place.Site).String()+" "+place.FullName(), c.want), c.remote)
 		}
 	}
+}
+
+// connect opens a repository's forge, and returns the connection that its kind was given.
+func connect(t *testing.T, repo *git.Repo) (given forge.Connection, err error) {
+	kinds := slices.Clone(forges.Kinds)
+	for i := range kinds {
+		kinds[i].Open = func(conn forge.Connection) (forge.Forge, error) {
+			given = conn
+			return nil, nil
+		}
+	}
+	_, err = forge.Registry{Kinds: kinds}.Open(t.Context(), repo, "origin", config.Forge{}, nil)
+	return given, err
 }
 
 func TestOpenAndRewrittenAddresses(t *testing.T) {
 	t.Setenv("GH_TOKEN", "dummy")
 	for _, repo := range []*git.Repo{
-		checkout(t, "gh:o/r", "url.https://github.com/.insteadOf", "gh:"),
-		checkout(t, "https://github.com/o/r", "url.https://mirror.example/.insteadOf", "https://github.com/"),
+		forgetest.Checkout(t, "gh:o/r", "url.https://github.com/.insteadOf", "gh:"),
+		forgetest.Checkout(t, "https://github.com/o/r", "url.https://mirror.example/.insteadOf", "https://github.com/"),
 	} {
-		assert.Equal(t, must(Open(t.Context(), repo, "origin", config.Forge{}, nil))(t).(*githubForge).String(), "https://github.com/o/r")
-		_, err := Open(t.Context(), repo, "missing", config.Forge{}, nil)
-		assert.ErrorIs(t, err, ErrUnknown)
+		assert.Equal(t, forgetest.Must(connect(t, repo))(t).Location.String(), "https://github.com/o/r")
+		_, err := forges.Open(t.Context(), repo, "missing", config.Forge{}, nil)
+		assert.ErrorIs(t, err, forge.ErrUnknown)
 	}
 }
 
@@ -121,11 +124,11 @@ func TestTokenPrecedence(t *testing.T) {
 			}
 			assert.NilError(t, os.WriteFile(filepath.Join(dir, "gh"), []byte("#!/bin/sh\n"+gh), 0o700))
 			remote := "https://" + c.host + "/o/r"
-			login, err := findToken(t.Context(), checkout(t, remote, "credential.helper", helper), must(detect(remote, config.Forge{}))(t))
+			conn, err := connect(t, forgetest.Checkout(t, remote, "credential.helper", helper))
 			if strings.HasPrefix(c.want, "set ") {
 				assert.ErrorContains(t, err, "no token for https://"+c.host+"; "+c.want)
 			} else {
-				assert.Equal(t, must(login, err)(t).secret, c.want)
+				assert.Equal(t, forgetest.Must(conn, err)(t).Secret(), c.want)
 			}
 		})
 	}
