@@ -1,8 +1,9 @@
 MODULE := github.com/docker-sandbox/docker-sandbox
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X $(MODULE)/pkg/internal/about.Version=$(VERSION)
+# Stripped, as a release is, which also makes linking a third quicker.
+LDFLAGS := -s -w -X $(MODULE)/pkg/internal/about.Version=$(VERSION)
 UNIT_PACKAGES ?= ./pkg/...
-# With the tag "engine", the sync suite runs against a container.
+# With the tag "engine", a few tests of the sync suite run against a container.
 E2E_PACKAGES ?= ./e2e/... ./pkg/internal/gitsync
 SEED ?= 1
 PLATFORMS := darwin/arm64 windows/amd64
@@ -10,16 +11,19 @@ PLATFORMS := darwin/arm64 windows/amd64
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= $(shell if golangci-lint version --short 2>/dev/null | grep -qxF $(GOLANGCI_LINT_VERSION); \
 	then echo golangci-lint; else e2e/env/tool.sh golangci-lint $(GOLANGCI_LINT_VERSION); fi)
+# `make lint` runs vet. Many tests wait for other programs, so more run at once than there are cores.
+GO_TEST := go test -vet=off -parallel 4
 GITEA = E2E_GITEA="$$(e2e/env/tool.sh gitea 1.25.5)"
 COMPOSE = E2E_COMPOSE="$$(e2e/env/tool.sh docker-compose 5.5.1)"
 # The last release, whose sandboxes the upgrade tests go on with.
 RELEASE ?= 4f35572
 RELEASED = E2E_RELEASED="$$(e2e/env/released.sh $(RELEASE))"
 ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
-	e2e/env/with-engine.sh go test -count=1
+	e2e/env/with-engine.sh $(GO_TEST) -count=1
+SYNC_SUITE = $(ON_ENGINE) -timeout 90m -tags engine ./pkg/internal/gitsync -run . -skip TestThroughAContainer
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
-.PHONY: build install demo test unit test-setup e2e e2e-older e2e-newer stress bench dist dist-test fixtures lint cross docs
+.PHONY: build install demo test unit fuzz test-setup e2e e2e-sync e2e-older e2e-newer stress bench dist dist-test fixtures lint cross docs
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
@@ -30,15 +34,15 @@ install: build
 demo: build
 	$(GITEA) E2E_IMAGES='babashka clojure localstack node postgres' e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
 
-# The sync suite is left to e2e, which runs all of it.
-test: UNIT_PACKAGES = $(filter-out %/gitsync,$(shell go list ./pkg/...))
 test: unit e2e
 
-# The fuzzer is built by hand, since `go test -fuzz` spends minutes instrumenting every dependency.
 unit:
 	e2e/env/need.sh git-lfs:git-lfs ssh-keygen:openssh-client
-	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" go test $(TESTFLAGS) $(UNIT_PACKAGES)
-	go test -c -gcflags=-d=libfuzzer -o bin/agent.test ./pkg/internal/agent
+	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" $(GO_TEST) $(TESTFLAGS) $(UNIT_PACKAGES)
+
+# The fuzzer is built by hand, since `go test -fuzz` spends minutes instrumenting every dependency.
+fuzz:
+	go test -vet=off -c -gcflags=-d=libfuzzer -o bin/agent.test ./pkg/internal/agent
 	cd pkg/internal/agent && ../../../bin/agent.test -test.run FuzzParsers -test.fuzz FuzzParsers \
 		-test.fuzztime 25000x -test.fuzzminimizetime 10x -test.fuzzcachedir '$(CURDIR)/bin/fuzz'
 
@@ -48,18 +52,24 @@ test-setup: build
 	go list -deps -test -tags engine ./e2e/... ./pkg/internal/gitsync >/dev/null
 
 e2e: test-setup
-	$(ON_ENGINE) -timeout 40m -parallel 4 -tags engine $(E2E_PACKAGES) $(TESTFLAGS)
+	$(ON_ENGINE) -timeout 40m -tags engine $(E2E_PACKAGES) $(TESTFLAGS)
+
+e2e-sync: test-setup
+	$(SYNC_SUITE) $(TESTFLAGS)
 
 e2e-older:
 	E2E_ENGINE=older E2E_DOCKERD=system DOCKER_HOST=unix:///run/docker-sandbox-dev-older/docker.sock $(MAKE) e2e
 
 e2e-newer:
-	e2e/env/newer.sh $(MAKE) e2e
+	e2e/env/newer.sh $(MAKE) e2e e2e-sync
 
-stress: test-setup
-	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress $(if $(filter small,$(STRESS)),-skip Gigabyte) $(TESTFLAGS)
-	$(if $(filter small,$(STRESS)),,$(ON_ENGINE) -timeout 60m -tags engine ./pkg/internal/gitsync -run TestTwoGitsBesideSync \
-		-concurrent.rounds 1000 -concurrent.seed $(SEED) $(TESTFLAGS))
+stress: test-setup fuzz
+ifeq ($(STRESS),small)
+	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress -skip Gigabyte $(TESTFLAGS)
+else
+	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress $(TESTFLAGS)
+	$(SYNC_SUITE) -concurrent.rounds 1000 -concurrent.seed $(SEED) -rapid.checks 40 -rapid.seed $(SEED) $(TESTFLAGS)
+endif
 
 bench: test-setup
 	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List' -benchtime 15x $(TESTFLAGS)

@@ -8,5 +8,5 @@ cp go.sum bin/cross.sum
 go mod edit -replace github.com/fsnotify/fsevents=./e2e/env/fsevents bin/cross.mod
 for platform in "$@"; do
 	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
-		go build -modfile bin/cross.mod -trimpath -o "bin/$platform/" ./cmd/docker-sandbox
+		go build -modfile bin/cross.mod -trimpath -ldflags '-s -w' -o "bin/$platform/" ./cmd/docker-sandbox
 done

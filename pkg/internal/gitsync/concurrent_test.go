@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	concurrentRounds = flag.Int("concurrent.rounds", 25, "rounds of TestTwoGitsBesideSync")
+	concurrentRounds = flag.Int("concurrent.rounds", 12, "rounds of TestTwoGitsBesideSync")
 	concurrentSeed   = flag.Uint64("concurrent.seed", 1, "seed of its choices")
 )
 
@@ -132,7 +132,7 @@ type workday struct {
 }
 
 func newWorkday(t *testing.T, random *rand.Rand) *workday {
-	p := attach(t, newMain(t), true).started()
+	p := startedPair(t, true)
 	d := &workday{pair: p, test: t, random: random}
 	d.user = &worker{name: "user", dir: p.host, try: p.host.Try}
 	d.agent = &worker{name: "agent", dir: p.box, try: func(args ...string) (string, error) {

@@ -4,10 +4,12 @@ package gitsync
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
+	"testing"
 
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/flags"
@@ -16,8 +18,30 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 )
 
+// These are the tests that depend on the engine's streams or on the image's programs.
+// The others differ only in what git is asked to do, so a local folder serves them as well.
+func TestThroughAContainer(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"first sync":      TestInCleanRepository,
+		"copy mode":       TestBothCommitted,
+		"mount mode":      TestSharedCommitsGoBothWays,
+		"one exec":        TestCostFollowsTheChange,
+		"broken stream":   TestABrokenStream,
+		"silent git":      TestAGitThatHangsInTheSandboxIsGivenUpOn,
+		"abandoned locks": TestLocksThatAKilledSyncLeftInsideAreRemoved,
+		"hidden edits":    TestAHiddenEditIsSavedAndNotSynced,
+		"submodule":       TestSubmodule,
+		"LFS":             TestLFS,
+	} {
+		t.Run(name, test)
+	}
+}
+
 func init() {
 	useContainer = func() func() {
+		// This is a default, which -run on the command line replaces.
+		check(flag.Set("test.run", "TestThroughAContainer"))
+
 		ctx := context.Background()
 		cli, err := command.NewDockerCli()
 		check(err)

@@ -97,7 +97,7 @@ func incompressible(size int) string {
 
 // diverged gives both sides work, so that a sync-out goes through every step.
 func diverged(t testingT) *pair {
-	p := attach(t, newMain(t), false).started()
+	p := startedPair(t, false)
 	p.host.Commit("h", "h")
 	p.host.Write("notes", "private")
 	p.box.Commit("s", "s")

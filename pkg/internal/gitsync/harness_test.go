@@ -1,15 +1,18 @@
 package gitsync
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -34,6 +37,10 @@ func TestMain(m *testing.M) {
 		}
 		defer os.RemoveAll(dir)
 		if testRoot, err = filepath.EvalSymlinks(dir); err != nil {
+			panic(err)
+		}
+		// Else each commit starts a second git, only to find that there is nothing to clean up.
+		if err := exec.Command("git", "config", "--global", "maintenance.auto", "false").Run(); err != nil {
 			panic(err)
 		}
 		if useContainer != nil {
@@ -78,8 +85,10 @@ func tempDir(t testingT) string {
 	return dir
 }
 
-func newMain(t testingT) gittest.Dir {
-	main := gittest.Init(t, filepath.Join(tempDir(t), "main"))
+func newMain(t testingT) gittest.Dir { return newMainIn(t, tempDir(t)) }
+
+func newMainIn(t testingT, dir string) gittest.Dir {
+	main := gittest.Init(t, filepath.Join(dir, "main"))
 	main.Commit("lines.txt", "1\n2\n3\n4\n5\n6\n7\n8\n9\n")
 	main.Commit(".gitignore", ".env\nbuild/\n")
 	return main
@@ -88,30 +97,35 @@ func newMain(t testingT) gittest.Dir {
 // copied returns a sandbox in copy mode, with its code.
 func copied(t *testing.T) *pair {
 	t.Parallel()
-	return attach(t, newMain(t), false).started()
+	return startedPair(t, false)
 }
 
 // mounted returns a sandbox in mount mode, with its code.
 func mounted(t *testing.T) *pair {
 	t.Parallel()
-	return attach(t, newMain(t), true).started()
+	return startedPair(t, true)
 }
 
+// attach gives main the branch "topic", a worktree, and a sandbox that has no code yet.
 func attach(t testingT, main gittest.Dir, shared bool) *pair {
-	dir := tempDir(t)
-	main.Git("worktree", "add", "--quiet", "-b", "topic", filepath.Join(dir, "host"))
-	return attachTo(t, main, filepath.Join(dir, "host"), "topic", shared)
+	return attachIn(t, tempDir(t), main, shared)
 }
 
-func attachTo(t testingT, main gittest.Dir, worktree, branch string, shared bool) *pair {
-	dir := tempDir(t)
+func attachIn(t testingT, dir string, main gittest.Dir, shared bool) *pair {
+	worktree := filepath.Join(dir, "host")
+	main.Git("worktree", "add", "--quiet", "-b", "topic", worktree)
+	return newPair(t, dir, main, worktree, "topic", shared)
+}
+
+// newPair keeps the sandbox and its state in dir.
+func newPair(t testingT, dir string, main gittest.Dir, worktree, branch string, shared bool) *pair {
 	p := &pair{t: t, main: main, host: gittest.Dir{T: t, Path: worktree}, box: gittest.Dir{T: t, Path: filepath.Join(dir, "box")}}
 	repo, err := git.Open(context.Background(), main.Path)
 	assert.NilError(t, err)
 	tree, err := repo.At(context.Background(), worktree)
 	assert.NilError(t, err)
 	layout := Layout{GitDir: p.box.Join(".git"), WorkTree: p.box.Path}
-	assert.NilError(t, os.Mkdir(p.box.Path, 0o755))
+	assert.NilError(t, os.MkdirAll(p.box.Path, 0o755))
 	if shared {
 		layout = Layout{GitDir: p.box.Path, WorkTree: worktree, SharedWorktree: true, Alternates: repo.ObjectDirs()}
 		p.box = gittest.Dir{T: t, Path: worktree, Env: []string{"GIT_DIR=" + layout.GitDir, "GIT_WORK_TREE=" + worktree}}
@@ -122,6 +136,63 @@ func attachTo(t testingT, main gittest.Dir, worktree, branch string, shared bool
 	}
 	t.Cleanup(p.Close)
 	return p
+}
+
+// originals holds, for each mode, the folder of a started pair that no test changes.
+var originals = struct {
+	sync.Mutex
+	dirs map[bool]string
+}{dirs: map[bool]string{}}
+
+func originalPair(t testingT, shared bool) string {
+	originals.Lock()
+	defer originals.Unlock()
+	if originals.dirs[shared] == "" {
+		dir, err := os.MkdirTemp(testRoot, "original-")
+		assert.NilError(t, err)
+		attachIn(t, dir, newMainIn(t, dir), shared).started().Close()
+		originals.dirs[shared] = dir
+	}
+	return originals.dirs[shared]
+}
+
+// startedPair returns a sandbox of newMain's repository, with its code. It is a copy of
+// the original, since a start runs as many programs as the rest of a typical test.
+func startedPair(t testingT, shared bool) *pair {
+	dir := tempDir(t)
+	assert.NilError(t, copyPair(originalPair(t, shared), dir))
+	main := gittest.Dir{T: t, Path: filepath.Join(dir, "main")}
+	p := newPair(t, dir, main, filepath.Join(dir, "host"), "topic", shared)
+	// The indexes still hold the original files' times and inodes.
+	p.host.Git("update-index", "--refresh")
+	if !shared {
+		p.box.Git("update-index", "--refresh")
+	}
+	// An empty round opens the session and sends the settings, whose digest covers the paths.
+	p.must(p.run(context.Background(), func(*round) error { return nil }))
+	return p
+}
+
+// copyPair copies a folder, and points the paths in its files at the copy.
+func copyPair(from, to string) error {
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := to + strings.TrimPrefix(path, from)
+		if entry.IsDir() {
+			return os.MkdirAll(target, 0o755)
+		}
+		// The original's session may still be removing its scratch files.
+		if strings.HasPrefix(entry.Name(), "sandbox-input.") || strings.HasPrefix(entry.Name(), "sandbox-index.") {
+			return nil
+		}
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(target, bytes.ReplaceAll(content, []byte(from), []byte(to)), 0o644)
+	})
 }
 
 // reopen starts afresh, as the next command would.

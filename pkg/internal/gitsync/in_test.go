@@ -11,7 +11,8 @@ import (
 )
 
 func TestInCleanRepository(t *testing.T) {
-	p := copied(t)
+	t.Parallel()
+	p := attach(t, newMain(t), false).started()
 	p.assertSame()
 	assert.Equal(t, p.box.Git("branch", "--show-current"), "topic")
 	assert.Assert(t, !p.in().SandboxChanged)
@@ -98,7 +99,7 @@ func TestBaseAndTagsAreRefreshed(t *testing.T) {
 func TestEmptyRepository(t *testing.T) {
 	t.Parallel()
 	main := gittest.Empty(t, filepath.Join(tempDir(t), "main"))
-	p := attachTo(t, main, main.Path, "main", false).started()
+	p := newPair(t, tempDir(t), main, main.Path, "main", false).started()
 	assert.Assert(t, !p.out().HostChanged)
 	p.box.Write("draft", "draft")
 	p.out()

@@ -13,7 +13,7 @@ import (
 func TestTheUsersGitAtEachStep(t *testing.T) {
 	for name, shared := range map[string]bool{"copy": false, "mount": true} {
 		for step := 1; ; step++ {
-			p := attach(t, newMain(t), shared).started()
+			p := startedPair(t, shared)
 			p.box.Commit("s", "s")
 			p.host.Write("h", "h")
 			outcome := filepath.Join(tempDir(t), "outcome")
@@ -86,7 +86,7 @@ func TestAnotherGitsLockIsLeftAloneAndNamed(t *testing.T) {
 }
 
 func TestWhatIsStagedAfterAnInterruptedSyncStaysStaged(t *testing.T) {
-	p := attach(t, newMain(t), true).started()
+	p := startedPair(t, true)
 	p.box.Commit("s", "s")
 	restore := withGitWrapper(t, `case "$*" in read-tree\ -i*) kill -9 $$; esac`)
 	_, err := p.Out(t.Context())
@@ -101,7 +101,7 @@ func TestWhatIsStagedAfterAnInterruptedSyncStaysStaged(t *testing.T) {
 }
 
 func TestASwitchOfBranchDuringASyncMovesNothing(t *testing.T) {
-	p := attach(t, newMain(t), true).started()
+	p := startedPair(t, true)
 	p.main.Git("branch", "other", "main^")
 	own := p.box.Head()
 	p.host.Commit("h", "h")
@@ -113,7 +113,7 @@ func TestASwitchOfBranchDuringASyncMovesNothing(t *testing.T) {
 }
 
 func TestACommitOnTheSandboxsBaseIsNotOverwritten(t *testing.T) {
-	p := attach(t, newMain(t), false).started()
+	p := startedPair(t, false)
 	p.main.Commit("m", "m")
 	own := p.box.Git("commit-tree", "-p", "main", "-m", "On the base", "main^{tree}")
 	restore := withGitWrapper(t, `[ $1 != pack-objects ] || (cd `+p.box.Path+`; env -i $real update-ref refs/heads/main `+own+`)`)

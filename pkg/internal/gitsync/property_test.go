@@ -15,10 +15,10 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 )
 
-// The defaults keep the run quick and repeatable. Pass -rapid.seed=0 and a larger
-// -rapid.checks to explore.
+// The defaults keep the run quick and repeatable. `make stress` passes a larger
+// -rapid.checks; add -rapid.seed=0 to explore.
 func init() {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "12", "rapid.nofailfile": "true", "rapid.shrinktime": "5s"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2", "rapid.nofailfile": "true", "rapid.shrinktime": "5s"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -33,7 +33,7 @@ func TestNoContentIsLostAndARepeatChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			rapid.Check(t, func(t *rapid.T) {
-				p := attach(t, newMain(t), shared).started()
+				p := startedPair(t, shared)
 				for step := range 30 {
 					action := rapid.SampledFrom([]string{"edit", "edit", "delete", "stage", "commit", "commit", "amend", "out", "out", "in"}).Draw(t, "action")
 					if action == "in" || action == "out" {

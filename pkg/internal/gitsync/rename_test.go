@@ -17,7 +17,7 @@ func TestTheSandboxsBranchFollowsARename(t *testing.T) {
 	for name, shared := range map[string]bool{"copy": false, "mount": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := attach(t, newMain(t), shared).started()
+			p := startedPair(t, shared)
 			p.box.Commit("s", "s")
 			p.renameBranch("second")
 			assert.Equal(t, len(p.out().Saved), 0)

@@ -15,7 +15,7 @@ func TestSyncGoesOnWithoutItsRecord(t *testing.T) {
 		} {
 			t.Run(name+" "+fault, func(t *testing.T) {
 				t.Parallel()
-				p := attach(t, newMain(t), shared).started()
+				p := startedPair(t, shared)
 				p.host.Commit("h", "h")
 				p.host.Write("notes", "the user's")
 				p.box.Commit("s", "s")
@@ -33,7 +33,7 @@ func TestArrivalsAreRememberedUntilCleared(t *testing.T) {
 	for name, shared := range map[string]bool{"copy": false, "mount": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := attach(t, newMain(t), shared).started()
+			p := startedPair(t, shared)
 			assert.NilError(t, ClearArrivals(t.Context(), p.StateDir))
 			p.box.Commit("s", "s")
 			p.out()
