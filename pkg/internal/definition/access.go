@@ -15,38 +15,50 @@ import (
 )
 
 // hostCapabilities let a container act on the machine, and not just on itself.
-var hostCapabilities = []string{"ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO", "SYS_BOOT", "SYS_TIME", "DAC_READ_SEARCH", "BPF"}
+var hostCapabilities = []string{
+	"ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO", "SYS_BOOT", "SYS_TIME", "DAC_READ_SEARCH", "BPF",
+}
 
 // HostAccess returns, for each service that can act outside its sandbox, the ways in which it can.
 func (m *Model) HostAccess() map[string][]string {
-	reaches := map[string][]string{}
+	access := map[string][]string{}
 	for name, service := range m.Project.Services {
-		if ways := slices.Concat(m.privileges(service), m.sharedStorage(service), m.sharedNetworks(service)); len(ways) > 0 {
-			reaches[name] = slices.Compact(slices.Sorted(slices.Values(ways)))
+		ways := slices.Concat(m.privileges(service), m.sharedStorage(service), m.sharedNetworks(service))
+		if len(ways) > 0 {
+			access[name] = slices.Compact(slices.Sorted(slices.Values(ways)))
 		}
 	}
-	return reaches
+	return access
 }
 
 func (m *Model) privileges(service types.ServiceConfig) (ways []string) {
-	build := service.Build // its Dockerfile is the branch's, which a sandbox can edit
-	for way, applies := range map[string]bool{
-		"privileged":     service.Privileged || slices.ContainsFunc(slices.Concat(service.PostStart, service.PreStop), func(h types.ServiceHook) bool { return h.Privileged }),
+	hooks := slices.Concat(service.PostStart, service.PreStop)
+	privilegedHook := slices.ContainsFunc(hooks, func(hook types.ServiceHook) bool { return hook.Privileged })
+	settings := map[string]bool{
+		"privileged":     service.Privileged || privilegedHook,
 		"devices":        len(service.Devices)+len(service.DeviceCgroupRules)+len(service.Gpus) > 0,
 		"provider":       service.Provider != nil,
 		"use_api_socket": service.UseAPISocket,
 		"external_links": len(service.ExternalLinks) > 0,
 
-		"a build with ssh or the host's rights": build != nil && (len(build.SSH)+len(build.Entitlements) > 0 || build.Privileged || build.Network == "host"),
-	} {
+		"a build with ssh or the host's rights": isPrivilegedBuild(service.Build),
+	}
+	for way, applies := range settings {
 		if applies {
 			ways = append(ways, way)
 		}
 	}
-	for key, value := range map[string]string{
-		"network_mode": service.NetworkMode, "pid": service.Pid, "ipc": service.Ipc, "uts": service.Uts, "userns_mode": service.UserNSMode, "cgroup": service.Cgroup,
-	} {
-		if value = m.OwnReference(value); value == "host" || strings.HasPrefix(value, types.ContainerPrefix) {
+	namespaces := map[string]string{
+		"network_mode": service.NetworkMode,
+		"pid":          service.Pid,
+		"ipc":          service.Ipc,
+		"uts":          service.Uts,
+		"userns_mode":  service.UserNSMode,
+		"cgroup":       service.Cgroup,
+	}
+	for key, value := range namespaces {
+		value = m.OwnReference(value)
+		if value == "host" || strings.HasPrefix(value, types.ContainerPrefix) {
 			ways = append(ways, key+": "+value)
 		}
 	}
@@ -56,6 +68,11 @@ func (m *Model) privileges(service types.ServiceConfig) (ways []string) {
 		}
 	}
 	return ways
+}
+
+// isPrivilegedBuild counts as host access because the Dockerfile is the branch's, which a sandbox can edit.
+func isPrivilegedBuild(build *types.BuildConfig) bool {
+	return build != nil && (len(build.SSH)+len(build.Entitlements) > 0 || build.Privileged || build.Network == "host")
 }
 
 func capabilityName(text string) string { return strings.TrimPrefix(strings.ToUpper(text), "CAP_") }
@@ -83,7 +100,8 @@ func (m *Model) sharedStorage(service types.ServiceConfig) (ways []string) {
 		}
 	}
 	for _, from := range service.VolumesFrom {
-		if from = m.OwnReference(from); strings.HasPrefix(from, types.ContainerPrefix) {
+		from = m.OwnReference(from)
+		if strings.HasPrefix(from, types.ContainerPrefix) {
 			ways = append(ways, "volumes_from: "+from)
 		}
 	}
@@ -93,8 +111,11 @@ func (m *Model) sharedStorage(service types.ServiceConfig) (ways []string) {
 // holdsSockets reports whether a bind gives control of the host even when read-only.
 func holdsSockets(source string) bool {
 	source = path.Clean(filepath.ToSlash(source))
-	return strings.Contains(path.Base(source), ".sock") || slices.Contains([]string{"/", "/run", "/var", "/var/run", "/proc", "/dev"}, source) ||
-		strings.HasPrefix(source, "/run/user") || strings.HasSuffix(source, "/.docker") || strings.HasSuffix(source, "/.docker/run")
+	return strings.Contains(path.Base(source), ".sock") ||
+		slices.Contains([]string{"/", "/run", "/var", "/var/run", "/proc", "/dev"}, source) ||
+		strings.HasPrefix(source, "/run/user") ||
+		strings.HasSuffix(source, "/.docker") ||
+		strings.HasSuffix(source, "/.docker/run")
 }
 
 func (m *Model) sharedNetworks(service types.ServiceConfig) (ways []string) {
@@ -118,19 +139,21 @@ func (m *Model) OwnReference(reference string) string {
 	return reference
 }
 
-// CheckContainable names every service that could get past the gateway.
+// CheckContainable returns an error that names every service that could bypass the gateway.
 func (m *Model) CheckContainable() error {
 	if _, taken := m.Project.Services[gateway.Service]; taken {
 		return fmt.Errorf("the service name %q is ours; rename that service", gateway.Service)
 	}
 	var problems []error
-	reaches := m.HostAccess()
+	access := m.HostAccess()
 	for _, name := range m.Project.ServiceNames() {
-		service, ways := m.Project.Services[name], reaches[name]
+		service := m.Project.Services[name]
+		ways := access[name]
 		if slices.Contains(m.Config.Share, name) {
 			ways = append(ways, "its entry under `share`")
 		}
-		if mode := m.OwnReference(service.NetworkMode); len(reaches[name]) == 0 && mode != "" && mode != "none" && !strings.HasPrefix(mode, types.ServicePrefix) {
+		mode := m.OwnReference(service.NetworkMode)
+		if len(access[name]) == 0 && mode != "" && mode != "none" && !strings.HasPrefix(mode, types.ServicePrefix) {
 			ways = append(ways, "network_mode: "+mode)
 		}
 		for _, capability := range service.CapAdd {
@@ -139,11 +162,13 @@ func (m *Model) CheckContainable() error {
 			}
 		}
 		if len(ways) > 0 {
-			problems = append(problems, fmt.Errorf("service %q cannot be contained, because of %s", name, strings.Join(ways, ", ")))
+			problem := fmt.Errorf("service %q cannot be contained, because of %s", name, strings.Join(ways, ", "))
+			problems = append(problems, problem)
 		}
 	}
 	if len(problems) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w\nList it under `exclude` in %s, or remove network.allow", errors.Join(problems...), config.FileName)
+	return fmt.Errorf("%w\nList it under `exclude` in %s, or remove network.allow",
+		errors.Join(problems...), config.FileName)
 }

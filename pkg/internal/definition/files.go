@@ -45,10 +45,10 @@ func (f Files) Digest() string {
 	return names.Digest(parts...)
 }
 
-// ReadFiles collects a definition's files without loading it. Those that
-// worktree has take the place of the main checkout's; it may be "".
+// ReadFiles collects a definition's files without loading it. A file that worktree has
+// takes the place of the main checkout's. worktree may be "".
 func ReadFiles(root, worktree string) Files {
-	r := &fileCollector{root: root, worktree: worktree, files: Files{}, variables: types.NewMapping(os.Environ())}
+	r := newFileCollector(root, worktree)
 	r.read(filepath.Join(root, ".sandcastle.json"))
 	var cfg config.Config
 	for _, name := range config.FileNames() {
@@ -58,12 +58,12 @@ func ReadFiles(root, worktree string) Files {
 	r.readDotEnv(root)
 
 	exists := func(path string) bool { return r.read(path) != nil }
-	stack := composeFiles(root, cfg, r.variables, exists)
-	stacks := [][]string{stack}
+	stacks := [][]string{composeFiles(root, cfg, r.variables, exists)}
 	if cfg.Compose == nil { // any of these may be the one that the user has chosen
 		stacks = append(stacks, Stacks(root)...)
-		r.read(filepath.Join(root, ".devcontainer", "devcontainer.json"))
-		r.read(filepath.Join(root, ".devcontainer.json"))
+		for _, file := range devcontainerFiles {
+			r.read(filepath.Join(root, file))
+		}
 	}
 	for _, files := range stacks {
 		for _, file := range files {
@@ -72,8 +72,11 @@ func ReadFiles(root, worktree string) Files {
 			r.scan(fspath.Absolute(root, file), dir)
 		}
 	}
-	if len(r.scanned) == 0 && r.variables["COMPOSE_FILE"] == "" && !bytes.Contains(r.files[filepath.Join(root, ".env")], []byte("COMPOSE_FILE")) {
-		delete(r.files, filepath.Join(root, ".env"))
+	// A .env that Compose has no use for is not part of the definition.
+	dotEnv := filepath.Join(root, ".env")
+	namesStack := r.variables["COMPOSE_FILE"] != "" || bytes.Contains(r.files[dotEnv], []byte("COMPOSE_FILE"))
+	if len(r.scanned) == 0 && !namesStack {
+		delete(r.files, dotEnv)
 	}
 	if strings.ContainsAny(cfg.Template, `/\`) {
 		dir := fspath.Absolute(root, cfg.Template)
@@ -83,12 +86,17 @@ func ReadFiles(root, worktree string) Files {
 	return r.files
 }
 
+// fileCollector keeps each file that it reads, and reads none twice.
 type fileCollector struct {
 	root, worktree string
 	variables      types.Mapping
 	files          Files
-	scanned        []string
-	dotEnvDirs     []string // whose .env has been read
+	scanned        []string // the Compose files whose references have been followed
+	dotEnvDirs     []string // the folders whose .env has been read
+}
+
+func newFileCollector(root, worktree string) *fileCollector {
+	return &fileCollector{root: root, worktree: worktree, files: Files{}, variables: types.NewMapping(os.Environ())}
 }
 
 func (r *fileCollector) read(path string) []byte {

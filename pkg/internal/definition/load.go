@@ -40,7 +40,8 @@ func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, err
 		defer func() {
 			// The loader follows `extends` and `include` before it has checked their types.
 			if crash := recover(); crash != nil {
-				err = fmt.Errorf("loading failed, as Compose crashed on a value of the wrong type (%v); check each `extends` and `include`", crash)
+				err = fmt.Errorf("loading failed, as Compose crashed on a value of the wrong type (%v); "+
+					"check each `extends` and `include`", crash)
 			}
 			done <- err
 		}()
@@ -52,12 +53,14 @@ func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(loadLimit):
-		return nil, fmt.Errorf("the definition did not load within %v; Compose follows every path through `depends_on`, so remove dependencies that others imply", loadLimit)
+		return nil, fmt.Errorf("the definition did not load within %v; Compose follows every path through "+
+			"`depends_on`, so remove dependencies that others imply", loadLimit)
 	}
 }
 
 func loadWithPorts(ctx context.Context, source Source, identity Identity) (*Model, error) {
-	// Which ports there are is known only after a load, so their variables need two.
+	// The ports are known only after a load. If the files use their variables, load once
+	// with placeholders, and again with the real values.
 	variables := types.Mapping{}
 	for _, name := range mentionedPorts(InSnapshot(source.Snapshot, source.Root)) {
 		variables[name] = "1"
@@ -74,7 +77,8 @@ func loadWithPorts(ctx context.Context, source Source, identity Identity) (*Mode
 }
 
 func load(ctx context.Context, source Source, identity Identity, portVariables types.Mapping) (*Model, error) {
-	m := &Model{Source: source, Identity: identity, portVariables: portVariables, Template: cmp.Or(source.Config.Template, Detect(source.Root))}
+	m := &Model{Source: source, Identity: identity, portVariables: portVariables}
+	m.Template = cmp.Or(source.Config.Template, Detect(source.Root))
 	dir, err := templateDir(m.Template, m.snapshotPath(m.Root), m.Templates)
 	if err != nil {
 		return nil, err
@@ -87,7 +91,8 @@ func load(ctx context.Context, source Source, identity Identity, portVariables t
 		return nil, err
 	}
 	if _, ok := m.Project.Services[names.Workspace]; !ok {
-		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s", m.Template, names.Workspace, names.CodeDir)
+		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s",
+			m.Template, names.Workspace, names.CodeDir)
 	}
 	if err := m.readOptions(); err != nil {
 		return nil, err
@@ -100,19 +105,26 @@ func load(ctx context.Context, source Source, identity Identity, portVariables t
 			return nil, err
 		}
 	}
+	if err := m.checkServiceLists(); err != nil {
+		return nil, err
+	}
 	if err := m.exclude(); err != nil {
 		return nil, err
 	}
-	if err := (&precheck{root: m.snapshotPath(m.Root)}).serviceEnvFiles(m.Project); err != nil {
+	check := &precheck{root: m.snapshotPath(m.Root)}
+	if err := check.serviceEnvFiles(m.Project); err != nil {
 		return nil, err
 	}
 	return m, m.checkWorkspaceService()
 }
 
 func (m *Model) loadTemplate(ctx context.Context, dir string) (*types.Project, error) {
-	builtIn, variables, check := fspath.Within(m.Templates, dir), m.variables(), &precheck{root: m.snapshotPath(m.Root)}
+	builtIn := fspath.Within(m.Templates, dir)
+	variables := m.variables()
+	check := &precheck{root: m.snapshotPath(m.Root)}
 	if !builtIn {
-		if err := check.project([]string{filepath.Join(dir, templateFile)}, scope{dir: dir, variables: variables}); err != nil {
+		files := []string{filepath.Join(dir, templateFile)}
+		if err := check.project(files, scope{dir: dir, variables: variables}); err != nil {
 			return nil, err
 		}
 	}
@@ -175,7 +187,8 @@ func (m *Model) templateFiles(dir string) ([]string, error) {
 	var files []string
 	for _, addon := range m.Addons {
 		if !slices.Contains(Addons(), addon) {
-			return nil, fmt.Errorf("%s: unknown add-on %q; the add-ons are %s", config.FileName, addon, strings.Join(Addons(), ", "))
+			return nil, fmt.Errorf("%s: unknown add-on %q; the add-ons are %s",
+				config.FileName, addon, strings.Join(Addons(), ", "))
 		}
 		files = append(files, filepath.Join(m.Templates, "addons", addon+".yaml"))
 	}
@@ -185,13 +198,13 @@ func (m *Model) templateFiles(dir string) ([]string, error) {
 var portVariable = regexp.MustCompile(`\$\{?(SANDBOX_PORT_\w+)`)
 
 // mentionedPorts returns the port variables that the definition's files use.
-func mentionedPorts(root string) (names []string) {
+func mentionedPorts(root string) (variables []string) {
 	for _, content := range ReadFiles(root, "") {
 		for _, match := range portVariable.FindAllSubmatch(content, -1) {
-			names = append(names, string(match[1]))
+			variables = append(variables, string(match[1]))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return slices.Compact(slices.Sorted(slices.Values(variables)))
 }
 
 func (m *Model) readOptions() error {
@@ -210,9 +223,15 @@ func (m *Model) readOptions() error {
 // so that it is built once and not for each branch.
 func (m *Model) nameSharedImages(dir string) error {
 	m.SharedImages = map[string]string{}
+	// A template at the top of the repository would claim every build as its own.
+	hasOwnFolder := dir != m.snapshotPath(m.Root)
 	for name, service := range m.Project.Services {
 		build := service.Build
-		if build == nil || !fspath.Within(m.Templates, build.Context) && (!fspath.Within(dir, build.Context) || dir == m.snapshotPath(m.Root)) {
+		if build == nil {
+			continue
+		}
+		inTemplate := fspath.Within(m.Templates, build.Context) || hasOwnFolder && fspath.Within(dir, build.Context)
+		if !inTemplate {
 			continue
 		}
 		content, err := DigestTree(os.DirFS(build.Context))
@@ -230,29 +249,39 @@ func (m *Model) nameSharedImages(dir string) error {
 	return nil
 }
 
-// exclude leaves services out, along with what only they used.
-func (m *Model) exclude() error {
+// checkServiceLists refuses a mistake under `exclude` or `share`.
+func (m *Model) checkServiceLists() error {
 	known := slices.Concat(m.Project.ServiceNames(), m.Project.DisabledServiceNames())
-	for key, names := range map[string][]string{"exclude": m.Config.Exclude, "share": m.Config.Share} {
-		for _, name := range names {
+	for key, listed := range map[string][]string{"exclude": m.Config.Exclude, "share": m.Config.Share} {
+		for _, name := range listed {
 			if !slices.Contains(known, name) {
-				return fmt.Errorf("%s: %s: there is no service %q; did you mean %q?", config.FileName, key, name, config.Nearest(name, known))
+				return fmt.Errorf("%s: %s: there is no service %q; did you mean %q?",
+					config.FileName, key, name, config.Nearest(name, known))
 			}
 		}
 	}
 	if slices.Contains(m.Config.Exclude, names.Workspace) {
 		return fmt.Errorf("%s: exclude: every sandbox needs its %s", config.FileName, names.Workspace)
 	}
+	return nil
+}
+
+// exclude removes the services under `exclude`, along with what only they used.
+func (m *Model) exclude() error {
 	excluded := func(name string) bool { return slices.Contains(m.Config.Exclude, name) }
+	refersToExcluded := func(reference string) bool { return excluded(strings.Split(reference, ":")[0]) }
+	isGone := func(name string, _ types.ServiceDependency) bool { return m.Project.Services[name].Name == "" }
+
 	maps.DeleteFunc(m.Project.Services, func(name string, _ types.ServiceConfig) bool { return excluded(name) })
 	m.Addons = slices.DeleteFunc(m.Addons, excluded)
 	for name, service := range m.Project.Services {
 		if other, ok := strings.CutPrefix(service.NetworkMode, types.ServicePrefix); ok && excluded(other) {
-			return fmt.Errorf("service %q uses the network of %q, which is excluded; exclude both, or neither", name, other)
+			return fmt.Errorf("service %q uses the network of %q, which is excluded; exclude both, or neither",
+				name, other)
 		}
-		maps.DeleteFunc(service.DependsOn, func(other string, _ types.ServiceDependency) bool { return m.Project.Services[other].Name == "" })
-		namesExcluded := func(reference string) bool { return excluded(strings.Split(reference, ":")[0]) }
-		service.Links, service.VolumesFrom = slices.DeleteFunc(service.Links, namesExcluded), slices.DeleteFunc(service.VolumesFrom, namesExcluded)
+		maps.DeleteFunc(service.DependsOn, isGone)
+		service.Links = slices.DeleteFunc(service.Links, refersToExcluded)
+		service.VolumesFrom = slices.DeleteFunc(service.VolumesFrom, refersToExcluded)
 		service.Profiles = nil
 		m.Project.Services[name] = service
 	}
@@ -263,11 +292,13 @@ func (m *Model) exclude() error {
 
 func (m *Model) checkWorkspaceService() error {
 	name := m.Config.Workspace.Service
-	switch _, known := m.Project.Services[name]; {
+	_, known := m.Project.Services[name]
+	switch {
 	case name == "":
 		return nil
 	case !known || name == names.Workspace:
-		return fmt.Errorf("%s: workspace.service: %q is no other service; did you mean %q?", config.FileName, name, config.Nearest(name, m.Project.ServiceNames()))
+		return fmt.Errorf("%s: workspace.service: %q is no other service; did you mean %q?",
+			config.FileName, name, config.Nearest(name, m.Project.ServiceNames()))
 	case m.Config.Workspace.Image != "":
 		return fmt.Errorf("%s: set either workspace.service or workspace.image", config.FileName)
 	}

@@ -15,10 +15,10 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
-// MissingPathFallback says what stands in for a path that the worktree lacks, such as an ignored one.
+// MissingPathFallback says what to use for a path that the worktree lacks, such as an ignored one.
 type MissingPathFallback int
 
-// The stand-ins. The zero MissingPathFallback is a path that is there.
+// The fallbacks. The zero value is for a path that the worktree has.
 const (
 	UseMainCheckout MissingPathFallback = iota + 1 // the main checkout's, read-only
 	UseEmptyFolder                                 // a new folder
@@ -27,25 +27,27 @@ const (
 // MissingPaths looks for the repository's paths that the model needs and the worktree lacks.
 // Before there is a worktree, those are the ignored ones.
 func (m *Model) MissingPaths(ignored func(relative string) bool) map[string]MissingPathFallback {
-	absent := map[string]MissingPathFallback{}
-	_, noWorktree := os.Stat(m.Worktree)
+	fallbacks := map[string]MissingPathFallback{}
+	_, err := os.Stat(m.Worktree)
+	hasWorktree := err == nil
 	mountPoints := m.nestedMountPoints()
 	for relative, writable := range m.neededPaths() {
-		if noWorktree != nil && (relative == "." || !ignored(relative)) {
+		if !hasWorktree && (relative == "." || !ignored(relative)) {
 			continue
 		}
-		standIn := UseEmptyFolder
+		fallback := UseEmptyFolder
 		if main, err := os.Stat(filepath.Join(m.Root, relative)); err == nil && (!writable || !main.IsDir()) {
-			standIn = UseMainCheckout
+			fallback = UseMainCheckout
 		}
-		// A service can close a folder to the user, which is no sign that it is empty.
+		// A service can make a folder unreadable to the user. That does not mean that it is empty.
 		_, err := os.Lstat(m.InWorktree(relative))
 		missing := err != nil && !errors.Is(err, fs.ErrPermission)
-		if missing || standIn == UseMainCheckout && slices.Contains(mountPoints, relative) && m.isPlaceholder(relative) {
-			absent[relative] = standIn
+		mayBePlaceholder := fallback == UseMainCheckout && slices.Contains(mountPoints, relative)
+		if missing || mayBePlaceholder && m.isPlaceholder(relative) {
+			fallbacks[relative] = fallback
 		}
 	}
-	return absent
+	return fallbacks
 }
 
 // neededPaths returns the repository's paths that the model uses, and whether each is there

@@ -15,11 +15,11 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// Source is what a sandbox is made from.
+// Source says where to read a definition.
 type Source struct {
 	Root      string // the main checkout
 	Config    config.Config
-	Templates string // from Unpack
+	Templates string // from TemplatesDir
 	// Snapshot, if set, is a folder with a copy of the definition to read instead.
 	Snapshot string
 }
@@ -54,6 +54,7 @@ type Model struct {
 // Extension is the key under which templates give us instructions.
 const Extension = "x-sandbox"
 
+// ServiceOptions is what a template says about a service under Extension.
 type ServiceOptions struct {
 	Provides    map[string]string `mapstructure:"provides"`     // an add-on's addresses, for the other services
 	AfterAddons bool              `mapstructure:"after_addons"` // start once the add-ons are healthy
@@ -86,6 +87,11 @@ func (m *Model) FromTemplate(service string) bool {
 // WantedPorts returns the ports that the model publishes, each at its first choice.
 func (m *Model) WantedPorts() []names.Port {
 	ports := []names.Port{}
+	add := func(port names.Port) {
+		if !slices.ContainsFunc(ports, port.Same) {
+			ports = append(ports, port)
+		}
+	}
 	for _, name := range m.Project.ServiceNames() {
 		service := m.Project.Services[name]
 		if service.GetScale() > 1 {
@@ -93,26 +99,25 @@ func (m *Model) WantedPorts() []names.Port {
 		}
 		for _, config := range service.Ports {
 			port := PortOf(name, config)
-			if port.NREPL = config.Published == strconv.Itoa(m.NREPLPort); port.NREPL {
+			port.NREPL = config.Published == strconv.Itoa(m.NREPLPort)
+			if port.NREPL {
 				port.Published = m.NREPLPort
 			} else {
 				port.Published = port.Choice(m.Branch, 0)
 				port.Original, _ = strconv.Atoi(config.Published)
 			}
-			if !slices.ContainsFunc(ports, port.Same) {
-				ports = append(ports, port)
-			}
+			add(port)
 		}
 	}
 	for _, target := range m.Config.Workspace.Ports {
 		port := names.Port{Service: names.Workspace, Target: int(target), Protocol: "tcp", Original: int(target)}
-		if port.Published = port.Choice(m.Branch, 0); !slices.ContainsFunc(ports, port.Same) {
-			ports = append(ports, port)
-		}
+		port.Published = port.Choice(m.Branch, 0)
+		add(port)
 	}
 	return ports
 }
 
+// PortOf identifies one of a service's ports. It leaves the host's side unset.
 func PortOf(service string, config types.ServicePortConfig) names.Port {
 	return names.Port{Service: service, Target: int(config.Target), Protocol: cmp.Or(config.Protocol, "tcp")}
 }
@@ -123,6 +128,7 @@ func (m *Model) UsesPortVariables() bool { return len(m.portVariables) > 0 }
 // EgressNetwork holds only the gateway, and is the one with a route out.
 const EgressNetwork = "sandbox-egress"
 
+// Contained reports whether network.allow restricts what the sandbox can connect to.
 func (m *Model) Contained() bool { return m.Config.Network.Allow != nil }
 
 // Networks returns the keys of the networks that each sandbox has its own copy of.
@@ -133,39 +139,47 @@ func (m *Model) Networks() []string {
 	return m.OwnNetworks()
 }
 
-// OwnNetworks are those of Networks that the definition has.
+// OwnNetworks returns those of Networks that the definition declares: all but EgressNetwork.
 func (m *Model) OwnNetworks() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Project.Networks)), func(key string) bool { return !IsOwnNetwork(m.Project.Networks[key]) })
+	keys := slices.Sorted(maps.Keys(m.Project.Networks))
+	return slices.DeleteFunc(keys, func(key string) bool { return !IsOwnNetwork(m.Project.Networks[key]) })
 }
 
+// IsOwnNetwork reports whether each sandbox can have its own copy of a network.
 func IsOwnNetwork(network types.NetworkConfig) bool {
 	return !bool(network.External) && (network.Driver == "" || network.Driver == "bridge")
 }
 
-// ToolImage is for our own small jobs. Nothing of the branch's goes into it.
+// ToolImage returns the image for our own helper containers. Nothing from the branch is built into it.
 func (m *Model) ToolImage() string {
 	return cmp.Or(m.Project.Environment["SANDBOX_NODE_IMAGE"], "node:22.22.0-bookworm-slim")
 }
 
 // Advice says what the user could do to work more easily with their stack.
 func (m *Model) Advice() (lines []string) {
-	var binding []string
+	var withCode []string
 	for _, name := range m.Project.ServiceNames() {
 		service := m.Project.Services[name]
 		if m.FromTemplate(name) || service.Build == nil {
 			continue
 		}
-		if slices.ContainsFunc(service.Volumes, func(mount types.ServiceVolumeConfig) bool {
-			_, inRepository := m.RepositoryPath(mount.Source)
-			return inRepository && mount.Type == types.VolumeTypeBind
-		}) {
-			binding = append(binding, name)
+		if slices.ContainsFunc(service.Volumes, m.bindsRepository) {
+			withCode = append(withCode, name)
 		} else if service.Develop == nil && name != names.Workspace {
-			lines = append(lines, fmt.Sprintf("The code of %s is baked into its image; `docker sandbox restart --build` updates it.", name))
+			lines = append(lines, fmt.Sprintf(
+				"The code of %s is baked into its image; `docker sandbox restart --build` updates it.", name))
 		}
 	}
-	if _, ours := m.Options[names.Workspace]; ours && len(binding) == 1 && m.Config.Workspace.Service == "" && m.Config.Workspace.Image == "" {
-		lines = append(lines, fmt.Sprintf("To work with the tools and settings of %[1]s, add `workspace: {service: %[1]s}` to %s.", binding[0], config.FileName))
+	workspace := m.Config.Workspace
+	if m.FromTemplate(names.Workspace) && len(withCode) == 1 && workspace.Service == "" && workspace.Image == "" {
+		lines = append(lines, fmt.Sprintf(
+			"To work with the tools and settings of %[1]s, add `workspace: {service: %[1]s}` to %s.",
+			withCode[0], config.FileName))
 	}
 	return lines
+}
+
+func (m *Model) bindsRepository(mount types.ServiceVolumeConfig) bool {
+	_, inRepository := m.RepositoryPath(mount.Source)
+	return inRepository && mount.Type == types.VolumeTypeBind
 }

@@ -23,7 +23,7 @@ func InSnapshot(snapshot, path string) string {
 	return filepath.Join(snapshot, strings.TrimPrefix(path, filepath.VolumeName(path)))
 }
 
-// OriginalPath undoes source, for a path that a file of the snapshot refers to.
+// OriginalPath undoes InSnapshot, for a path that a file of the snapshot refers to.
 func (m *Model) OriginalPath(path string) string {
 	if relative, ok := fspath.Below(m.Snapshot, path); ok && m.Snapshot != "" {
 		return filepath.Join(filepath.VolumeName(m.Root)+string(filepath.Separator), relative)
@@ -40,18 +40,22 @@ func (m *Model) RepositoryPath(path string) (string, bool) {
 	return fspath.Below(m.Root, m.OriginalPath(path))
 }
 
+// InWorktree returns where the worktree has a path of the repository.
 func (m *Model) InWorktree(relative string) string {
 	return filepath.Join(m.Worktree, filepath.FromSlash(relative))
 }
 
-// BindSource returns the host's path behind a mount. A volume can be a bind in disguise.
+// BindSource returns the host's path behind a mount, and whether it is a bind. A volume
+// counts as one if its driver's options bind a folder.
 func (m *Model) BindSource(mount types.ServiceVolumeConfig) (string, bool) {
-	if options := m.Project.Volumes[mount.Source].DriverOpts; mount.Type == types.VolumeTypeVolume && strings.Contains(options["o"], "bind") {
+	options := m.Project.Volumes[mount.Source].DriverOpts
+	if mount.Type == types.VolumeTypeVolume && strings.Contains(options["o"], "bind") {
 		return fspath.Absolute(m.Root, m.OriginalPath(options["device"])), true
 	}
 	return m.OriginalPath(mount.Source), mount.Type == types.VolumeTypeBind
 }
 
+// MountedFiles returns the files behind a project's secrets and configs.
 func MountedFiles(project *types.Project) (files []string) {
 	for _, secret := range project.Secrets {
 		files = append(files, secret.File)

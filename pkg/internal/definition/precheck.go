@@ -90,7 +90,8 @@ func (p *precheck) refuse(file string, err error) error {
 func (p *precheck) project(files []string, in scope) error {
 	for _, file := range files {
 		if slices.Contains(in.includers, file) {
-			return p.refuse(file, fmt.Errorf("it includes itself, through %s; remove that `include`", filepath.Base(in.includers[len(in.includers)-1])))
+			includer := filepath.Base(in.includers[len(in.includers)-1])
+			return p.refuse(file, fmt.Errorf("it includes itself, through %s; remove that `include`", includer))
 		}
 		documents, err := p.read(file)
 		if err != nil {
@@ -113,8 +114,10 @@ func (p *precheck) project(files []string, in scope) error {
 }
 
 func (p *precheck) read(file string) ([]composeReferences, error) {
-	if p.count++; p.count > maxFiles {
-		return nil, p.refuse(file, fmt.Errorf("counting each `include` and `extends`, the project is past the limit of %d files; use fewer", maxFiles))
+	p.count++
+	if p.count > maxFiles {
+		return nil, p.refuse(file, fmt.Errorf(
+			"counting each `include` and `extends`, the project is past the limit of %d files; use fewer", maxFiles))
 	}
 	content, err := readBounded(file)
 	if err != nil {
@@ -265,8 +268,10 @@ func checkExpansion(content []byte) error {
 		}
 		added := lengths[string(content[match[4]:match[5]])]
 		length += added
-		if total += added; total > maxFileSize {
-			return fmt.Errorf("line %d: with its variables expanded, the file is past the limit of %d MB; use fewer variables in its values",
+		total += added
+		if total > maxFileSize {
+			return fmt.Errorf("line %d: with its variables expanded, the file is past the limit of %d MB; "+
+				"use fewer variables in its values",
 				bytes.Count(content[:position], []byte("\n"))+1, maxFileSize>>20)
 		}
 	}

@@ -23,28 +23,25 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 )
 
-var (
-	developmentFile = regexp.MustCompile(`^(docker-)?compose[.-](dev|development|local)\.ya?ml$`)
-	// devcontainer.json may have comments, so its one key is found by pattern.
-	devcontainerFiles = regexp.MustCompile(`(?m)^[^/\n]*"dockerComposeFile"\s*:\s*("[^"]*"|\[[^\]]*\])`)
-	quotedFile        = regexp.MustCompile(`(?m)^\s*//.*$|"([^"]+)"`)
-)
+var developmentFile = regexp.MustCompile(`^(docker-)?compose[.-](dev|development|local)\.ya?ml$`)
 
 // Stacks returns each set of Compose files that could be the repository's
 // development stack, relative to root. COMPOSE_FILE leaves nothing to choose.
 func Stacks(root string) (stacks [][]string) {
-	reader := &fileCollector{root: root, files: Files{}, variables: types.NewMapping(os.Environ())}
-	if reader.readDotEnv(root); reader.variables[consts.ComposeFilePath] != "" {
+	reader := newFileCollector(root, "")
+	reader.readDotEnv(root)
+	if reader.variables[consts.ComposeFilePath] != "" {
 		return nil
+	}
+	add := func(stack []string) {
+		isSame := func(known []string) bool { return slices.Equal(known, stack) }
+		if len(stack) > 0 && !slices.ContainsFunc(stacks, isSame) {
+			stacks = append(stacks, stack)
+		}
 	}
 	var usual []string
 	for _, file := range composeFiles(root, config.Config{}, nil, existsAsFile) {
 		usual = append(usual, filepath.Base(file))
-	}
-	add := func(stack []string) {
-		if len(stack) > 0 && !slices.ContainsFunc(stacks, func(known []string) bool { return slices.Equal(known, stack) }) {
-			stacks = append(stacks, stack)
-		}
 	}
 	add(usual)
 	entries, _ := fs.ReadDir(os.DirFS(root), ".")
@@ -58,14 +55,10 @@ func Stacks(root string) (stacks [][]string) {
 			add([]string{usual[0], entry.Name()})
 		}
 	}
-	for _, file := range []string{".devcontainer/devcontainer.json", ".devcontainer.json"} {
+	for _, file := range devcontainerFiles {
 		var stack []string
-		if key := devcontainerFiles.FindSubmatch(reader.read(filepath.Join(root, file))); key != nil {
-			for _, match := range quotedFile.FindAllSubmatch(key[1], -1) {
-				if len(match[1]) > 0 {
-					stack = append(stack, path.Join(path.Dir(file), string(match[1])))
-				}
-			}
+		for _, name := range devcontainerStack(reader.read(filepath.Join(root, file))) {
+			stack = append(stack, path.Join(path.Dir(file), name))
 		}
 		add(stack)
 	}
@@ -96,12 +89,12 @@ func composeFiles(root string, cfg config.Config, variables types.Mapping, exist
 	} else if list := variables[consts.ComposeFilePath]; list != "" {
 		files = strings.Split(list, cmp.Or(variables[consts.ComposePathSeparator], string(os.PathListSeparator)))
 	} else {
-		for _, names := range [][]string{cli.DefaultFileNames, cli.DefaultOverrideFileNames} {
-			at := slices.IndexFunc(names, func(name string) bool { return exists(filepath.Join(root, name)) })
+		for _, candidates := range [][]string{cli.DefaultFileNames, cli.DefaultOverrideFileNames} {
+			at := slices.IndexFunc(candidates, func(name string) bool { return exists(filepath.Join(root, name)) })
 			if at < 0 {
 				break
 			}
-			files = append(files, names[at])
+			files = append(files, candidates[at])
 		}
 	}
 	for i, file := range files {
@@ -120,7 +113,8 @@ func (m *Model) OwnStack(ctx context.Context) (*types.Project, error) {
 // loadStack reads the user's own Compose files. It returns nil if there are none.
 func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 	root, variables := m.snapshotPath(m.Root), m.variables()
-	withDotEnv, check := variables.Clone(), &precheck{root: root}
+	withDotEnv := variables.Clone()
+	check := &precheck{root: root}
 	if file := filepath.Join(root, ".env"); isFile(file) && check.envFiles(file) == nil {
 		// A .env that is not meant for Compose matters only if there is a stack.
 		values, _ := dotenv.GetEnvFromFile(variables, []string{file})
@@ -132,11 +126,13 @@ func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 	}
 	for _, file := range files {
 		name, _ := fspath.Below(root, file)
-		if m.Adopted = append(m.Adopted, name); !existsAsFile(file) {
+		m.Adopted = append(m.Adopted, name)
+		if !existsAsFile(file) {
 			return nil, fmt.Errorf("the Compose file %s does not exist; correct `compose` in %s", name, config.FileName)
 		}
 	}
-	dir, envFiles := filepath.Dir(files[0]), dotEnvFiles(root, files[0], isFile)
+	dir := filepath.Dir(files[0])
+	envFiles := dotEnvFiles(root, files[0], isFile)
 	if err := check.envFiles(envFiles...); err != nil {
 		return nil, err
 	}
@@ -151,7 +147,8 @@ func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 		stack, err = options.LoadProject(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; correct it, or choose other files with `compose` in %s", strings.Join(m.Adopted, ", "), err, config.FileName)
+		return nil, fmt.Errorf("%s: %w; correct it, or choose other files with `compose` in %s",
+			strings.Join(m.Adopted, ", "), err, config.FileName)
 	}
 	return stack, nil
 }
@@ -166,15 +163,20 @@ func dotEnvFiles(root, first string, exists func(string) bool) []string {
 func (m *Model) adopt(stack *types.Project) error {
 	for name := range stack.Services {
 		if slices.Contains(m.Addons, name) {
-			return fmt.Errorf("%s has a service %q, and so does the add-on; remove it from `addons` in %s", m.Adopted[0], name, config.FileName)
+			return fmt.Errorf("%s has a service %q, and so does the add-on; remove it from `addons` in %s",
+				m.Adopted[0], name, config.FileName)
 		}
 		delete(m.SharedImages, name)
 		delete(m.Options, name)
 	}
 	p := m.Project
 	p.Environment, p.DisabledServices = stack.Environment, stack.DisabledServices
-	p.Secrets, p.Configs, p.Models = union(p.Secrets, stack.Secrets), union(p.Configs, stack.Configs), stack.Models
-	p.Services, p.Networks, p.Volumes = union(p.Services, stack.Services), union(p.Networks, stack.Networks), union(p.Volumes, stack.Volumes)
+	p.Models = stack.Models
+	p.Secrets = union(p.Secrets, stack.Secrets)
+	p.Configs = union(p.Configs, stack.Configs)
+	p.Services = union(p.Services, stack.Services)
+	p.Networks = union(p.Networks, stack.Networks)
+	p.Volumes = union(p.Volumes, stack.Volumes)
 	return nil
 }
 

@@ -19,7 +19,7 @@ import (
 
 const templateFile = "compose.yaml"
 
-// markers are the files that give a toolchain away. Node comes last, as projects
+// markers are the files that identify a toolchain. Node comes last, as projects
 // in other languages often have a package.json for their front end or tools.
 var markers = []struct {
 	template string
@@ -52,11 +52,11 @@ func Templates() []string { return embeddedNames("", "/"+templateFile) }
 func Addons() []string { return embeddedNames("addons/", ".yaml") }
 
 func embeddedNames(prefix, suffix string) []string {
-	names, _ := fs.Glob(templates.FS, prefix+"*"+suffix)
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix)
+	found, _ := fs.Glob(templates.FS, prefix+"*"+suffix)
+	for i, name := range found {
+		found[i] = strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix)
 	}
-	return names
+	return found
 }
 
 // templateDir returns the folder of a built-in template or of the user's own.
@@ -65,14 +65,16 @@ func templateDir(name, root, builtIn string) (string, error) {
 		return filepath.Join(builtIn, name), nil
 	}
 	if !strings.ContainsAny(name, `/\`) {
-		return "", fmt.Errorf("%s: unknown template %q; use %s, or a folder such as ./sandbox", config.FileName, name, strings.Join(Templates(), ", "))
+		return "", fmt.Errorf("%s: unknown template %q; use %s, or a folder such as ./sandbox",
+			config.FileName, name, strings.Join(Templates(), ", "))
 	}
 	dir := filepath.FromSlash(name)
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(root, dir)
 	}
 	if _, err := os.Stat(filepath.Join(dir, templateFile)); err != nil {
-		return "", fmt.Errorf("%s: template %q has no %s; create it, or choose another template", config.FileName, name, templateFile)
+		return "", fmt.Errorf("%s: template %q has no %s; create it, or choose another template",
+			config.FileName, name, templateFile)
 	}
 	return dir, nil
 }
@@ -116,6 +118,7 @@ func Unpack(cacheDir string) (string, error) {
 	return dir, nil
 }
 
+// DigestTree hashes the names and contents of a tree's regular files.
 func DigestTree(tree fs.FS) (string, error) {
 	var parts []string
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -36,7 +36,13 @@ func (m *Model) Watches() (watches []Watch) {
 		for _, rule := range develop.Watch {
 			if path, ok := m.RepositoryPath(rule.Path); ok {
 				watches = append(watches, Watch{
-					Service: name, Path: path, Action: rule.Action, Target: rule.Target, Include: rule.Include, Ignore: rule.Ignore, Command: rule.Exec.Command,
+					Service: name,
+					Path:    path,
+					Action:  rule.Action,
+					Target:  rule.Target,
+					Include: rule.Include,
+					Ignore:  rule.Ignore,
+					Command: rule.Exec.Command,
 				})
 			}
 		}

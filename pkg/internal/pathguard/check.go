@@ -19,7 +19,8 @@ func Check(p *types.Project, worktree string) error {
 	check := func(what string, paths ...string) error {
 		for _, path := range paths {
 			if relative, ok := fspath.Below(worktree, path); ok && leavesThroughLink(worktree, path) {
-				return fmt.Errorf("%s %q, which leaves the worktree through a symbolic link; replace the link with a file or folder", what, relative)
+				return fmt.Errorf("%s %q, which leaves the worktree through a symbolic link; "+
+					"replace the link with a file or folder", what, relative)
 			}
 		}
 		return nil
@@ -35,7 +36,8 @@ func Check(p *types.Project, worktree string) error {
 			}
 		}
 		if build := service.Build; build != nil {
-			paths := append(slices.Sorted(maps.Values(build.AdditionalContexts)), build.Context, fspath.Absolute(build.Context, build.Dockerfile))
+			paths := slices.Sorted(maps.Values(build.AdditionalContexts))
+			paths = append(paths, build.Context, fspath.Absolute(build.Context, build.Dockerfile))
 			if err := check(fmt.Sprintf("service %q builds from", name), paths...); err != nil {
 				return err
 			}
@@ -44,13 +46,18 @@ func Check(p *types.Project, worktree string) error {
 	return check("a secret or config is the file", project.FilesInWorktree(p, worktree)...)
 }
 
-// A link to the worktree itself counts, as it would be mounted with its .git uncovered.
+// leavesThroughLink resolves the longest part of path that exists. A link to the worktree
+// itself counts as leaving, as the worktree would be mounted with its .git uncovered.
 func leavesThroughLink(worktree, path string) bool {
 	for ; path != worktree; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
-			target, err := filepath.EvalSymlinks(path)
-			return err != nil || !fspath.Within(worktree, target) || target == worktree || fspath.Within(filepath.Join(worktree, ".git"), target)
+		if _, err := os.Lstat(path); err != nil {
+			continue
 		}
+		target, err := filepath.EvalSymlinks(path)
+		if err != nil || !fspath.Within(worktree, target) {
+			return true
+		}
+		return target == worktree || fspath.Within(filepath.Join(worktree, ".git"), target)
 	}
 	return false
 }

@@ -32,7 +32,8 @@ type ContextCopier struct {
 // Copy points build at copies of its contexts and its Dockerfile.
 func (c *ContextCopier) Copy(build *types.BuildConfig) (err error) {
 	ignoreFiles := dockerignore.Files(build)
-	if dockerfile := fspath.Absolute(build.Context, build.Dockerfile); build.DockerfileInline == "" && fspath.Within(c.Worktree.Name(), dockerfile) {
+	dockerfile := fspath.Absolute(build.Context, build.Dockerfile)
+	if build.DockerfileInline == "" && fspath.Within(c.Worktree.Name(), dockerfile) {
 		if build.Dockerfile, err = c.copyDockerfile(dockerfile); err != nil {
 			return err
 		}
@@ -41,7 +42,8 @@ func (c *ContextCopier) Copy(build *types.BuildConfig) (err error) {
 		return err
 	}
 	for name, context := range build.AdditionalContexts {
-		if build.AdditionalContexts[name], err = c.copyContext(context, filepath.Join(context, ".dockerignore")); err != nil {
+		build.AdditionalContexts[name], err = c.copyContext(context, filepath.Join(context, ".dockerignore"))
+		if err != nil {
 			return err
 		}
 	}
@@ -131,8 +133,10 @@ func (c *ContextCopier) read(name string, to io.Writer) error {
 	if err != nil || !info.Mode().IsRegular() {
 		return cmp.Or(err, fmt.Errorf("%q is not a regular file", name))
 	}
-	if c.copied += info.Size(); c.copied > maxContext {
-		return fmt.Errorf("the build context is past the limit of %d GB; add to .dockerignore, or run `docker sandbox restart --build` on the host", maxContext>>30)
+	c.copied += info.Size()
+	if c.copied > maxContext {
+		return fmt.Errorf("the build context is past the limit of %d GB; add to .dockerignore, "+
+			"or run `docker sandbox restart --build` on the host", maxContext>>30)
 	}
 	_, err = io.Copy(to, io.LimitReader(file, info.Size()))
 	return err

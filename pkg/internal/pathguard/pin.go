@@ -60,7 +60,8 @@ func (p *Pinner) pinBind(project *types.Project, service string, mount *types.Se
 	}
 	info, err := p.Worktree.Stat(folder)
 	if err != nil {
-		return fmt.Errorf("it binds %q, which is gone or leaves the worktree through a symbolic link; put a file or folder there", folder)
+		return fmt.Errorf("it binds %q, which is gone or leaves the worktree through a symbolic link; "+
+			"put a file or folder there", folder)
 	} else if !info.IsDir() {
 		mount.Source, err = p.pinFile(mount.Source)
 		return err
@@ -70,12 +71,20 @@ func (p *Pinner) pinBind(project *types.Project, service string, mount *types.Se
 		project.Volumes = types.Volumes{}
 	}
 	project.Volumes[key] = types.VolumeConfig{Name: project.Name + "_" + key, External: true}
-	*mount = types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Source: key, Target: mount.Target, ReadOnly: mount.ReadOnly, Volume: &types.ServiceVolumeVolume{NoCopy: true}}
-	p.Folders, p.Pinned = append(p.Folders, PinnedFolder{Volume: project.Volumes[key].Name, Folder: folder}), true
+	*mount = types.ServiceVolumeConfig{
+		Type:     types.VolumeTypeVolume,
+		Source:   key,
+		Target:   mount.Target,
+		ReadOnly: mount.ReadOnly,
+		Volume:   &types.ServiceVolumeVolume{NoCopy: true},
+	}
+	p.Folders = append(p.Folders, PinnedFolder{Volume: project.Volumes[key].Name, Folder: folder})
+	p.Pinned = true
 	return nil
 }
 
-// pinFile links first and checks afterwards, when the answer can no longer change.
+// pinFile returns a hard link to the file at path. It checks the link after making it,
+// since by then the sandbox can no longer change which file that is.
 func (p *Pinner) pinFile(path string) (string, error) {
 	name, inside := fspath.Below(p.Worktree.Name(), path)
 	if !inside || path == "" {
@@ -94,9 +103,9 @@ func (p *Pinner) pinFile(path string) (string, error) {
 		return "", fmt.Errorf("%q cannot be held in place; run `docker sandbox restart` on the host: %w", name, err)
 	}
 	linked, _ := os.Lstat(link)
-	meant, _ := p.Worktree.Stat(name)
+	original, _ := p.Worktree.Stat(name)
 	gitLink, _ := p.Worktree.Lstat(".git")
-	if !os.SameFile(linked, meant) || os.SameFile(linked, gitLink) {
+	if !os.SameFile(linked, original) || os.SameFile(linked, gitLink) {
 		_ = os.Remove(link)
 		return "", fmt.Errorf("%q has changed, or leaves the worktree through a symbolic link; try again", name)
 	}

@@ -33,14 +33,16 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 			volumes = append(volumes, volume)
 			continue
 		}
-		if volume.Type != types.VolumeTypeBind {
-			volume = types.ServiceVolumeConfig{Type: types.VolumeTypeBind, Target: volume.Target, ReadOnly: volume.ReadOnly, Bind: &types.ServiceVolumeBind{CreateHostPath: true}}
+		if volume.Type != types.VolumeTypeBind { // a volume whose driver binds the folder
+			volume = bind("", volume.Target, volume.ReadOnly)
+			volume.Bind = &types.ServiceVolumeBind{CreateHostPath: true}
 		}
 		mounts, err := g.codeMounts(service.Name, volume, folder)
 		if err != nil {
 			return err
 		}
-		volumes, hasRoot = append(volumes, mounts...), hasRoot || folder == "."
+		volumes = append(volumes, mounts...)
+		hasRoot = hasRoot || folder == "."
 	}
 	if hasRoot && g.Mode == config.Mount {
 		repository := g.ownVolume(names.GitVolume, names.PrivateGitDir)
@@ -54,31 +56,37 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 	return nil
 }
 
-func (g *generator) codeMounts(service string, volume types.ServiceVolumeConfig, folder string) ([]types.ServiceVolumeConfig, error) {
+// codeMounts returns the mounts that replace a service's bind of one of the repository's folders.
+func (g *generator) codeMounts(
+	service string, volume types.ServiceVolumeConfig, folder string,
+) ([]types.ServiceVolumeConfig, error) {
 	switch {
 	case strings.EqualFold(strings.Split(folder, "/")[0], ".git"):
 		return nil, nil // the host's repository is never mounted
 	case g.MissingPaths[folder] == definition.UseMainCheckout:
 		return []types.ServiceVolumeConfig{bind(filepath.Join(g.model.Root, folder), volume.Target, true)}, nil
 	case g.MissingPaths[folder] == definition.UseEmptyFolder && g.Mode == config.Copy:
-		return []types.ServiceVolumeConfig{{Type: types.VolumeTypeVolume, Source: g.declareVolume("folder", folder), Target: volume.Target}}, nil
-	}
-	if g.Mode == config.Copy {
+		key := g.declareVolume(names.FolderVolume(folder))
+		return []types.ServiceVolumeConfig{{Type: types.VolumeTypeVolume, Source: key, Target: volume.Target}}, nil
+	case g.Mode == config.Copy:
 		code := g.ownVolume(names.CodeVolume, volume.Target)
 		code.ReadOnly = volume.ReadOnly
 		if folder != "." {
 			if !g.Subpaths {
-				return nil, fmt.Errorf("it binds %q, and copy mode needs Docker Engine 26 or later to mount part of the repository; upgrade the engine, or bind the whole repository", folder)
+				return nil, fmt.Errorf("it binds %q, and copy mode needs Docker Engine 26 or later to mount "+
+					"part of the repository; upgrade the engine, or bind the whole repository", folder)
 			}
 			code.Volume.Subpath = folder
 		}
 		return []types.ServiceVolumeConfig{code}, nil
-	}
-	if folder != "." {
+	case folder != ".":
 		volume.Source = g.model.InWorktree(folder)
 		return []types.ServiceVolumeConfig{volume}, nil
 	}
-	mounts := []types.ServiceVolumeConfig{bind(g.model.Worktree, volume.Target, volume.ReadOnly), bind(g.GitLink, path.Join(volume.Target, ".git"), true)}
+	mounts := []types.ServiceVolumeConfig{
+		bind(g.model.Worktree, volume.Target, volume.ReadOnly),
+		bind(g.GitLink, path.Join(volume.Target, ".git"), true),
+	}
 	if slices.ContainsFunc(g.Ports, func(port names.Port) bool { return port.NREPL && port.Service == service }) {
 		mounts = append(mounts, bind(g.PortDecoy, path.Join(volume.Target, names.PortFile), false))
 	}

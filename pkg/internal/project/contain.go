@@ -18,7 +18,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// contain leaves the services no way out but the gateway.
+// contain makes the gateway the only route out of the sandbox.
 func (g *generator) contain() error {
 	if err := g.model.CheckContainable(); err != nil {
 		return err
@@ -33,7 +33,7 @@ func (g *generator) contain() error {
 	relays, ports := g.takePorts()
 	hostNames := g.insideNames()
 	for name, service := range g.out.Services {
-		// Packets made by hand would get to the host without a route.
+		// A raw socket could send packets to the host without a route.
 		if !slices.Contains(service.CapDrop, "ALL") && !slices.Contains(service.CapDrop, "NET_RAW") {
 			service.CapDrop = append(service.CapDrop, "NET_RAW")
 		}
@@ -55,9 +55,11 @@ func (g *generator) takePorts() (relays []gateway.Relay, ports []types.ServicePo
 	for _, name := range g.out.ServiceNames() {
 		service := g.out.Services[name]
 		for _, port := range service.Ports {
-			relay := gateway.Relay{Listen: firstRelay + len(relays), Service: name, Target: int(port.Target), Protocol: port.Protocol}
-			port.Target = uint32(relay.Listen)
-			relays, ports = append(relays, relay), append(ports, port)
+			listen := firstRelay + len(relays)
+			relay := gateway.Relay{Listen: listen, Service: name, Target: int(port.Target), Protocol: port.Protocol}
+			relays = append(relays, relay)
+			port.Target = uint32(listen)
+			ports = append(ports, port)
 		}
 		service.Ports = nil
 		g.out.Services[name] = service
@@ -70,7 +72,8 @@ func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports
 	policy.Sandboxes, _ = netip.ParsePrefix(string(g.model.Config.Network.Subnets))
 	networks := map[string]*types.ServiceNetworkConfig{definition.EgressNetwork: {Priority: 1}}
 	for _, key := range g.model.OwnNetworks() {
-		networks[key], policy.Inside = nil, append(policy.Inside, g.Subnets[key])
+		networks[key] = nil
+		policy.Inside = append(policy.Inside, g.Subnets[key])
 	}
 	hosts := types.HostsList{}
 	for _, name := range g.out.ServiceNames() {
@@ -84,50 +87,87 @@ func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports
 	if err != nil {
 		return err
 	}
+	image, build, err := g.gatewayImage()
+	if err != nil {
+		return err
+	}
+	g.out.Networks[definition.EgressNetwork] = types.NetworkConfig{
+		Name:   g.resourceName(definition.EgressNetwork),
+		Labels: types.Labels{names.LabelID: g.model.ID},
+		Ipam:   types.IPAMConfig{Config: []*types.IPAMPool{{Subnet: g.Subnets[definition.EgressNetwork].String()}}},
+	}
+	g.out.Services[gateway.Service] = types.ServiceConfig{
+		Name:        gateway.Service,
+		Image:       image,
+		Build:       build,
+		Environment: types.NewMappingWithEquals(environment),
+		Networks:    networks,
+		Ports:       ports,
+		ExtraHosts:  hosts,
+		Sysctls:     types.Mapping{"net.ipv4.ip_forward": "0"}, // or it would route for the others
+		CapDrop:     []string{"ALL"},
+		SecurityOpt: []string{noNewPrivileges},
+		PidsLimit:   512,
+		ReadOnly:    true,
+		Tmpfs:       types.StringList{"/tmp:mode=1777"},
+		Init:        new(true),
+		StopSignal:  "SIGKILL",
+		Logging: &types.LoggingConfig{
+			Driver:  "json-file",
+			Options: types.Options{"max-size": "5m", "max-file": "2"},
+		},
+		Labels: types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch},
+	}
+	return nil
+}
+
+// gatewayImage tags the gateway's build by its content, so that all sandboxes share it.
+func (g *generator) gatewayImage() (string, *types.BuildConfig, error) {
 	context, _ := fs.Sub(templates.FS, "gateway")
 	content, err := definition.DigestTree(context)
-	build := &types.BuildConfig{Context: filepath.Join(g.model.Templates, "gateway"), Dockerfile: "Dockerfile", Labels: types.Labels{names.LabelGlobal: "true"}}
+	if err != nil {
+		return "", nil, err
+	}
+	build := &types.BuildConfig{
+		Context:    filepath.Join(g.model.Templates, "gateway"),
+		Dockerfile: "Dockerfile",
+		Labels:     types.Labels{names.LabelGlobal: "true"},
+	}
 	base := g.model.Project.Environment["SANDBOX_DEBIAN_IMAGE"]
 	if base != "" {
 		build.Args = types.MappingWithEquals{"DEBIAN_IMAGE": &base}
 	}
-	g.out.Networks[definition.EgressNetwork] = types.NetworkConfig{
-		Name: g.model.Name + "_" + definition.EgressNetwork, Labels: types.Labels{names.LabelID: g.model.ID},
-		Ipam: types.IPAMConfig{Config: []*types.IPAMPool{{Subnet: g.Subnets[definition.EgressNetwork].String()}}},
-	}
-	g.out.Services[gateway.Service] = types.ServiceConfig{
-		Name: gateway.Service, Image: "docker-sandbox/gateway:" + names.Digest(content, base)[:12], Build: build,
-		Environment: types.NewMappingWithEquals(environment), Networks: networks, Ports: ports, ExtraHosts: hosts,
-		Sysctls: types.Mapping{"net.ipv4.ip_forward": "0"}, // or it would route for the others
-		CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges}, PidsLimit: 512,
-		ReadOnly: true, Tmpfs: types.StringList{"/tmp:mode=1777"}, Init: new(true), StopSignal: "SIGKILL",
-		Logging: &types.LoggingConfig{Driver: "json-file", Options: types.Options{"max-size": "5m", "max-file": "2"}},
-		Labels:  types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch},
-	}
-	return err
+	return "docker-sandbox/gateway:" + names.Digest(content, base)[:12], build, nil
 }
 
-// insideNames lists all that the services call each other.
-func (g *generator) insideNames() (names []string) {
+// insideNames lists every name and fixed address by which the services reach each other.
+func (g *generator) insideNames() (all []string) {
 	for name, service := range g.out.Services {
-		names = append(names, name, service.Hostname)
+		all = append(all, name, service.Hostname)
 		for _, network := range service.Networks {
 			if network != nil {
-				names = append(append(names, network.Ipv4Address), network.Aliases...)
+				all = append(all, network.Ipv4Address)
+				all = append(all, network.Aliases...)
 			}
 		}
 		for _, link := range service.Links {
 			_, alias, _ := strings.Cut(link, ":")
-			names = append(names, alias)
+			all = append(all, alias)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return name == "" }))))
+	all = slices.DeleteFunc(all, func(name string) bool { return name == "" })
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // leadsInside reports whether an entry of extra_hosts names the container itself or another service.
 func (g *generator) leadsInside(addresses []string) bool {
 	address, err := netip.ParseAddr(strings.Join(addresses, ""))
-	return err == nil && (address.IsLoopback() || slices.ContainsFunc(g.model.OwnNetworks(), func(key string) bool { return g.Subnets[key].Contains(address) }))
+	if err != nil {
+		return false
+	}
+	holdsAddress := func(network string) bool { return g.Subnets[network].Contains(address) }
+	return address.IsLoopback() || slices.ContainsFunc(g.model.OwnNetworks(), holdsAddress)
 }
 
 // useProxy points a service at the gateway for all but the inside names.
@@ -135,7 +175,8 @@ func (g *generator) useProxy(service *types.ServiceConfig, inside []string) {
 	direct := []string{"localhost", names.Loopback, "0.0.0.0", "::1", gateway.Service}
 	for _, name := range inside {
 		// Entries match as suffixes, so a service named app would take all of .app off the proxy.
-		if !slices.ContainsFunc(*g.model.Config.Network.Allow, func(host config.Host) bool { return strings.HasSuffix(host.Name, "."+name) }) {
+		endsInName := func(host config.Host) bool { return strings.HasSuffix(host.Name, "."+name) }
+		if !slices.ContainsFunc(*g.model.Config.Network.Allow, endsInName) {
 			direct = append(direct, name)
 		}
 	}
@@ -154,7 +195,8 @@ func (g *generator) useProxy(service *types.ServiceConfig, inside []string) {
 	}
 	slices.Sort(direct)
 	proxy := fmt.Sprintf("http://%s:%d", gateway.Service, gateway.ProxyPort)
-	for upper, value := range map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": strings.Join(direct, ",")} {
+	variables := map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": strings.Join(direct, ",")}
+	for upper, value := range variables {
 		for _, name := range []string{upper, strings.ToLower(upper)} {
 			if own := service.Environment[name]; own == nil || *own != "" || upper == "NO_PROXY" {
 				service.Environment[name] = &value

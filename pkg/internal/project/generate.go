@@ -21,7 +21,7 @@ import (
 type Placement struct {
 	Mode           config.Mode
 	User           names.User
-	DisableSELinux bool // see Access
+	DisableSELinux bool // see engine.Access
 	Ports          []names.Port
 	Subnets        map[string]netip.Prefix                   // by network
 	MissingPaths   map[string]definition.MissingPathFallback // from Model.MissingPaths
@@ -40,15 +40,19 @@ type Placement struct {
 	// The host's files for mount mode.
 	GitLink    string   // covers the worktree's .git
 	PortDecoy  string   // covers .nrepl-port, which nREPL overwrites and deletes
-	ObjectDirs []string // lent to the private repository
+	ObjectDirs []string // the private repository borrows their objects
 }
 
+// generator edits a copy of the model's project, one step at a time.
 type generator struct {
-	model *definition.Model
 	Placement
+	model     *definition.Model
 	out       *types.Project
-	addresses map[string]string // where fixed ones have moved
+	addresses map[string]string // the new address for each fixed one that has moved
 }
+
+// resourceName returns the engine's name for one of the sandbox's own volumes or networks.
+func (g *generator) resourceName(key string) string { return g.model.Name + "_" + key }
 
 // Generate returns the sandbox's Compose project. It reads no file, and leaves its arguments as they are.
 func Generate(model *definition.Model, placement Placement) (*types.Project, error) {
@@ -61,14 +65,14 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 	}
 	g := &generator{model: model, Placement: placement, out: out}
 	out.Extensions = nil
-	if err := g.volumes(); err != nil {
+	if err := g.renameVolumes(); err != nil {
 		return nil, err
 	}
-	g.networks()
+	g.moveNetworks()
 	g.filesFromBranch()
 	for _, name := range out.ServiceNames() {
 		service := out.Services[name]
-		if err := g.service(&service); err != nil {
+		if err := g.adaptService(&service); err != nil {
 			return nil, fmt.Errorf("service %q: %w", name, err)
 		}
 		out.Services[name] = service
@@ -88,10 +92,10 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 	return out.WithoutUnnecessaryResources(), nil
 }
 
-func (g *generator) service(service *types.ServiceConfig) error {
+func (g *generator) adaptService(service *types.ServiceConfig) error {
 	delete(service.Extensions, definition.Extension)
 	service.Labels = service.Labels.Add(names.LabelID, g.model.ID).Add(names.LabelBranch, g.model.Branch)
-	g.environment(service)
+	g.addEnvironment(service)
 	g.rewriteURLs(service)
 	g.publish(service)
 	if image, shared := g.model.SharedImages[service.Name]; shared {
@@ -112,16 +116,16 @@ func (g *generator) service(service *types.ServiceConfig) error {
 			dependOn(service, addon, types.ServiceConditionHealthy)
 		}
 	}
-	if like := g.model.Config.Workspace.Service; like == service.Name {
+	if parent := g.model.Config.Workspace.Service; parent == service.Name {
 		// Two containers that fill one new volume at the same moment get in each other's way.
 		dependOn(service, names.Workspace, types.ServiceConditionStarted)
-	} else if like != "" && service.Name == names.Workspace {
+	} else if parent != "" && service.Name == names.Workspace {
 		if err := g.inheritService(service); err != nil {
 			return err
 		}
 	}
 	if service.Name == names.Workspace {
-		g.workspace(service)
+		g.configureWorkspace(service)
 	}
 	if err := g.mountCode(service); err != nil {
 		return err
@@ -131,9 +135,9 @@ func (g *generator) service(service *types.ServiceConfig) error {
 	if g.NoStartInterval {
 		dropStartInterval(service.HealthCheck)
 	}
-	service.Develop = nil // we watch, from Model.Watches
+	service.Develop = nil // we run these rules ourselves, from Model.Watches
 	g.followAddresses(service)
-	if g.DisableSELinux && slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Type == types.VolumeTypeBind }) {
+	if g.DisableSELinux && slices.ContainsFunc(service.Volumes, isBind) {
 		service.SecurityOpt = append(service.SecurityOpt, "label=disable")
 	}
 	return nil
@@ -147,14 +151,14 @@ func dependOn(service *types.ServiceConfig, other, condition string) {
 	service.DependsOn[other] = types.ServiceDependency{Condition: condition, Required: true}
 }
 
-func (g *generator) environment(service *types.ServiceConfig) {
+func (g *generator) addEnvironment(service *types.ServiceConfig) {
 	defaults := types.Mapping{"ENVIRON_NAME": "sandbox"}
 	if !slices.Contains(g.model.Addons, service.Name) {
 		for _, addon := range g.model.Addons {
 			maps.Copy(defaults, g.model.Options[addon].Provides)
 		}
 	}
-	// Variables that a service's env_file sets are not ours to give defaults for.
+	// A default under `environment` would override what the service's env_file sets.
 	maps.DeleteFunc(defaults, func(name, _ string) bool { return g.Environment[service.Name][name] != nil })
 	service.Environment = defaults.ToMappingWithEquals().OverrideBy(service.Environment)
 	service.Environment["FEATURE_NAME"] = &g.model.Branch
@@ -163,8 +167,12 @@ func (g *generator) environment(service *types.ServiceConfig) {
 // Plain returns the minimal template's project, for work that needs a workspace's
 // image and no sandbox.
 func Plain(ctx context.Context, templates string, variables map[string]string) (*types.Project, error) {
-	model, err := definition.Load(ctx, definition.Source{Root: templates, Templates: templates, Config: config.Config{Template: "minimal", Compose: &config.List{}, Variables: variables}},
-		definition.Identity{Name: "docker-sandbox", Worktree: templates})
+	source := definition.Source{
+		Root:      templates,
+		Templates: templates,
+		Config:    config.Config{Template: "minimal", Compose: &config.List{}, Variables: variables},
+	}
+	model, err := definition.Load(ctx, source, definition.Identity{Name: "docker-sandbox", Worktree: templates})
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,7 @@ func (g *generator) renameContainer(service *types.ServiceConfig) {
 	}
 	service.ContainerName = ""
 
+	// A reference to a container by its old name becomes a reference to its service.
 	follow := func(reference string) string {
 		own := g.model.OwnReference(reference)
 		if own != reference {
@@ -48,7 +49,9 @@ func (g *generator) renameContainer(service *types.ServiceConfig) {
 		}
 		return own
 	}
-	service.NetworkMode, service.Pid, service.Ipc = follow(service.NetworkMode), follow(service.Pid), follow(service.Ipc)
+	service.NetworkMode = follow(service.NetworkMode)
+	service.Pid = follow(service.Pid)
+	service.Ipc = follow(service.Ipc)
 	for i, from := range service.VolumesFrom {
 		service.VolumesFrom[i] = strings.TrimPrefix(follow(from), types.ServicePrefix)
 	}
@@ -61,23 +64,32 @@ func (g *generator) nameVolumes(service *types.ServiceConfig) {
 		return
 	}
 	for _, target := range g.ImageVolumes[service.Name] {
-		mounted := slices.ContainsFunc(service.Volumes, func(v types.ServiceVolumeConfig) bool { return path.Clean(v.Target) == path.Clean(target) }) ||
-			slices.ContainsFunc(service.Tmpfs, func(tmpfs string) bool { return strings.Split(tmpfs, ":")[0] == target })
-		if !mounted && len(service.VolumesFrom) == 0 && (service.Name != names.Workspace || target != names.CodeDir && target != names.HomeDir) {
-			service.Volumes = append(service.Volumes, types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Target: target})
+		mountedByUs := service.Name == names.Workspace && (target == names.CodeDir || target == names.HomeDir)
+		if mountedByUs || hasMountAt(service, target) || len(service.VolumesFrom) > 0 {
+			continue
 		}
+		anonymous := types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Target: target}
+		service.Volumes = append(service.Volumes, anonymous)
 	}
 	for i, volume := range service.Volumes {
 		if volume.Type == types.VolumeTypeVolume && volume.Source == "" {
-			service.Volumes[i].Source = g.declareVolume(service.Name, volume.Target)
+			service.Volumes[i].Source = g.declareVolume(names.VolumeKey(service.Name, volume.Target))
 		}
 	}
 }
 
-// declareVolume adds a volume that is named for its purpose, and returns its key.
-func (g *generator) declareVolume(owner, purpose string) string {
-	key := names.VolumeKey(owner, purpose)
-	g.out.Volumes[key] = types.VolumeConfig{Name: g.model.Name + "_" + key}
+func hasMountAt(service *types.ServiceConfig, target string) bool {
+	for _, volume := range service.Volumes {
+		if path.Clean(volume.Target) == path.Clean(target) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(service.Tmpfs, func(tmpfs string) bool { return strings.Split(tmpfs, ":")[0] == target })
+}
+
+// declareVolume adds a volume of the sandbox's own, and returns its key.
+func (g *generator) declareVolume(key string) string {
+	g.out.Volumes[key] = types.VolumeConfig{Name: g.resourceName(key)}
 	return key
 }
 
@@ -96,7 +108,8 @@ func (g *generator) ownImage(service *types.ServiceConfig) {
 	}
 	untagged := func(image string) string { return strings.TrimSuffix(image, ":latest") }
 	for _, name := range slices.Sorted(maps.Keys(g.model.Project.Services)) {
-		if builder := g.model.Project.Services[name]; builder.Build != nil && builder.Image != "" && untagged(builder.Image) == untagged(service.Image) {
+		builder := g.model.Project.Services[name]
+		if builder.Build != nil && builder.Image != "" && untagged(builder.Image) == untagged(service.Image) {
 			service.Image, service.PullPolicy = g.builtImage(name), types.PullPolicyNever
 			return
 		}
@@ -124,7 +137,8 @@ func (g *generator) limitRestarts(service *types.ServiceConfig) {
 	}
 }
 
-func (g *generator) volumes() error {
+// renameVolumes gives the sandbox its own copy of each volume, except for a template's shared caches.
+func (g *generator) renameVolumes() error {
 	if g.out.Volumes == nil {
 		g.out.Volumes = types.Volumes{}
 	}
@@ -135,9 +149,10 @@ func (g *generator) volumes() error {
 		}
 		if options.Shared {
 			// Each user has a cache of their own, as they could not write to another's files.
-			g.out.Volumes[name] = types.VolumeConfig{Name: names.GlobalVolume(fmt.Sprintf("%s-%d", name, g.User.UID)), External: true}
+			global := names.GlobalVolume(fmt.Sprintf("%s-%d", name, g.User.UID))
+			g.out.Volumes[name] = types.VolumeConfig{Name: global, External: true}
 		} else if !volume.External {
-			volume.Name = g.model.Name + "_" + name
+			volume.Name = g.resourceName(name)
 			g.out.Volumes[name] = volume
 		}
 	}
@@ -145,8 +160,12 @@ func (g *generator) volumes() error {
 }
 
 // ownVolume declares a volume of the project and returns a mount of it.
-func (g *generator) ownVolume(name, target string) types.ServiceVolumeConfig {
-	g.out.Volumes[name] = types.VolumeConfig{Name: g.model.Name + "_" + name}
-	// Without nocopy, the engine would give an empty volume the image's owner again.
-	return types.ServiceVolumeConfig{Type: types.VolumeTypeVolume, Source: name, Target: target, Volume: &types.ServiceVolumeVolume{NoCopy: true}}
+func (g *generator) ownVolume(key, target string) types.ServiceVolumeConfig {
+	return types.ServiceVolumeConfig{
+		Type:   types.VolumeTypeVolume,
+		Source: g.declareVolume(key),
+		Target: target,
+		// Without nocopy, the engine would give an empty volume the image's owner again.
+		Volume: &types.ServiceVolumeVolume{NoCopy: true},
+	}
 }

@@ -16,10 +16,12 @@ const (
 	defaultPids     = 4096
 )
 
-// harden is for the workspace, whose settings the agent's container copies.
+// harden drops the workspace's privileges. The agent's container copies these settings.
 func harden(service *types.ServiceConfig) {
 	service.CapDrop, service.CapAdd = []string{"ALL"}, nil
-	service.SecurityOpt = slices.DeleteFunc(service.SecurityOpt, func(option string) bool { return strings.HasPrefix(option, "no-new-privileges") })
+	service.SecurityOpt = slices.DeleteFunc(service.SecurityOpt, func(option string) bool {
+		return strings.HasPrefix(option, "no-new-privileges")
+	})
 	service.SecurityOpt = append(service.SecurityOpt, noNewPrivileges)
 }
 
@@ -48,7 +50,8 @@ func (g *generator) limit(service *types.ServiceConfig) {
 		service.MemLimit, service.MemSwapLimit, deploy.MemoryBytes = size, size, size
 		service.MemReservation = min(service.MemReservation, size)
 		if service.Deploy != nil && service.Deploy.Resources.Reservations != nil {
-			service.Deploy.Resources.Reservations.MemoryBytes = min(service.Deploy.Resources.Reservations.MemoryBytes, size)
+			reserved := service.Deploy.Resources.Reservations
+			reserved.MemoryBytes = min(reserved.MemoryBytes, size)
 		}
 	}
 }
@@ -64,8 +67,8 @@ const (
 	defaultRetries  = 3
 )
 
-// dropStartInterval makes a check keep its starting pace for good. It gets more
-// retries, so that the service may still fail for as long before it is unhealthy.
+// dropStartInterval makes a health check always run at its start_interval. It gets more
+// retries, so that the service may still fail for just as long before it is unhealthy.
 func dropStartInterval(check *types.HealthCheckConfig) {
 	if check == nil || check.StartInterval == nil {
 		return

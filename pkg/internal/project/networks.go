@@ -14,8 +14,8 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// networks gives each network the sandbox's subnet, and moves fixed addresses into it.
-func (g *generator) networks() {
+// moveNetworks gives each network the sandbox's subnet, and moves fixed addresses into it.
+func (g *generator) moveNetworks() {
 	g.addresses = map[string]string{}
 	for _, key := range g.model.OwnNetworks() {
 		network := g.out.Networks[key]
@@ -24,7 +24,8 @@ func (g *generator) networks() {
 				g.addresses[pool.Gateway] = subnet.Addr().Next().String()
 			}
 		}
-		network.Name, network.Ipam, network.EnableIPv6 = g.model.Name+"_"+key, types.IPAMConfig{}, nil
+		network.Name = g.resourceName(key)
+		network.Ipam, network.EnableIPv6 = types.IPAMConfig{}, nil
 		network.Labels = network.Labels.Add(names.LabelID, g.model.ID)
 		delete(network.DriverOpts, "com.docker.network.bridge.name")
 		subnet, allocated := g.Subnets[key]
@@ -66,7 +67,9 @@ func (g *generator) followAddresses(service *types.ServiceConfig) {
 		return
 	}
 	follow := func(text string) string {
-		return ipv4Address.ReplaceAllStringFunc(text, func(address string) string { return cmp.Or(g.addresses[address], address) })
+		return ipv4Address.ReplaceAllStringFunc(text, func(address string) string {
+			return cmp.Or(g.addresses[address], address)
+		})
 	}
 	for name, value := range service.Environment {
 		if value != nil {

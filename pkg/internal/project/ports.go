@@ -13,6 +13,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
+// publish replaces a service's ports with the sandbox's own, on loopback only.
 func (g *generator) publish(service *types.ServiceConfig) {
 	if service.GetScale() > 1 { // replicas cannot share a port, so the engine picks theirs
 		for i := range service.Ports {
@@ -22,35 +23,42 @@ func (g *generator) publish(service *types.ServiceConfig) {
 	}
 	service.Ports = nil
 	for _, port := range g.Ports {
+		if port.Service != service.Name {
+			continue
+		}
 		if relay, ok := g.relayPort(port); ok {
 			port.Target = relay
 		}
-		if port.Service == service.Name {
-			service.Ports = append(service.Ports, types.ServicePortConfig{
-				Mode: "ingress", HostIP: names.Loopback, Target: uint32(port.Target), Published: strconv.Itoa(port.Published), Protocol: port.Protocol,
-			})
-		}
+		service.Ports = append(service.Ports, types.ServicePortConfig{
+			Mode:      "ingress",
+			HostIP:    names.Loopback,
+			Target:    uint32(port.Target),
+			Published: strconv.Itoa(port.Published),
+			Protocol:  port.Protocol,
+		})
 	}
 }
 
 var localURL = regexp.MustCompile(`\b((?:https?|wss?)://(?:localhost|127\.0\.0\.1):)(\d+)\b`)
 
-// rewriteURLs points the URLs that a browser will be given at the sandbox's own
-// ports, and returns the variables that changed.
+// rewriteURLs returns the values that hold a localhost URL of a port that has moved, with
+// the sandbox's own port in its place. A browser on the host may be given such a URL.
 func rewriteURLs(values types.MappingWithEquals, ports []names.Port) types.MappingWithEquals {
+	rewrite := func(url string) string {
+		parts := localURL.FindStringSubmatch(url)
+		for _, port := range ports {
+			if port.Protocol == "tcp" && strconv.Itoa(port.Original) == parts[2] {
+				return parts[1] + strconv.Itoa(port.Published)
+			}
+		}
+		return url
+	}
 	changed := types.MappingWithEquals{}
 	for name, value := range values {
 		if value == nil {
 			continue
 		}
-		rewritten := localURL.ReplaceAllStringFunc(*value, func(url string) string {
-			parts := localURL.FindStringSubmatch(url)
-			if at := slices.IndexFunc(ports, func(p names.Port) bool { return p.Protocol == "tcp" && strconv.Itoa(p.Original) == parts[2] }); at >= 0 {
-				return parts[1] + strconv.Itoa(ports[at].Published)
-			}
-			return url
-		})
-		if rewritten != *value {
+		if rewritten := localURL.ReplaceAllStringFunc(*value, rewrite); rewritten != *value {
 			changed[name] = &rewritten
 		}
 	}
@@ -81,7 +89,7 @@ func rewrittenVariables(service types.ServiceConfig, ports []names.Port) []strin
 var forwardScript string
 
 // AwaitForwarder is a command that returns once a forwarder listens. A health
-// check would go on costing a process a second.
+// check would instead start a process every second for as long as the sandbox runs.
 var AwaitForwarder = []string{"sh", "-c", "until [ -f /tmp/ready ]; do sleep 0.05; done"}
 
 // Forwarder names the service that relays ports inside another service's network.
@@ -94,7 +102,8 @@ func (g *generator) relayPort(port names.Port) (int, bool) {
 	return 61000 + at, at >= 0 && port.Service == names.Workspace && port.Protocol == "tcp"
 }
 
-// forwardingRules makes localhost inside service mean what it means on the host.
+// forwardingRules returns the arguments of forward.js that make a port of localhost
+// lead, inside service, to the same service as it does on the host.
 func (g *generator) forwardingRules(service string) (rules []string) {
 	var listening []int
 	for _, port := range g.Ports {
@@ -106,20 +115,22 @@ func (g *generator) forwardingRules(service string) (rules []string) {
 		}
 	}
 	for _, port := range g.Ports {
-		if g.model.FromTemplate(port.Service) || port.Original == 0 || port.Protocol != "tcp" || port.Service == service {
+		ofOtherUserService := port.Service != service && !g.model.FromTemplate(port.Service)
+		if !ofOtherUserService || port.Original == 0 || port.Protocol != "tcp" {
 			continue
 		}
 		// The sandbox's own port works too, for the URLs that were rewritten to it.
 		for _, from := range []int{port.Original, port.Published} {
 			if !slices.Contains(listening, from) {
-				listening, rules = append(listening, from), append(rules, fmt.Sprintf("%s,%d,%s,%d", names.Loopback, from, port.Service, port.Target))
+				listening = append(listening, from)
+				rules = append(rules, fmt.Sprintf("%s,%d,%s,%d", names.Loopback, from, port.Service, port.Target))
 			}
 		}
 	}
 	return rules
 }
 
-// addForwarders serves the workspace, whose network the agent shares, and the REPL.
+// addForwarders adds one for the workspace, whose network the agent shares, and one for the REPL.
 func (g *generator) addForwarders() {
 	services := []string{names.Workspace}
 	if at := slices.IndexFunc(g.Ports, func(port names.Port) bool { return port.NREPL }); at >= 0 {
@@ -130,11 +141,18 @@ func (g *generator) addForwarders() {
 		if len(rules) == 0 || g.out.Services[name].NetworkMode != "" {
 			continue
 		}
+		dependency := types.ServiceDependency{Condition: types.ServiceConditionStarted, Required: true, Restart: true}
 		g.out.Services[Forwarder(name)] = types.ServiceConfig{
-			Name: Forwarder(name), Image: g.model.ToolImage(), Entrypoint: append([]string{"node", "-e", forwardScript}, rules...), User: "65534:65534",
-			NetworkMode: types.ServicePrefix + name, StopSignal: "SIGKILL", CapDrop: []string{"ALL"}, SecurityOpt: []string{noNewPrivileges},
-			Tmpfs:       types.StringList{"/tmp"}, // so that a restart is not ready at once
-			DependsOn:   types.DependsOnConfig{name: {Condition: types.ServiceConditionStarted, Required: true, Restart: true}},
+			Name:        Forwarder(name),
+			Image:       g.model.ToolImage(),
+			Entrypoint:  append([]string{"node", "-e", forwardScript}, rules...),
+			User:        "65534:65534",
+			NetworkMode: types.ServicePrefix + name,
+			StopSignal:  "SIGKILL",
+			CapDrop:     []string{"ALL"},
+			SecurityOpt: []string{noNewPrivileges},
+			Tmpfs:       types.StringList{"/tmp"}, // so that a restart forgets /tmp/ready
+			DependsOn:   types.DependsOnConfig{name: dependency},
 			HealthCheck: &types.HealthCheckConfig{Disable: true},
 			Labels:      types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch},
 		}

@@ -46,7 +46,7 @@ func Started(project *types.Project) []string {
 	})
 }
 
-// WithFollowers adds to services those that live in their networks, such as their forwarders.
+// WithFollowers adds to services those that use their network namespaces, such as their forwarders.
 func WithFollowers(project *types.Project, services []string) []string {
 	return slices.DeleteFunc(project.ServiceNames(), func(name string) bool {
 		return !slices.ContainsFunc(services, func(leader string) bool {
@@ -76,7 +76,8 @@ func Part(project *types.Project, services []string) (*types.Project, error) {
 func Builders(project *types.Project, services []string) []string {
 	return slices.DeleteFunc(project.ServiceNames(), func(name string) bool {
 		builder := project.Services[name]
-		return builder.Build == nil || !slices.ContainsFunc(services, func(user string) bool { return project.Services[user].Image == builder.Image })
+		usesItsImage := func(user string) bool { return project.Services[user].Image == builder.Image }
+		return builder.Build == nil || !slices.ContainsFunc(services, usesItsImage)
 	})
 }
 
@@ -88,7 +89,9 @@ func SavedPorts(saved *types.Project) []names.Port {
 		for _, config := range saved.Services[name].Ports {
 			published, err := strconv.Atoi(config.Published)
 			if err == nil && name != gateway.Service {
-				ports = append(ports, names.Port{Service: name, Target: int(config.Target), Published: published, Protocol: config.Protocol})
+				ports = append(ports, names.Port{
+					Service: name, Target: int(config.Target), Published: published, Protocol: config.Protocol,
+				})
 			}
 		}
 	}
@@ -111,9 +114,13 @@ func SavedSubnets(saved *types.Project) map[string]netip.Prefix {
 // DataVolumes returns the keys of the volumes that hold the services' data.
 func DataVolumes(project *types.Project) (keys []string) {
 	for name, service := range project.Services {
+		if name == names.Workspace {
+			continue
+		}
 		for _, mount := range service.Volumes {
 			volume, named := project.Volumes[mount.Source]
-			if named && name != names.Workspace && !bool(volume.External) && volume.DriverOpts["device"] == "" && !names.IsRepositoryVolume(mount.Source) {
+			isOwn := named && !bool(volume.External) && volume.DriverOpts["device"] == ""
+			if isOwn && !names.IsRepositoryVolume(mount.Source) {
 				keys = append(keys, mount.Source)
 			}
 		}
@@ -135,8 +142,10 @@ func OwnedDirs(project *types.Project) []string {
 // PackageVolumes returns the volumes inside the workspace's code that an image has
 // filled, and that therefore belong to that image's user.
 func PackageVolumes(project *types.Project) (volumes []string) {
+	owned := OwnedDirs(project)
 	for _, mount := range project.Services[names.Workspace].Volumes {
-		if mount.Type == types.VolumeTypeVolume && fspath.Within(names.CodeDir, mount.Target) && !mount.ReadOnly && !slices.Contains(OwnedDirs(project), mount.Target) {
+		inCode := mount.Type == types.VolumeTypeVolume && fspath.Within(names.CodeDir, mount.Target)
+		if inCode && !mount.ReadOnly && !slices.Contains(owned, mount.Target) {
 			volumes = append(volumes, project.Volumes[mount.Source].Name)
 		}
 	}
@@ -146,9 +155,11 @@ func PackageVolumes(project *types.Project) (volumes []string) {
 // UsesCode reports whether a service of a generated project mounts the sandbox's code.
 func UsesCode(service types.ServiceConfig, worktree string) bool {
 	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
-		return volume.Source == names.CodeVolume || volume.Type == types.VolumeTypeBind && fspath.Within(worktree, volume.Source)
+		return volume.Source == names.CodeVolume || isBind(volume) && fspath.Within(worktree, volume.Source)
 	})
 }
+
+func isBind(mount types.ServiceVolumeConfig) bool { return mount.Type == types.VolumeTypeBind }
 
 // BindsAt reports whether a generated service gets target from the sandbox's code: it is
 // the host's file itself or, in copy mode, in the code's volume. A copy to there would
@@ -170,15 +181,18 @@ func BindsAt(service types.ServiceConfig, file, target string) bool {
 // MountsPartOf reports whether a service mounts a path below the worktree, which
 // a sandbox could replace with a link.
 func MountsPartOf(project *types.Project, service types.ServiceConfig, worktree string) bool {
-	return len(service.Secrets)+len(service.Configs) > 0 && len(FilesInWorktree(project, worktree)) > 0 ||
-		slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
-			return volume.Type == types.VolumeTypeBind && volume.Source != worktree && fspath.Within(worktree, volume.Source)
-		})
+	if len(service.Secrets)+len(service.Configs) > 0 && len(FilesInWorktree(project, worktree)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
+		return isBind(volume) && volume.Source != worktree && fspath.Within(worktree, volume.Source)
+	})
 }
 
 // FilesInWorktree returns the files of the secrets and configs that lie in the worktree.
 func FilesInWorktree(project *types.Project, worktree string) []string {
-	return slices.DeleteFunc(definition.MountedFiles(project), func(file string) bool { return !fspath.Within(worktree, file) })
+	isOutside := func(file string) bool { return !fspath.Within(worktree, file) }
+	return slices.DeleteFunc(definition.MountedFiles(project), isOutside)
 }
 
 // MountPoints returns the worktree's folders that volumes are mounted on, which
@@ -187,8 +201,12 @@ func MountPoints(project *types.Project, worktree string) (folders []string) {
 	for _, service := range project.Services {
 		for _, outer := range service.Volumes {
 			base, inWorktree := fspath.Below(worktree, outer.Source)
+			if !inWorktree || !isBind(outer) {
+				continue
+			}
 			for _, inner := range service.Volumes {
-				if rest, nested := fspath.Below(outer.Target, inner.Target); inWorktree && nested && outer.Type == types.VolumeTypeBind && inner.Type == types.VolumeTypeVolume {
+				rest, nested := fspath.Below(outer.Target, inner.Target)
+				if nested && inner.Type == types.VolumeTypeVolume {
 					folders = append(folders, path.Join(base, rest))
 				}
 			}

@@ -13,7 +13,9 @@ import (
 // LoadSaved reads a project that Render wrote.
 func LoadSaved(ctx context.Context, file string) (*types.Project, error) {
 	details := types.ConfigDetails{WorkingDir: filepath.Dir(file), ConfigFiles: types.ToConfigFiles([]string{file})}
-	return loader.LoadWithContext(ctx, details, loader.WithSkipValidation, func(options *loader.Options) { options.SkipResolveEnvironment = true })
+	return loader.LoadWithContext(ctx, details, loader.WithSkipValidation, func(options *loader.Options) {
+		options.SkipResolveEnvironment = true
+	})
 }
 
 // Render writes a project as a Compose file in format "yaml" or "json". Variables

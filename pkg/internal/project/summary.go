@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -29,8 +30,12 @@ func Remapped(m *definition.Model, placement Placement) []string {
 			note("rewritten localhost URLs", name+" "+variable)
 		}
 		for _, config := range service.Ports {
-			if at := slices.IndexFunc(placement.Ports, definition.PortOf(name, config).Same); at >= 0 && config.Published != "" && config.Published != fmt.Sprint(placement.Ports[at].Published) {
-				note("ports", fmt.Sprintf("%s %s is now %d", name, config.Published, placement.Ports[at].Published))
+			at := slices.IndexFunc(placement.Ports, definition.PortOf(name, config).Same)
+			if at < 0 || config.Published == "" {
+				continue
+			}
+			if moved := placement.Ports[at].Published; config.Published != strconv.Itoa(moved) {
+				note("ports", fmt.Sprintf("%s %s is now %d", name, config.Published, moved))
 			}
 		}
 		if service.ContainerName != "" {
@@ -40,7 +45,8 @@ func Remapped(m *definition.Model, placement Placement) []string {
 			note("images, built for this branch", service.Image)
 		}
 		for _, mount := range service.Volumes {
-			if volume, named := m.Project.Volumes[mount.Source]; named && mount.Type == types.VolumeTypeVolume && !bool(volume.External) {
+			volume, named := m.Project.Volumes[mount.Source]
+			if named && mount.Type == types.VolumeTypeVolume && !bool(volume.External) {
 				note("volumes, now this sandbox's own", mount.Source)
 			}
 		}

@@ -11,14 +11,15 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-func (g *generator) workspace(service *types.ServiceConfig) {
+// configureWorkspace makes the workspace an idle container that has the code and a home folder.
+func (g *generator) configureWorkspace(service *types.ServiceConfig) {
 	if image := g.model.Config.Workspace.Image; image != "" {
 		service.Image, service.Build = image, nil
 	}
 	service.User, service.WorkingDir = g.User.String(), names.CodeDir
 	service.Entrypoint, service.Command, service.Init = names.Idle, types.ShellCommand{}, new(true)
 	service.HealthCheck = &types.HealthCheckConfig{Disable: true}
-	// The code arrives through the workspace, so it cannot wait for those who need it.
+	// Other services get the code through the workspace, so it must not wait for them.
 	service.DependsOn, service.Restart = nil, ""
 
 	harden(service)
@@ -32,38 +33,51 @@ func (g *generator) workspace(service *types.ServiceConfig) {
 	service.Volumes = slices.DeleteFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
 		return volume.Target == names.CodeDir || volume.Target == names.HomeDir
 	})
-	service.Volumes = append(service.Volumes, bind(g.model.Worktree, names.CodeDir, false), g.ownVolume(names.HomeVolume, names.HomeDir))
+	service.Volumes = append(service.Volumes,
+		bind(g.model.Worktree, names.CodeDir, false), g.ownVolume(names.HomeVolume, names.HomeDir))
 }
 
-// inheritService gives the workspace another service's image, environment and storage,
-// and none of that service's reach outside the sandbox.
+// inheritService gives the workspace the image, environment and storage of workspace.service,
+// but none of that service's access to the host.
 func (g *generator) inheritService(workspace *types.ServiceConfig) error {
-	copied, err := g.model.Project.WithServicesEnabled()
+	copied, err := g.model.Project.WithServicesEnabled() // a deep copy
 	if err != nil {
 		return err
 	}
-	twin := copied.Services[g.model.Config.Workspace.Service]
-	g.nameVolumes(&twin)
-	g.ownImage(&twin)
-	twin.Environment = types.MappingWithEquals{}.OverrideBy(twin.Environment)
-	g.environment(&twin)
-	g.rewriteURLs(&twin)
-	workspace.Image, workspace.Build, workspace.PullPolicy = cmp.Or(g.GitImage, twin.Image), nil, types.PullPolicyNever
-	workspace.Environment, workspace.EnvFiles, workspace.ExtraHosts = twin.Environment, twin.EnvFiles, twin.ExtraHosts
-	workspace.Secrets, workspace.Configs, workspace.Platform = twin.Secrets, twin.Configs, twin.Platform
+	parent := copied.Services[g.model.Config.Workspace.Service]
+	g.nameVolumes(&parent)
+	g.ownImage(&parent)
+	parent.Environment = types.MappingWithEquals{}.OverrideBy(parent.Environment)
+	g.addEnvironment(&parent)
+	g.rewriteURLs(&parent)
 
-	workspace.Volumes = slices.DeleteFunc(twin.Volumes, g.model.SharesStorage)
-	// What lies in the service's code, such as node_modules, must lie in ours too.
+	workspace.Image = cmp.Or(g.GitImage, parent.Image)
+	workspace.Build = nil
+	workspace.PullPolicy = types.PullPolicyNever
+	workspace.Platform = parent.Platform
+	workspace.Environment, workspace.EnvFiles = parent.Environment, parent.EnvFiles
+	workspace.ExtraHosts = parent.ExtraHosts
+	workspace.Secrets, workspace.Configs = parent.Secrets, parent.Configs
+	workspace.Volumes = slices.DeleteFunc(parent.Volumes, g.model.SharesStorage)
+	g.repeatVolumesInCodeDir(workspace)
+	return nil
+}
+
+// repeatVolumesInCodeDir finds the volumes inside a bind of the code, such as node_modules,
+// and mounts each at the same place below names.CodeDir too.
+func (g *generator) repeatVolumesInCodeDir(workspace *types.ServiceConfig) {
 	for _, outer := range slices.Clone(workspace.Volumes) {
 		folder, inRepository := g.model.RepositoryPath(outer.Source)
+		if !inRepository || !isBind(outer) {
+			continue
+		}
 		for _, inner := range slices.Clone(workspace.Volumes) {
 			rest, nested := fspath.Below(outer.Target, inner.Target)
 			inner.Target = path.Join(names.CodeDir, folder, rest)
-			if inRepository && nested && outer.Type == types.VolumeTypeBind && inner.Type == types.VolumeTypeVolume &&
-				!slices.ContainsFunc(workspace.Volumes, func(v types.ServiceVolumeConfig) bool { return v.Target == inner.Target }) {
+			hasSameTarget := func(mount types.ServiceVolumeConfig) bool { return mount.Target == inner.Target }
+			if nested && inner.Type == types.VolumeTypeVolume && !slices.ContainsFunc(workspace.Volumes, hasSameTarget) {
 				workspace.Volumes = append(workspace.Volumes, inner)
 			}
 		}
 	}
-	return nil
 }
