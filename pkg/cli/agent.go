@@ -39,10 +39,10 @@ The sandbox is started if needed, and stays up afterwards. --build also installs
 				return err
 			}
 			defer session.Close()
-			return session.Interact(ctx, a.process(args[1:]))
+			return childExit(session.Interact(ctx, a.process(args[1:])))
 		}),
 	}
-	addStartFlags(cmd, &options.Start)
+	addManagerStartFlags(cmd, &options.Start)
 	addModelFlag(cmd, options)
 	return cmd
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
 )
 
 func (a *app) cleanCommand() *cobra.Command {
-	var options sandbox.CleanOptions
+	var options teardown.Options
 	cmd := &cobra.Command{
 		Use:   "clean [OPTIONS] BRANCH...",
 		Short: "Remove a sandbox with its data",
@@ -20,9 +20,9 @@ Work that is only in the sandbox is saved under refs/sandbox/ first. --worktree
 never deletes main, master, develop or the base, nor a worktree that you made.`,
 		Args:              between(1, unlimited),
 		ValidArgsFunction: complete(sandboxes),
-		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, branches []string) error {
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, branches []string) error {
 			return forEach(ctx, branches, func(branch string) error {
-				if err := m.Clean(ctx, branch, options); err != nil {
+				if err := ops.remover.Clean(ctx, branch, options); err != nil {
 					return err
 				}
 				fmt.Fprintln(a.Out(), "Removed", branch)

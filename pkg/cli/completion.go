@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 )
 
@@ -34,18 +34,18 @@ func complete(completers ...completer) cobra.CompletionFunc {
 }
 
 func sandboxes(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {
-	states, _ := (&sandbox.Manager{Repo: repo}).States(cmd.Context())
-	for _, state := range states {
-		names = append(names, state.Branch)
+	records, _ := newStore(repo, event.Reporter{}).All(cmd.Context())
+	for _, record := range records {
+		names = append(names, record.Branch)
 	}
 	return names
 }
 
-func services(cmd *cobra.Command, repo *git.Repo, args []string) []string {
-	states, _ := (&sandbox.Manager{Repo: repo}).States(cmd.Context())
-	for _, state := range states {
-		if len(args) > 0 && state.Branch == args[0] {
-			return state.Services
+func serviceNames(cmd *cobra.Command, repo *git.Repo, args []string) []string {
+	records, _ := newStore(repo, event.Reporter{}).All(cmd.Context())
+	for _, record := range records {
+		if len(args) > 0 && record.Branch == args[0] {
+			return record.Services
 		}
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) composeCommand() *cobra.Command {
@@ -14,8 +14,12 @@ func (a *app) composeCommand() *cobra.Command {
 		Short:             "Run any Compose command on a sandbox's project",
 		Args:              between(2, unlimited),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, args []string) error {
-			return s.Compose(ctx, args)
+		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, args []string) error {
+			e, err := ops.connect.Connect(ctx, link.Record())
+			if err != nil {
+				return err
+			}
+			return childExit(link.Stack().Compose(ctx, e, args, ops.remover.SaveBeforeRemoval(link)))
 		}),
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -19,8 +18,8 @@ func (a *app) configCommand() *cobra.Command {
 It needs no engine, branch or worktree. Until the first start, ports are provisional.`,
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(branches, nil),
-		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
-			generated, err := m.Preview(ctx, args[0])
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			generated, err := ops.starter.Preview(ctx, args[0], ops.engines.Current())
 			if err != nil {
 				return err
 			}

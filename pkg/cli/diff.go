@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -15,7 +15,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Short:             "Show a sandbox's work since the merge base, uncommitted work included",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
+		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, _ []string) error {
 			flags := []string{"--color=never"}
 			if a.color() {
 				flags[0] = "--color=always"
@@ -23,7 +23,7 @@ func (a *app) diffCommand() *cobra.Command {
 			if stat {
 				flags = append(flags, "--stat")
 			}
-			return s.Diff(ctx, a.Out(), flags...)
+			return link.Diff(ctx, a.Out(), flags...)
 		}),
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "Show only how much each file changed")

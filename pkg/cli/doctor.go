@@ -23,8 +23,11 @@ code 1; a warning does not.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return interruptible(cmd.Context(), func(ctx context.Context) error {
-				d := doctor.Doctor{Name: cmd.Parent().Name(), Version: currentVersion()}
-				d.Manager, d.NoRepo = a.manager(ctx)
+				ops, noRepo := a.operations(ctx)
+				d := doctor.Doctor{
+					Engines: ops.engines, States: ops.states, Starter: ops.starter, Lister: ops.lister, Remover: ops.remover,
+					NoRepo: noRepo, Name: cmd.Parent().Name(), Version: currentVersion(),
+				}
 				problems := 0
 				d.Examine(ctx, func(topic string, finding doctor.Finding) {
 					if finding.Level == doctor.Problem {

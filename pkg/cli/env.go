@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) envCommand() *cobra.Command {
@@ -16,12 +16,12 @@ func (a *app) envCommand() *cobra.Command {
 		Short:             "Print a sandbox's addresses as NAME=value lines, for tools on the host",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(_ context.Context, s *sandbox.Sandbox, _ []string) error {
+		RunE: a.withSandbox(func(_ context.Context, _ *operations, link *workspace.Link, _ []string) error {
 			fmt.Fprintf(a.Out(), "SANDBOX_HOST=%s\n", names.Loopback)
-			for _, port := range s.Ports {
+			for _, port := range link.Record().Ports {
 				fmt.Fprintf(a.Out(), "%s=%d\n", port.Variable(), port.Published)
 			}
-			a.noteRemotePorts(s)
+			a.noteRemotePorts(link.Record())
 			return nil
 		}),
 	}

@@ -8,39 +8,39 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
-type visitOptions struct {
+type execOptions struct {
 	service string
 	user    string
 }
 
 func (a *app) execCommand() *cobra.Command {
-	var options visitOptions
+	var options execOptions
 	cmd := &cobra.Command{
 		Use:               "exec [OPTIONS] BRANCH -- COMMAND [ARG...]",
 		Short:             "Run a command in a sandbox",
 		Args:              between(2, unlimited),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, command []string) error {
-			return a.visit(ctx, s, options, command)
+		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, command []string) error {
+			return a.execSynced(ctx, ops, link, options, command)
 		}),
 	}
-	addVisitFlags(cmd, &options)
+	addExecFlags(cmd, &options)
 	return cmd
 }
 
-func addVisitFlags(cmd *cobra.Command, options *visitOptions) {
+func addExecFlags(cmd *cobra.Command, options *execOptions) {
 	cmd.Flags().StringVarP(&options.service, "service", "s", names.Workspace, "Service to run in")
 	cmd.Flags().StringVarP(&options.user, "user", "u", "", "Name or UID[:GID] to run as")
-	_ = cmd.RegisterFlagCompletionFunc("service", complete(services))
+	_ = cmd.RegisterFlagCompletionFunc("service", complete(serviceNames))
 }
 
-func (a *app) visit(ctx context.Context, s *sandbox.Sandbox, options visitOptions, command []string) error {
+func (a *app) execSynced(ctx context.Context, ops *operations, link *workspace.Link, options execOptions, command []string) error {
 	process := a.process(command)
 	process.User = options.user
-	return s.Visit(ctx, options.service, process)
+	return childExit(ops.follower.ExecSynced(ctx, link, options.service, process))
 }
 
 // process connects a command to the user's terminal if there is one, or else to the streams.

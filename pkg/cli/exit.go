@@ -14,7 +14,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 // The exit codes are a promise to users' scripts.
@@ -26,11 +26,29 @@ const (
 	exitInterrupted = 130
 )
 
+// childExitError is the failure of a process that the user asked for, whose exit code becomes ours.
+type childExitError struct {
+	code        int
+	outOfMemory bool
+	cause       error
+}
+
+func (e *childExitError) Error() string { return e.cause.Error() }
+func (e *childExitError) Unwrap() error { return e.cause }
+
+// childExit is for the commands that stand in for a process. In any other, a process that fails is an ordinary error.
+func childExit(err error) error {
+	if exit, ok := errors.AsType[*engine.ExitError](err); ok {
+		return &childExitError{code: exit.Code, outOfMemory: exit.OutOfMemory, cause: err}
+	}
+	return err
+}
+
 // outcome is the one place that turns an error into an exit code and a message.
 func outcome(err error) (code int, message string) {
 	var status dockercli.StatusError
 	var incomplete *agent.IncompleteError
-	var child *engine.ExitError
+	var child *childExitError
 	switch {
 	case err == nil:
 		return 0, ""
@@ -38,11 +56,11 @@ func outcome(err error) (code int, message string) {
 		return status.StatusCode, status.Status
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted, ""
-	case errors.As(err, &child) && child.OutOfMemory:
-		return child.Code, err.Error()
+	case errors.As(err, &child) && child.outOfMemory:
+		return child.code, err.Error()
 	case errors.As(err, &child):
-		return child.Code, ""
-	case sandbox.IsSyncStop(err):
+		return child.code, ""
+	case workspace.IsSyncStop(err):
 		return exitConflict, err.Error()
 	case errors.As(err, &incomplete):
 		return exitIncomplete, err.Error()

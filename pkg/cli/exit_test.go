@@ -24,15 +24,16 @@ func TestOutcome(t *testing.T) {
 		code    int
 		message string
 	}{
-		"done":          {nil, 0, ""},
-		"failed":        {errors.New("broken"), 1, "broken"},
-		"declined":      {event.ErrCancelled, 1, "cancelled"},
-		"conflict":      {fmt.Errorf("sync: %w", conflict), 3, "a.txt"},
-		"paused":        {&gitsync.PausedError{}, 3, "sync is paused"},
-		"usage":         {between(0, 0)(&cobra.Command{Use: "list"}, []string{"x"}), 125, `unexpected argument "x"`},
-		"interrupted":   {fmt.Errorf("pull: %w", context.Canceled), 130, ""},
-		"child's wins":  {errors.Join(conflict, &engine.ExitError{Code: 42}), 42, ""},
-		"a closed pipe": {interruptible(t.Context(), func(context.Context) error { return syscall.EPIPE }), 130, ""},
+		"done":            {nil, 0, ""},
+		"failed":          {errors.New("broken"), 1, "broken"},
+		"declined":        {event.ErrCancelled, 1, "cancelled"},
+		"conflict":        {fmt.Errorf("sync: %w", conflict), 3, "a.txt"},
+		"paused":          {&gitsync.PausedError{}, 3, "sync is paused"},
+		"usage":           {between(0, 0)(&cobra.Command{Use: "list"}, []string{"x"}), 125, `unexpected argument "x"`},
+		"interrupted":     {fmt.Errorf("pull: %w", context.Canceled), 130, ""},
+		"child's wins":    {childExit(errors.Join(conflict, &engine.ExitError{Code: 42})), 42, ""},
+		"a helper's exit": {fmt.Errorf("hook: %w", &engine.ExitError{Code: 42}), 1, "hook: exit code 42"},
+		"a closed pipe":   {interruptible(t.Context(), func(context.Context) error { return syscall.EPIPE }), 130, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			code, message := outcome(c.err)

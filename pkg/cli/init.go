@@ -12,7 +12,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 )
 
 // ejectedTemplate is where --eject puts the template, as sandbox.yaml names it.
@@ -29,32 +28,32 @@ Without TEMPLATE, the one that suits the repository is used. No file is ever
 overwritten.`,
 		Args:              cobra.MatchAll(between(0, 1), firstNames("template", definition.Templates())),
 		ValidArgsFunction: cobra.FixedCompletions(definition.Templates(), cobra.ShellCompDirectiveNoFileComp),
-		RunE: a.withManager(func(_ context.Context, m *sandbox.Manager, args []string) error {
-			return a.initialize(m, strings.Join(args, ""), eject)
+		RunE: a.withOperations(func(_ context.Context, ops *operations, args []string) error {
+			return a.initialize(ops, strings.Join(args, ""), eject)
 		}),
 	}
 	cmd.Flags().BoolVar(&eject, "eject", false, "Also copy the template to "+ejectedTemplate+", for editing")
 	return cmd
 }
 
-func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error {
+func (a *app) initialize(ops *operations, template string, eject bool) error {
 	existing := ""
-	if present := config.Present(m.Repo.Root); len(present) > 0 {
-		existing = a.events().Path(filepath.Join(m.Repo.Root, present[0]))
+	if present := config.Present(ops.repo.Root); len(present) > 0 {
+		existing = a.events().Path(filepath.Join(ops.repo.Root, present[0]))
 	}
 	if existing != "" && !eject {
 		return fmt.Errorf("%s exists already; edit it, or move it away first", existing)
 	}
-	cfg, err := m.Config()
+	cfg, err := ops.trust.Config()
 	if err != nil {
 		return err
 	}
-	template = cmp.Or(template, cfg.Template, definition.Detect(m.Repo.Root))
+	template = cmp.Or(template, cfg.Template, definition.Detect(ops.repo.Root))
 	if !slices.Contains(definition.Templates(), template) {
 		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(definition.Templates()))
 	}
 	if eject {
-		dir := filepath.Join(m.Repo.Root, ejectedTemplate)
+		dir := filepath.Join(ops.repo.Root, ejectedTemplate)
 		if err := definition.Eject(template, dir); err != nil {
 			return err
 		}
@@ -62,10 +61,10 @@ func (a *app) initialize(m *sandbox.Manager, template string, eject bool) error 
 		template = ejectedTemplate
 	}
 	if existing != "" {
-		m.Events.Say("%s is left as it is. To use the copy, set `template: %s` there.", existing, template)
+		ops.events.Say("%s is left as it is. To use the copy, set `template: %s` there.", existing, template)
 		return nil
 	}
-	file := filepath.Join(m.Repo.Root, config.FileName)
+	file := filepath.Join(ops.repo.Root, config.FileName)
 	starter := config.Starter{Template: template, PostSyncIn: cfg.Hooks.PostSyncIn.Run, Templates: definition.Templates(), Addons: definition.Addons()}
 	if err := starter.Create(file); err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -15,8 +15,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		Short:             "Print a sandbox's state, ports, services and saved work as JSON",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
-			details, err := s.Inspect(ctx)
+		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, _ []string) error {
+			details, err := ops.lister.Inspect(ctx, link.Record())
 			if err != nil {
 				return err
 			}

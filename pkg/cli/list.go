@@ -9,7 +9,7 @@ import (
 	"github.com/docker/cli/cli/command/formatter"
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -24,11 +24,11 @@ func (a *app) listCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return interruptible(cmd.Context(), func(ctx context.Context) error {
-				m, err := a.manager(ctx)
+				ops, err := a.operations(ctx)
 				if err != nil && !allRepos {
 					return err
 				}
-				infos, err := m.List(ctx, allRepos)
+				infos, err := ops.lister.List(ctx, allRepos)
 				if err != nil {
 					return err
 				}
@@ -59,7 +59,7 @@ func listFormat(format string, quiet, allRepos bool) formatter.Format {
 	return "table {{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}\t{{.Folder}}"
 }
 
-func (a *app) printList(infos []sandbox.Info, format formatter.Format) error {
+func (a *app) printList(infos []inventory.Info, format formatter.Format) error {
 	header := &listRow{}
 	header.Header = formatter.SubHeaderContext{
 		"ID": "ID", "Branch": "BRANCH", "Project": "PROJECT", "State": "STATE", "Mode": "MODE", "Worktree": "WORKTREE", "Folder": "WORKTREE",
@@ -79,7 +79,7 @@ func (a *app) printList(infos []sandbox.Info, format formatter.Format) error {
 
 type listRow struct {
 	formatter.HeaderContext
-	sandbox.Info
+	inventory.Info
 	workDir string
 }
 

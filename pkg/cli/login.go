@@ -44,5 +44,5 @@ func (a *app) login(ctx context.Context, name string, args []string) error {
 	if err != nil {
 		return err
 	}
-	return chosen.Login(ctx, e, cfg.Variables, a.process(args))
+	return childExit(chosen.Login(ctx, e, cfg.Variables, a.process(args)))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) logsCommand() *cobra.Command {
@@ -17,15 +17,15 @@ func (a *app) logsCommand() *cobra.Command {
 		Use:               "logs [OPTIONS] BRANCH [SERVICE...]",
 		Short:             "Follow the logs of a sandbox's services",
 		Args:              between(1, unlimited),
-		ValidArgsFunction: complete(sandboxes, services),
+		ValidArgsFunction: complete(sandboxes, serviceNames),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if _, err := strconv.ParseUint(tail, 10, 31); err != nil && tail != "all" {
 				return usage(cmd, "--tail takes a number or \"all\", not %q", tail)
 			}
 			return nil
 		},
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, services []string) error {
-			return s.Logs(ctx, a.Out(), engine.LogOptions{Services: services, Follow: follow && !noFollow, Tail: tail, Color: a.color()})
+		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, services []string) error {
+			return link.Stack().Logs(ctx, a.Out(), engine.LogOptions{Services: services, Follow: follow && !noFollow, Tail: tail, Color: a.color()})
 		}),
 	}
 	flags := cmd.Flags()

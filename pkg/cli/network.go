@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) networkCommand() *cobra.Command {
@@ -23,14 +23,14 @@ func (a *app) networkLogCommand() *cobra.Command {
 		Short:             "Show the hosts that a sandbox's gateway has allowed and denied",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
-			requests, err := s.NetworkLog(ctx)
+		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, _ []string) error {
+			requests, err := link.Stack().NetworkLog(ctx)
 			if err != nil {
 				return err
 			}
 			err = printRows(a.Out(), as, requests, []string{"RESULT", "HOST", "SERVICE", "REQUESTS", "LAST"}, requestRow)
 			if advice := gateway.Advice(gateway.Denied(requests, time.Time{})); advice != "" && as != formatJSON {
-				s.Events.Say("\n%s", advice)
+				link.Events().Say("\n%s", advice)
 			}
 			return err
 		}),

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -24,19 +24,20 @@ its own commits are merged. A merged one's worktree and branch go too. prune
 lists everything first, saves work as clean does, and never forces.`,
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, _ []string) error {
-			items, unchecked := m.Prunable(ctx)
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, _ []string) error {
+			items, unchecked := ops.remover.Candidates(ctx)
 			for _, item := range items {
 				fmt.Fprintln(a.Out(), text.Printable("Would remove "+item.What+": "+item.Reason))
 			}
 			if len(items) == 0 && unchecked == nil {
-				m.Events.Say("Nothing to prune.")
+				ops.events.Say("Nothing to prune.")
 			}
 			if len(items) == 0 || dryRun {
 				return unchecked
 			}
 			if !yes {
-				if err := event.Confirm(ctx, m.Asker, event.Question{ID: "prune", Text: "Remove " + text.Count(len(items), "item") + "?", Flag: "-y"}); err != nil {
+				question := event.Question{ID: "prune", Text: "Remove " + text.Count(len(items), "item") + "?", Flag: "-y"}
+				if err := event.Confirm(ctx, ops.asker, question); err != nil {
 					return errors.Join(unchecked, err)
 				}
 			}
@@ -49,7 +50,7 @@ lists everything first, saves work as clean does, and never forces.`,
 }
 
 // prune goes on past a refusal, and returns all of them.
-func (a *app) prune(ctx context.Context, items []sandbox.Prunable) (refusals error) {
+func (a *app) prune(ctx context.Context, items []teardown.Candidate) (refusals error) {
 	for _, item := range items {
 		if ctx.Err() != nil {
 			break

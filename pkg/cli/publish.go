@@ -25,7 +25,7 @@ With --wait, the agent fixes failed checks and review comments, and the exit cod
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return checkLimits(cmd, task, options) },
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
+		RunE: a.withManagerSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
 			upstream, err := publish.Open(ctx, s.Manager, forges(), options)
 			if err != nil {
 				return err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) restartCommand() *cobra.Command {
@@ -14,16 +14,16 @@ func (a *app) restartCommand() *cobra.Command {
 		Use:               "restart [OPTIONS] BRANCH [SERVICE...]",
 		Short:             "Restart a sandbox's services, and wait until they are ready",
 		Args:              between(1, unlimited),
-		ValidArgsFunction: complete(sandboxes, services),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, services []string) error {
-			restarted, err := s.Restart(ctx, services, build)
-			if restarted != nil {
-				defer restarted.Close()
+		ValidArgsFunction: complete(sandboxes, serviceNames),
+		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, services []string) error {
+			restarted, err := ops.starter.Restart(ctx, link.Record(), services, build)
+			if restarted.Link != nil {
+				defer restarted.Link.Close()
 			}
 			if err != nil {
 				return err
 			}
-			return a.printReady(restarted)
+			return a.printReady(restarted.Link.Record())
 		}),
 	}
 	cmd.Flags().BoolVar(&build, "build", false, "Build the images from the worktree first")

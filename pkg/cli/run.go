@@ -61,6 +61,6 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 	flags.BoolVar(&options.assignment.Publish, "publish", false, "Publish the branch when the agent is done")
 	addPublishFlags(cmd, &options.assignment.Options)
 	addTaskFlags(cmd, &options.agent, &options.task)
-	addStartFlags(cmd, &options.agent.Start)
+	addManagerStartFlags(cmd, &options.agent.Start)
 	return cmd
 }

@@ -30,7 +30,8 @@ func (a *app) scenarioProvisionCommand() *cobra.Command {
 				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, text.Quote(s.Branch))
 			}
 			defer s.Events.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", text.Quote(s.Branch))
-			return a.printReady(s)
+			record, _, _ := newStore(s.Repo, s.Events).Find(ctx, s.Branch)
+			return a.printReady(record)
 		}),
 	}
 }

@@ -4,17 +4,18 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"text/tabwriter"
 
+	"github.com/docker/cli/cli/command/formatter/tabwriter"
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 func (a *app) startCommand() *cobra.Command {
-	var options sandbox.StartOptions
+	var request start.Request
 	var detach bool
 	cmd := &cobra.Command{
 		Use:   "start [OPTIONS] BRANCH",
@@ -24,57 +25,59 @@ func (a *app) startCommand() *cobra.Command {
 Without -d it streams the services' logs, and Ctrl-C stops the sandbox.`,
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(branches, nil),
-		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
-			s, err := m.Start(ctx, args[0], options)
-			if s == nil {
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			request.Branch, request.Engine = args[0], ops.engines.Current()
+			started, err := ops.starter.Start(ctx, request)
+			link := started.Link
+			if link == nil {
 				return err
 			}
-			defer s.Close()
+			defer link.Close()
 			if err == nil {
-				err = a.printReady(s)
+				err = a.printReady(link.Record())
 			}
 			if detach {
 				return err
 			}
 			if err == nil {
-				m.Events.Say("Streaming logs. Ctrl-C stops the sandbox.")
-				err = s.Following(ctx, false, func() error {
-					return s.Logs(ctx, a.Out(), engine.LogOptions{Follow: true, Tail: "200", Color: a.color()})
+				ops.events.Say("Streaming logs. Ctrl-C stops the sandbox.")
+				err = ops.follower.WhileAttached(ctx, link, func() error {
+					return link.Stack().Logs(ctx, a.Out(), engine.LogOptions{Follow: true, Tail: "200", Color: a.color()})
 				})
 			}
 			if ctx.Err() == nil {
 				return err
 			}
-			return a.stop(context.WithoutCancel(ctx), s)
+			return a.stop(context.WithoutCancel(ctx), ops, link)
 		}),
 	}
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "Return when every service is ready")
-	addStartFlags(cmd, &options)
+	addStartFlags(cmd, &request)
 	return cmd
 }
 
-func addStartFlags(cmd *cobra.Command, options *sandbox.StartOptions) {
+func addStartFlags(cmd *cobra.Command, request *start.Request) {
 	flags := cmd.Flags()
-	flags.BoolVarP(&options.Yes, "yes", "y", false, "Take the safe answer to each question")
-	choiceFlag(cmd, &options.Use, "use", "Version of the branch to use", "local", "remote")
-	flags.StringVar(&options.From, "from", "", "Start a new branch here, and not at the base")
-	flags.BoolVar(&options.NoFetch, "no-fetch", false, "Do not fetch before looking for the branch")
-	flags.Uint16Var(&options.Port, "port", 0, "Publish the nREPL on exactly this port")
-	choiceFlag(cmd, &options.Mode, "mode", "How the code gets in", "mount", "copy")
-	flags.BoolVar(&options.Build, "build", false, "Build images even if they exist")
-	flags.StringVar(&options.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data, or for . your own stack's")
-	flags.StringSliceVar(&options.Share, "share", nil, "Let this service reach the host")
-	flags.BoolVar(&options.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
+	flags.BoolVarP(&request.Yes, "yes", "y", false, "Take the safe answer to each question")
+	choiceFlag(cmd, &request.Use, "use", "Version of the branch to use", "local", "remote")
+	flags.StringVar(&request.From, "from", "", "Start a new branch here, and not at the base")
+	flags.BoolVar(&request.NoFetch, "no-fetch", false, "Do not fetch before looking for the branch")
+	flags.Uint16Var(&request.Port, "port", 0, "Publish the nREPL on exactly this port")
+	choiceFlag(cmd, &request.Mode, "mode", "How the code gets in", "mount", "copy")
+	flags.BoolVar(&request.Build, "build", false, "Build images even if they exist")
+	flags.StringVar(&request.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data, or for . your own stack's")
+	flags.StringSliceVar(&request.Share, "share", nil, "Let this service reach the host")
+	flags.BoolVar(&request.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
 	flags.BoolFunc("original-ports", "Publish on the Compose file's own ports, until this is set to false", func(value string) error {
 		original, err := strconv.ParseBool(value)
-		options.OriginalPorts = &original
+		request.OriginalPorts = &original
 		return err
 	})
 	_ = cmd.RegisterFlagCompletionFunc("data-from", complete(sandboxes))
 	_ = cmd.RegisterFlagCompletionFunc("from", complete(branches))
 }
 
-func (a *app) printReady(s *sandbox.Sandbox) error {
+func (a *app) printReady(s state.Record) error {
 	table := tabwriter.NewWriter(a.Out(), 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "Sandbox %s is ready (%s mode)\n", text.Printable(s.Branch), s.Mode)
 	fmt.Fprintf(table, "  worktree\t%s\n", a.events().Path(s.Worktree()))

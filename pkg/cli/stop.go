@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) stopCommand() *cobra.Command {
@@ -22,23 +22,23 @@ func (a *app) stopCommand() *cobra.Command {
 			return between(1, unlimited)(cmd, args)
 		},
 		ValidArgsFunction: complete(sandboxes),
-		RunE: a.withManager(func(ctx context.Context, m *sandbox.Manager, branches []string) error {
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, branches []string) error {
 			if all {
-				states, err := m.States(ctx)
+				records, err := ops.states.All(ctx)
 				if err != nil {
 					return err
 				}
-				for _, state := range states {
-					branches = append(branches, state.Branch)
+				for _, record := range records {
+					branches = append(branches, record.Branch)
 				}
 			}
 			return forEach(ctx, branches, func(branch string) error {
-				s, err := m.Open(ctx, branch)
+				link, err := ops.open(ctx, branch)
 				if err != nil {
 					return err
 				}
-				defer s.Close()
-				return a.stop(ctx, s)
+				defer link.Close()
+				return a.stop(ctx, ops, link)
 			})
 		}),
 	}
@@ -46,11 +46,11 @@ func (a *app) stopCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) stop(ctx context.Context, s *sandbox.Sandbox) error {
-	if err := s.Stop(ctx); err != nil {
+func (a *app) stop(ctx context.Context, ops *operations, link *workspace.Link) error {
+	if err := ops.remover.Stop(ctx, link); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.Out(), "Stopped", s.Branch)
+	fmt.Fprintln(a.Out(), "Stopped", link.Record().Branch)
 	return nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) syncInCommand() *cobra.Command {
@@ -21,13 +21,13 @@ func (a *app) syncInCommand() *cobra.Command {
 Ignored files stay. Work that was only in the sandbox is saved under refs/sandbox/.`,
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
-			result, err := s.SyncIn(ctx, uncommitted)
+		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, _ []string) error {
+			result, err := link.SyncIn(ctx, uncommitted)
 			if err != nil {
 				return err
 			}
 			if !uncommitted && slices.ContainsFunc(result.Saved, func(saved gitsync.Saved) bool { return saved.Uncommitted }) {
-				s.Events.Say("Only commits were sent. --uncommitted sends the host's other work too.")
+				link.Events().Say("Only commits were sent. --uncommitted sends the host's other work too.")
 			}
 			verb := "is up to date at"
 			if result.SandboxChanged {

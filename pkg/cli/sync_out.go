@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) syncOutCommand() *cobra.Command {
@@ -21,18 +21,18 @@ func (a *app) syncOutCommand() *cobra.Command {
 On a conflict the host stays as it was, the work is saved, and the exit code is 3.`,
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
+		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, _ []string) error {
 			if patches != "" {
-				return a.writePatches(ctx, s, patches)
+				return a.writePatches(ctx, link, patches)
 			}
-			result, err := s.SyncOut(ctx)
+			result, err := link.SyncOut(ctx)
 			switch {
 			case err != nil:
 				return err
 			case !result.HostChanged:
 				fmt.Fprintln(a.Out(), "Nothing new in the sandbox")
 			default:
-				fmt.Fprintf(a.Out(), "%s is now at %s (%s)\n", a.events().Path(s.Worktree()), describe(result.Sandbox), text.Count(result.Commits, "new commit"))
+				fmt.Fprintf(a.Out(), "%s is now at %s (%s)\n", a.events().Path(link.Record().Worktree()), describe(result.Sandbox), text.Count(result.Commits, "new commit"))
 			}
 			return nil
 		}),
@@ -42,10 +42,10 @@ On a conflict the host stays as it was, the work is saved, and the exit code is 
 	return cmd
 }
 
-func (a *app) writePatches(ctx context.Context, s *sandbox.Sandbox, dir string) error {
-	files, err := s.WritePatches(ctx, dir)
+func (a *app) writePatches(ctx context.Context, link *workspace.Link, dir string) error {
+	files, err := link.WritePatches(ctx, dir)
 	if err == nil && len(files) == 0 {
-		s.Events.Say("Nothing new in the sandbox")
+		link.Events().Say("Nothing new in the sandbox")
 	}
 	for _, file := range files {
 		fmt.Fprintln(a.Out(), a.events().Path(file))

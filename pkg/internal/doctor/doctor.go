@@ -11,7 +11,10 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
 )
 
 // Level is how much a finding matters.
@@ -36,15 +39,19 @@ func found(level Level, text string, fixes ...string) []Finding {
 	return []Finding{{Level: level, Text: text, Fixes: fixes}}
 }
 
-// Doctor examines the host and, if Manager has one, a repository.
+// Doctor examines the host and, if there is one, a repository.
 type Doctor struct {
-	Manager *sandbox.Manager
-	// NoRepo is why Manager has no repository.
+	Engines *engine.Pool
+	States  *state.Store
+	Starter *start.Starter
+	Lister  *inventory.Lister
+	Remover *teardown.Remover
+	// NoRepo is why there is no repository.
 	NoRepo error
 	// Name and Version are those of the running program, as a plugin.
 	Name, Version string
 
-	engine *engine.Engine // nil if none answers
+	engineAnswers bool
 }
 
 // Examine reports each finding as soon as it is known.
@@ -72,8 +79,8 @@ func (d *Doctor) Examine(ctx context.Context, report func(topic string, finding 
 }
 
 func (d *Doctor) checkEngine(ctx context.Context) []Finding {
-	endpoint := d.Manager.Engines.Current()
-	e, err := d.Manager.Engines.Connect(ctx, endpoint)
+	endpoint := d.Engines.Current()
+	e, err := d.Engines.Connect(ctx, endpoint)
 	if err != nil {
 		return found(Problem, err.Error())
 	}
@@ -81,7 +88,7 @@ func (d *Doctor) checkEngine(ctx context.Context) []Finding {
 	if err != nil {
 		return found(Problem, fmt.Sprintf("%s does not give its version: %v", endpoint.Host, err), "restart Docker, or choose an engine with `docker context use`")
 	}
-	d.engine = e
+	d.engineAnswers = true
 	text := fmt.Sprintf("%s (API %s) at %s", release, api, endpoint.Host)
 	if versions.LessThan(api, "1.41") {
 		return found(Warning, text+" is older than any that was tested", "upgrade to Docker Engine 20.10 or later")
@@ -102,7 +109,7 @@ func checkGit(ctx context.Context) []Finding {
 
 func (d *Doctor) checkPlugin(context.Context) []Finding {
 	command, fix := "`docker "+d.Name+"`", "run this program with `install --name "+d.Name+"`"
-	plugin, err := manager.GetPlugin(d.Name, d.Manager.Engines.CLI, &cobra.Command{})
+	plugin, err := manager.GetPlugin(d.Name, d.Engines.CLI, &cobra.Command{})
 	switch {
 	case err != nil:
 		return found(Warning, command+" is not installed", fix)

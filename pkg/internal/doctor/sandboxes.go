@@ -18,7 +18,7 @@ func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
 		return found(Skipped, d.NoRepo.Error())
 	}
 	// Any name will do, as the definition comes from the main checkout.
-	generated, err := d.Manager.Preview(ctx, "docker-sandbox-doctor")
+	generated, err := d.Starter.Preview(ctx, "docker-sandbox-doctor", d.Engines.Current())
 	if err != nil {
 		return found(Problem, err.Error(), "correct that, then see the result with `docker sandbox config BRANCH`")
 	}
@@ -29,14 +29,14 @@ func (d *Doctor) checkRecords(ctx context.Context) []Finding {
 	if d.NoRepo != nil {
 		return found(Skipped, "needs a repository")
 	}
-	states, err := d.Manager.States(ctx)
+	records, err := d.States.All(ctx)
 	if err != nil {
 		return found(Problem, err.Error())
 	}
 	var findings []Finding
-	for _, state := range states {
-		if state.Problem != nil {
-			findings = append(findings, found(Warning, fmt.Sprintf("sandbox %q: %s", state.Branch, state.ProblemText()))...)
+	for _, record := range records {
+		if record.Problem != nil {
+			findings = append(findings, found(Warning, fmt.Sprintf("sandbox %q: %s", record.Branch, record.ProblemText()))...)
 		}
 	}
 	if findings == nil {
@@ -46,10 +46,10 @@ func (d *Doctor) checkRecords(ctx context.Context) []Finding {
 }
 
 func (d *Doctor) checkPorts(ctx context.Context) []Finding {
-	if d.engine == nil || d.NoRepo != nil {
+	if !d.engineAnswers || d.NoRepo != nil {
 		return found(Skipped, needsBoth)
 	}
-	taken, err := d.Manager.TakenPorts(ctx, d.engine)
+	taken, err := d.Lister.TakenPorts(ctx)
 	if err != nil {
 		return found(Problem, err.Error())
 	}
@@ -68,10 +68,10 @@ func (d *Doctor) checkPorts(ctx context.Context) []Finding {
 }
 
 func (d *Doctor) checkLeftovers(ctx context.Context) []Finding {
-	if d.engine == nil {
+	if !d.engineAnswers {
 		return found(Skipped, "needs an engine")
 	}
-	leftovers, err := d.Manager.Leftovers(ctx, d.engine)
+	leftovers, err := d.Lister.Leftovers(ctx)
 	if err != nil {
 		return found(Problem, err.Error())
 	}
@@ -103,10 +103,10 @@ func removalCommands(resources []engine.Resource) string {
 }
 
 func (d *Doctor) checkPrunable(ctx context.Context) []Finding {
-	if d.engine == nil || d.NoRepo != nil {
+	if !d.engineAnswers || d.NoRepo != nil {
 		return found(Skipped, needsBoth)
 	}
-	items, err := d.Manager.Prunable(ctx)
+	items, err := d.Remover.Candidates(ctx)
 	if err == nil && len(items) == 0 {
 		return found(OK, "nothing to prune")
 	}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inside"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
+)
+
+// operations are all that can be done with one repository's sandboxes, wired to each other.
+// Building them touches neither the disk nor an engine.
+type operations struct {
+	repo    *git.Repo // nil outside a repository
+	events  event.Reporter
+	asker   event.Asker
+	engines *engine.Pool
+	connect services.Connector
+
+	states *state.Store
+	host   *worktree.Host
+	trust  *trust.Ledger
+
+	finder   *lookup.Finder
+	links    *workspace.Linker
+	starter  *start.Starter
+	remover  *teardown.Remover
+	lister   *inventory.Lister
+	inside   *inside.Restarter
+	follower *attach.Follower
+}
+
+func newStore(repo *git.Repo, events event.Reporter) *state.Store {
+	return &state.Store{Repo: repo, Events: events, Locate: alloc.Locate}
+}
+
+func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker event.Asker) *operations {
+	o := &operations{repo: repo, events: events, asker: asker, engines: engines, connect: services.Connector{Engines: engines}}
+	// Each operation has its own interface for the engine, so each needs its own function to return it.
+	connect := o.connect.Connect
+
+	o.states = newStore(repo, events)
+	o.host = &worktree.Host{Repo: repo, States: o.states, Events: events, Asker: asker}
+	o.trust = &trust.Ledger{Repo: repo, Events: events, Asker: asker}
+	claims := &alloc.Registry{States: o.states, Containers: o.currentContainers, Events: events}
+	generator := &start.Generator{Repo: repo, Trust: o.trust}
+	stacks := services.Stacks{
+		Events:  events,
+		Connect: func(ctx context.Context, r state.Record) (services.Engine, error) { return connect(ctx, r) },
+	}
+
+	o.finder = &lookup.Finder{
+		States: o.states, Host: o.host, Trust: o.trust, Endpoints: engines, Preview: generator.Preview, Events: events,
+		Connect: func(ctx context.Context, r state.Record) (lookup.Engine, error) { return connect(ctx, r) },
+	}
+	o.links = &workspace.Linker{
+		States: o.states, Host: o.host, Trust: o.trust, Stacks: stacks, Events: events,
+		Connect: func(ctx context.Context, r state.Record) (workspace.Engine, error) { return connect(ctx, r) },
+	}
+	o.starter = &start.Starter{
+		States: o.states, Finder: o.finder, Host: o.host, Trust: o.trust, Claims: claims,
+		Generator: generator, Stacks: stacks, Links: o.links, Events: events,
+		Connect: func(ctx context.Context, r state.Record) (start.Engine, error) {
+			e, err := connect(ctx, r)
+			return start.EngineOf(e), err
+		},
+	}
+	o.remover = &teardown.Remover{
+		States: o.states, Finder: o.finder, Links: o.links, Host: o.host, Trust: o.trust, Claims: claims,
+		CurrentEngine: engines.Current, Events: events,
+		Connect: func(ctx context.Context, r state.Record) (teardown.Engine, error) { return connect(ctx, r) },
+	}
+	o.lister = &inventory.Lister{
+		States: o.states, Claims: claims, Stacks: stacks, CurrentEngine: engines.Current, Events: events,
+		Connect: func(ctx context.Context, at engine.Endpoint) (inventory.Engine, error) {
+			return engines.Connect(ctx, at)
+		},
+	}
+	o.inside = &inside.Restarter{States: o.states, ForLog: o.restartTools}
+	o.follower = &attach.Follower{
+		Restarter: o.inside,
+		Connect:   func(ctx context.Context, r state.Record) (attach.Engine, error) { return connect(ctx, r) },
+	}
+	return o
+}
+
+// forLog returns the same operations for work in the background: they write only to log, and ask nothing.
+func (o *operations) forLog(log io.Writer) *operations {
+	events := o.events.ToLog(log)
+	return wire(o.repo, o.engines.ForLog(events), events, event.Nobody{})
+}
+
+// open returns a link to the sandbox of branch, which the caller must Close.
+func (o *operations) open(ctx context.Context, branch string) (*workspace.Link, error) {
+	record, err := o.finder.Open(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	return o.links.Open(record), nil
+}
+
+func (o *operations) restartTools(log io.Writer) inside.Tools {
+	logged := o.forLog(log)
+	return inside.Tools{
+		Open: logged.open,
+		Connect: func(ctx context.Context, r state.Record) (inside.Engine, error) {
+			return logged.connect.Connect(ctx, r)
+		},
+	}
+}
+
+func (o *operations) currentContainers(ctx context.Context) ([]engine.Container, error) {
+	e, err := o.engines.Connect(ctx, o.engines.Current())
+	if err != nil {
+		return nil, err
+	}
+	return e.AllContainers(ctx)
+}

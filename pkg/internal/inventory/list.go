@@ -1,0 +1,225 @@
+// Package inventory answers questions about sandboxes, and changes none.
+package inventory
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+)
+
+// Engine is what listing needs.
+type Engine interface {
+	services.EngineIdentity
+	AllContainers(ctx context.Context) ([]engine.Container, error)
+	RunningContainers(ctx context.Context) ([]engine.Container, error)
+	Resources(ctx context.Context) ([]engine.Resource, error)
+}
+
+// Lister describes the sandboxes of one repository, or of all.
+type Lister struct {
+	States        *state.Store // its Repo may be nil for questions about all repositories
+	Claims        *alloc.Registry
+	Stacks        services.Stacks
+	CurrentEngine func() engine.Endpoint
+	Connect       func(context.Context, engine.Endpoint) (Engine, error)
+	Events        event.Reporter
+}
+
+// Info is a sandbox as list shows it. Its fields are a promise to users' scripts.
+type Info struct {
+	ID         string
+	Branch     string
+	Project    string
+	State      string // running, partial or stopped; damaged if its record is; else unknown
+	Mode       config.Mode
+	Worktree   string
+	NREPLPort  int
+	Ports      []names.Port
+	Base       string
+	Repository string
+	Engine     string
+	Problem    string `json:",omitempty"` // why the state is damaged or unknown
+}
+
+// Details is a sandbox as inspect shows it.
+type Details struct {
+	Info
+	Services []ServiceInfo
+	Saved    []gitsync.Saved
+}
+
+// ServiceInfo is one container of a service.
+type ServiceInfo struct {
+	Name      string
+	Container string
+	Status    string
+}
+
+func newInfo(root string, record state.Record, containers []engine.Container) Info {
+	info := Info{
+		ID: record.ID, Branch: record.Branch, Project: record.Project, State: "partial", Mode: record.Mode,
+		Worktree: record.Worktree(), NREPLPort: record.NREPLPort, Ports: record.Ports, Base: record.Base,
+		Repository: root, Engine: record.Engine.Host,
+	}
+	switch {
+	case record.Repairable():
+		info.State, info.Problem = "damaged", record.ProblemText()
+	case record.Problem != nil:
+		info.State, info.Problem = "unknown", record.ProblemText()
+	case !services.AnyRunning(containers):
+		info.State = "stopped"
+	case services.AllReady(containers, record.Services, record.Jobs):
+		info.State = "running"
+	}
+	return info
+}
+
+// Inspect describes a sandbox, with its containers and its saved work.
+func (l *Lister) Inspect(ctx context.Context, record state.Record) (Details, error) {
+	containers, err := l.Stacks.Of(record).Containers(ctx)
+	if err != nil {
+		return Details{}, err
+	}
+	details := Details{Info: newInfo(l.States.Repo.Root, record, containers), Services: []ServiceInfo{}}
+	for _, name := range record.Services {
+		for _, c := range containers {
+			if c.Service == name && !c.OneOff {
+				details.Services = append(details.Services, ServiceInfo{Name: name, Container: c.ID, Status: c.Status})
+			}
+		}
+	}
+	details.Saved, err = gitsync.Archive{Repo: l.States.Repo, ID: record.ID}.List(ctx)
+	return details, err
+}
+
+// List describes the sandboxes of the repository or, if allRepos is set, of every
+// one that is known. It asks each engine once.
+func (l *Lister) List(ctx context.Context, allRepos bool) ([]Info, error) {
+	roots, err := l.repositories(ctx, allRepos)
+	if err != nil {
+		return nil, err
+	}
+	views := map[string]*engineView{}
+	var infos []Info
+	for _, commonDir := range slices.Sorted(maps.Keys(roots)) {
+		repo := l.repositoryAt(ctx, roots[commonDir], commonDir)
+		records, err := l.States.In(repo).All(ctx)
+		if err != nil && repo == l.States.Repo {
+			return nil, err
+		}
+		for _, record := range records {
+			info, err := l.describe(ctx, views, repo.Root, record)
+			if err != nil {
+				return nil, err
+			}
+			infos = append(infos, info)
+		}
+	}
+	return infos, nil
+}
+
+// repositories maps git common dirs to their main checkouts.
+func (l *Lister) repositories(ctx context.Context, all bool) (map[string]string, error) {
+	roots := map[string]string{}
+	if all {
+		byEngine, err := l.Claims.Claims(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, claims := range byEngine {
+			for _, claim := range claims {
+				roots[claim.CommonDir] = claim.Root
+			}
+		}
+	}
+	if repo := l.States.Repo; repo != nil {
+		roots[repo.CommonDir] = repo.Root
+	}
+	return roots, nil
+}
+
+// repositoryAt gives only the paths of another repository that git cannot open.
+func (l *Lister) repositoryAt(ctx context.Context, root, commonDir string) *git.Repo {
+	if repo := l.States.Repo; repo != nil && repo.CommonDir == commonDir {
+		return repo
+	}
+	if repo, err := git.Open(ctx, root); err == nil && repo.CommonDir == commonDir {
+		return repo
+	}
+	return &git.Repo{Root: root, GitDir: commonDir, CommonDir: commonDir}
+}
+
+// engineView is what one engine has said.
+type engineView struct {
+	engine    Engine
+	err       error
+	byProject map[string][]engine.Container
+	identity  string // asked for only when a sandbox has no container
+}
+
+func (l *Lister) view(ctx context.Context, endpoint engine.Endpoint) *engineView {
+	e, err := l.Connect(ctx, endpoint)
+	if err != nil {
+		return &engineView{err: err}
+	}
+	containers, err := e.AllContainers(ctx)
+	view := &engineView{engine: e, err: err, byProject: map[string][]engine.Container{}}
+	for _, c := range containers {
+		view.byProject[c.Project] = append(view.byProject[c.Project], c)
+	}
+	return view
+}
+
+// describe fails only if the current engine does not answer. views are by engine address.
+func (l *Lister) describe(ctx context.Context, views map[string]*engineView, root string, record state.Record) (Info, error) {
+	events := l.Events.For(record.ID)
+	if record.Problem != nil {
+		events.Warn("sandbox %q: %s", record.Branch, record.ProblemText())
+		return newInfo(root, record, nil), nil
+	}
+	view, asked := views[record.Engine.Host]
+	if !asked {
+		view = l.view(ctx, record.Engine)
+		views[record.Engine.Host] = view
+		if view.err != nil && record.Engine.Host == l.CurrentEngine().Host {
+			return Info{}, view.err
+		}
+		if view.err != nil {
+			events.Warn("%v", view.err)
+		}
+	}
+	containers := view.byProject[record.Project]
+	problem := view.err
+	if problem == nil && len(containers) == 0 {
+		problem = view.checkSameEngine(ctx, record)
+		if problem != nil {
+			events.Warn("%v", problem)
+		}
+	}
+	info := newInfo(root, record, containers)
+	if problem != nil {
+		info.State, info.Problem = "unknown", problem.Error()
+	}
+	return info, nil
+}
+
+// checkSameEngine saves a request for each stopped sandbox whose engine is plainly the same.
+func (v *engineView) checkSameEngine(ctx context.Context, record state.Record) (err error) {
+	if v.identity == "" {
+		v.identity, err = v.engine.Identity(ctx)
+	}
+	if err != nil || record.WasMadeOn(v.identity, v.engine.Host()) {
+		return err
+	}
+	return services.CheckSameEngine(ctx, v.engine, record)
+}

@@ -1,0 +1,66 @@
+package start
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/datacopy"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+)
+
+// Engine is what a start needs of the engine, by job.
+type Engine struct {
+	Facts      Facts
+	Images     Images
+	Containers Containers
+	Data       datacopy.Engine
+	// Create makes the project's networks, volumes and containers, and starts nothing.
+	Create func(context.Context, *types.Project) (Startup, error)
+}
+
+// EngineOf returns a real engine's jobs.
+func EngineOf(e *engine.Engine) Engine {
+	create := func(ctx context.Context, p *types.Project) (Startup, error) { return e.Create(ctx, p) }
+	return Engine{Facts: e, Images: e, Containers: e, Data: e, Create: create}
+}
+
+// Facts is what planning asks the engine.
+type Facts interface {
+	Access(ctx context.Context) (engine.Access, error)
+	Identity(ctx context.Context) (string, error)
+	HasSubpaths() bool
+	HasStartInterval() bool
+	Cores(ctx context.Context) (int, error)
+	RunningContainers(ctx context.Context) ([]engine.Container, error)
+	Subnets(ctx context.Context) (map[netip.Prefix]string, error)
+}
+
+// Images pulls and builds.
+type Images interface {
+	EnsureImages(ctx context.Context, p *types.Project, rebuild ...string) error
+	EnsureLayer(ctx context.Context, layer engine.Layer) (image string, err error)
+	ImageVolumes(ctx context.Context, p *types.Project) (map[string][]string, error)
+}
+
+// Containers works on a project's containers and volumes.
+type Containers interface {
+	Containers(ctx context.Context, project string) ([]engine.Container, error)
+	Volumes(ctx context.Context, project string) ([]string, error)
+	Down(ctx context.Context, project string) error
+	Unpause(ctx context.Context, project string) error
+	PrepareUser(ctx context.Context, containerID string, user names.User, dirs []string, files ...engine.File) error
+	ChownVolumes(ctx context.Context, project, image string, volumes []string, user names.User) error
+}
+
+// Startup starts the containers of a created project. See engine.Startup.
+type Startup interface {
+	Container(service string) engine.Container
+	CheckBeforeStart(check func(types.ServiceConfig) error)
+	StartSlowServices(ctx context.Context, services ...string) error
+	Ready(ctx context.Context, services ...string) error
+	Listening(ctx context.Context, service string, await []string) error
+	Close()
+}

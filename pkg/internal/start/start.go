@@ -1,0 +1,164 @@
+// Package start brings a branch's sandbox up. A start is planned first, which checks everything and asks
+// every question (plan.go), and then applied, which can be cut short and run again (apply.go).
+// Its decisions are pure functions, in decide.go.
+package start
+
+import (
+	"context"
+	"errors"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
+)
+
+// Starter starts the sandboxes of one repository.
+type Starter struct {
+	States    *state.Store
+	Finder    *lookup.Finder
+	Host      *worktree.Host
+	Trust     *trust.Ledger
+	Claims    *alloc.Registry
+	Generator *Generator
+	Stacks    services.Stacks
+	Links     *workspace.Linker
+	Connect   func(context.Context, state.Record) (Engine, error)
+	Events    event.Reporter
+}
+
+// Request is a start as the user has asked for it.
+type Request struct {
+	Branch string
+	// Engine is where a new sandbox goes. One that exists stays where it is.
+	Engine engine.Endpoint
+
+	Yes              bool
+	Use              worktree.Side
+	From             string
+	NoFetch          bool
+	Port             uint16
+	Mode             config.Mode
+	Build            bool
+	DataFrom         string
+	Share            []string
+	BranchDefinition bool
+	// OriginalPorts is nil to leave the choice as it is.
+	OriginalPorts *bool
+
+	// KeepRunning leaves a running sandbox as it is, even if its definition has changed,
+	// since someone else may be at work in it. A new allowlist or new limits do apply.
+	KeepRunning bool
+	// Temporary makes a new branch at From, whatever the remote has, that is removed with the sandbox.
+	Temporary bool
+	// Restart are services to stop and start again.
+	Restart []string
+}
+
+// Result is a started sandbox.
+type Result struct {
+	// Link is set once anything has been made, even beside an error. The caller must then Close it.
+	Link *workspace.Link
+}
+
+// Start makes the sandbox of a branch, or whatever of it is missing, and returns when every service is ready.
+func (s *Starter) Start(ctx context.Context, request Request) (Result, error) {
+	if err := s.Host.Repo.CheckBranchName(ctx, request.Branch); err != nil {
+		return Result{}, err
+	}
+	if request.BranchDefinition {
+		if err := s.Trust.ApproveSyncedDefinition(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	unlock, err := s.States.LockSandbox(ctx, request.Branch)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+	record, found, err := s.Finder.OpenOrNew(ctx, request.Branch, request.Engine)
+	if err != nil {
+		return Result{}, err
+	}
+	cfg, err := s.Trust.ConfigOf(record)
+	if err != nil {
+		return Result{}, err
+	}
+	if found && mayReuseRunning(record, request) {
+		link := s.Links.Open(record)
+		if reused, err := reuseRunning(ctx, link, cfg); reused || err != nil {
+			return Result{Link: link}, err
+		}
+	}
+	planned, err := s.plan(ctx, request, record, cfg, !found)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.apply(ctx, request, planned)
+}
+
+// Restart restarts the named services, or all of the application's, with the same checks as a start.
+func (s *Starter) Restart(ctx context.Context, sandbox state.Record, services []string, build bool) (Result, error) {
+	if err := s.Stacks.Of(sandbox).Check(services...); err != nil {
+		return Result{}, err
+	}
+	if len(services) == 0 {
+		services = sandbox.AppServices()
+	}
+	return s.Start(ctx, Request{Branch: sandbox.Branch, Engine: sandbox.Engine, Build: build, Restart: services})
+}
+
+// reuseRunning reports whether the sandbox is up and, if so, only refreshes its code.
+func reuseRunning(ctx context.Context, link *workspace.Link, cfg config.Config) (reused bool, err error) {
+	containers, err := link.Stack().Containers(ctx)
+	if err != nil || !isUp(link.Record(), containers, PolicyDigest(cfg), link.Record().Jobs) {
+		return false, err
+	}
+	if checkout, err := link.Tree().Open(ctx); checkout == nil {
+		return false, err
+	}
+	running, _ := services.FindRunning(containers, names.Workspace)
+	if err := link.DeliverCode(ctx, running.ID, ""); err != nil {
+		return true, err
+	}
+	return true, link.RunDueHooks(ctx, cfg.Hooks)
+}
+
+// Preview returns the project that start would run for branch, on the engine at home if the sandbox is new.
+// It needs no engine, branch or worktree; ports that are not allocated yet are provisional.
+func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoint) (*types.Project, error) {
+	if err := s.Host.Repo.CheckBranchName(ctx, branch); err != nil {
+		return nil, err
+	}
+	record, found, err := s.States.Find(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	if record.Problem != nil {
+		return nil, errors.New(record.ProblemText())
+	}
+	if !found {
+		cfg, err := s.Trust.Config()
+		if err != nil {
+			return nil, err
+		}
+		record.Engine = home
+		record.User = engine.HostPlatform().Access().User
+		if folder, _, err := s.Host.Locate(ctx, record, true); err == nil {
+			record.SetWorktree(folder)
+		}
+		if record.Mode, _, err = chooseMode(record, "", cfg); err != nil {
+			return nil, err
+		}
+	}
+	return s.Generator.Preview(ctx, record)
+}

@@ -1,0 +1,179 @@
+// Package state stores what is known about a repository's sandboxes, and holds the locks on them.
+package state
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/compose/v2/pkg/api"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+)
+
+// Record is what is stored about a sandbox, in <git common dir>/sandbox/<id>/state.json.
+// The groups are plain data, and the file has their fields side by side.
+type Record struct {
+	Identity
+	Network
+	Stack
+	Digests
+	Pending
+
+	// Problem is why the record cannot be used. The other fields are then guesses, or empty.
+	Problem error `json:"-"`
+
+	// root and commonDir are where the repository is now.
+	root, commonDir string
+	// renamedFrom is the stored branch, until a rename has been recorded.
+	renamedFrom string
+}
+
+// Identity is which sandbox this is, and where it lives.
+type Identity struct {
+	ID      string          `json:"id"`
+	Branch  string          `json:"branch"`
+	Project string          `json:"project"`
+	Base    string          `json:"base"`
+	Mode    config.Mode     `json:"mode"`
+	Engine  engine.Endpoint `json:"engine"`
+	// EngineID is the engine's identity at the last start, since an address can come to lead to another engine.
+	EngineID string `json:"engineId,omitempty"`
+	// NamedAt is when the sandbox took the branch's present name, in Unix time.
+	NamedAt int64 `json:"namedAt,omitempty"`
+	// FolderName is the name of our worktree below .worktrees, if that is not the branch's: it stays through a rename.
+	FolderName string `json:"folderName,omitempty"`
+	// GitCommonDir is where the repository was at the last start. It tells a copy of
+	// the repository, which must not share sandboxes, from one that has moved.
+	GitCommonDir string `json:"repository"`
+	// WorktreePath is relative to the main checkout, if the worktree is inside it.
+	WorktreePath   string     `json:"worktree"`
+	User           names.User `json:"user"`
+	DisableSELinux bool       `json:"noLabels,omitempty"`
+	// Temporary means that the branch and worktree are removed with the sandbox.
+	Temporary   bool   `json:"temporary,omitempty"`
+	StartCommit git.ID `json:"origin,omitempty"`
+}
+
+// Network is the ports and subnets that the sandbox holds.
+type Network struct {
+	Ports []names.Port `json:"ports"`
+	// OriginalPorts means that the sandbox publishes on the Compose file's own ports.
+	OriginalPorts bool                    `json:"originalPorts,omitempty"`
+	NREPLPort     int                     `json:"nreplPort,omitempty"`
+	Subnets       map[string]netip.Prefix `json:"subnets,omitempty"`
+}
+
+// Stack is what later commands need to know about the Compose project, without loading it.
+type Stack struct {
+	Services []string `json:"services,omitempty"`
+	// Jobs are the services that may have finished.
+	Jobs []string `json:"jobs,omitempty"`
+	// Image is the workspace's.
+	Image string `json:"image,omitempty"`
+	// Volumes has the private repository's volume. Only the first release reads it.
+	Volumes []engine.Mount `json:"volumes,omitempty"`
+	// CodeVolumes are the folders of the code that are volumes.
+	CodeVolumes []string `json:"codeVolumes,omitempty"`
+	// MadeVolumes are all that the sandbox had on the engine at its last start.
+	MadeVolumes []string `json:"madeVolumes,omitempty"`
+	// ImageVolumes and GitImage are inputs of the project; see project.Placement.
+	ImageVolumes map[string][]string `json:"imageVolumes,omitempty"`
+	GitImage     string              `json:"gitImage,omitempty"`
+	// ToolImage is an image that no sandbox can have changed; see definition.Model.ToolImage.
+	ToolImage string `json:"toolImage,omitempty"`
+	// SubpathBinders are the services that mount a path below the worktree.
+	SubpathBinders []string `json:"bindParts,omitempty"`
+	// HostAccess are the services that can reach the host.
+	HostAccess []string           `json:"shared,omitempty"`
+	Watches    []definition.Watch `json:"watches,omitempty"`
+}
+
+// Digests tell a later start whether anything has changed.
+type Digests struct {
+	// ApprovedDigest is of the branch's own definition, while that is in use.
+	ApprovedDigest string `json:"approved,omitempty"`
+	// ProjectDigest is of the project that was last brought up in full.
+	ProjectDigest string `json:"applied,omitempty"`
+	// PolicyDigest is of the allowlist and limits that came with that project.
+	PolicyDigest string `json:"guards,omitempty"`
+}
+
+// Pending is the work that a start has still to do. A command that was killed leaves it for the next.
+type Pending struct {
+	CheckoutDue   bool   `json:"checkoutDue,omitempty"`
+	IncludesDue   bool   `json:"includesDue,omitempty"`
+	PostSyncInDue bool   `json:"postSyncInDue,omitempty"`
+	PostCreateDue bool   `json:"postCreateDue,omitempty"`
+	DataDue       bool   `json:"dataDue,omitempty"`
+	DataFrom      string `json:"dataFrom,omitempty"`
+	// DataFolders are the ignored folders that are still to be copied.
+	DataFolders []string `json:"dataFolders,omitempty"`
+}
+
+// SetEmpty says whether the sandbox holds nothing yet, and so needs its included files and both hooks.
+func (r *Record) SetEmpty(empty bool) {
+	r.IncludesDue, r.PostSyncInDue, r.PostCreateDue = empty, empty, empty
+}
+
+// Describe notes what later commands need to know about a generated project.
+func (r *Record) Describe(generated *types.Project) {
+	workspace := generated.Services[names.Workspace]
+	r.Image = api.GetImageNameOrDefault(workspace, r.Project)
+	r.Services = project.Started(generated)
+	r.Jobs = project.Jobs(generated)
+	r.SubpathBinders = slices.DeleteFunc(slices.Clone(r.Services), func(name string) bool {
+		return !project.MountsPartOf(generated, generated.Services[name], r.Worktree())
+	})
+	r.Volumes = []engine.Mount{r.RepositoryMount(r.Mode)}
+	r.CodeVolumes = nil
+	for _, volume := range workspace.Volumes {
+		folder, nested := strings.CutPrefix(volume.Target, names.CodeDir+"/")
+		if nested && volume.Type == types.VolumeTypeVolume {
+			r.CodeVolumes = append(r.CodeVolumes, folder)
+		}
+	}
+}
+
+// RepositoryMount returns the volume that holds the sandbox's private repository in a mode.
+func (r Record) RepositoryMount(mode config.Mode) engine.Mount {
+	key, target := names.RepositoryVolume(mode)
+	return engine.Mount{Source: r.Project + "_" + key, Target: target}
+}
+
+// Contained reports whether the sandbox was started with network.allow.
+func (r Record) Contained() bool { return slices.Contains(r.Services, gateway.Service) }
+
+// AppServices leaves out our own services, whose restart would end shells and agents.
+func (r Record) AppServices() []string {
+	return slices.DeleteFunc(slices.Clone(r.Services), func(name string) bool {
+		return name == names.Workspace || name == project.Forwarder(names.Workspace) || name == gateway.Service
+	})
+}
+
+// WasMadeOn reports whether an engine is the sandbox's. A record of the first release has only the address to go by.
+func (r Record) WasMadeOn(identity, host string) bool {
+	if r.EngineID == "" {
+		return host == r.Engine.Host
+	}
+	return identity == r.EngineID
+}
+
+// ForgetAdvice is the last resort for a sandbox whose engine cannot be reached.
+func (r Record) ForgetAdvice() string {
+	return "Only if that engine is gone for good, `docker sandbox clean --force " + text.Quote(r.Branch) +
+		"` forgets the sandbox, with any work that was not synced"
+}
+
+func (r Record) isWhole(id string) bool {
+	return r.ID == id && r.Branch != "" && r.Project != "" && r.WorktreePath != "" && r.Engine.Host != "" &&
+		(r.Mode == config.Mount || r.Mode == config.Copy)
+}

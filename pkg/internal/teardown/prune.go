@@ -1,0 +1,230 @@
+package teardown
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+)
+
+// keptFor is how long saved work and agents' logs stay.
+const keptFor = 90 * 24 * time.Hour
+
+// Candidate is one thing that prune would remove.
+type Candidate struct {
+	What   string
+	Reason string
+	// Remove refuses where work would be lost.
+	Remove func(context.Context) error
+}
+
+// Candidates lists what has outlived its use, in the order in which to remove it.
+// It changes nothing. What it cannot judge is left out, and named in the error.
+func (r *Remover) Candidates(ctx context.Context) ([]Candidate, error) {
+	limit := time.Now().Add(-keptFor)
+	// Saving reuses a ref that holds the same work, so old refs go before any sandbox saves.
+	work, workErr := r.expiredWork(ctx, limit)
+	logs, logsErr := r.expiredLogs(limit)
+	sandboxes, sandboxesErr := r.finishedSandboxes(ctx)
+	claims, claimsErr := r.staleClaims(ctx)
+	return slices.Concat(work, logs, sandboxes, claims), errors.Join(workErr, logsErr, sandboxesErr, claimsErr)
+}
+
+func (r *Remover) expiredWork(ctx context.Context, limit time.Time) (expired []Candidate, err error) {
+	repo := r.Host.Repo
+	list, err := gitsync.SavedBefore(ctx, repo, limit)
+	for _, saved := range list {
+		expired = append(expired, Candidate{
+			What:   "saved work " + saved.Ref,
+			Reason: "saved " + text.Ago(saved.Time),
+			Remove: func(ctx context.Context) error {
+				return saved.Expire(ctx, repo, state.Dir(repo.CommonDir, saved.SandboxID()))
+			},
+		})
+	}
+	return expired, err
+}
+
+func (r *Remover) expiredLogs(limit time.Time) (expired []Candidate, err error) {
+	entries, err := os.ReadDir(r.States.LogDir())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() || !info.ModTime().Before(limit) {
+			continue
+		}
+		file := filepath.Join(r.States.LogDir(), entry.Name())
+		expired = append(expired, Candidate{
+			What:   "log " + r.Events.Path(file),
+			Reason: "written " + text.Ago(info.ModTime()),
+			Remove: func(context.Context) error { return os.Remove(file) },
+		})
+	}
+	return expired, err
+}
+
+// staleClaims lists the registry's entries, of any repository, whose sandbox is gone.
+func (r *Remover) staleClaims(ctx context.Context) (stale []Candidate, err error) {
+	claims, err := r.Claims.Claims(ctx)
+	for _, host := range slices.Sorted(maps.Keys(claims)) {
+		for _, id := range slices.Sorted(maps.Keys(claims[host])) {
+			if claim := claims[host][id]; claim.IsStale(id) {
+				stale = append(stale, Candidate{
+					What:   fmt.Sprintf("the claim of %s in %s", id, claim.Root),
+					Reason: "its sandbox is gone",
+					Remove: func(ctx context.Context) error { return r.Claims.ReleaseIfStale(ctx, host, id) },
+				})
+			}
+		}
+	}
+	return stale, err
+}
+
+func (r *Remover) finishedSandboxes(ctx context.Context) (finished []Candidate, failures error) {
+	records, failures := r.States.All(ctx)
+	for _, record := range records {
+		if record.Problem != nil {
+			r.Events.For(record.ID).Warn("passing over sandbox %q: %s", record.Branch, record.ProblemText())
+			continue
+		}
+		sandbox := r.States.Handle(record)
+		reason, err := r.pruneReasonOf(ctx, sandbox)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("sandbox %q could not be checked: %w", record.Branch, err))
+		}
+		if reason.text == "" {
+			continue
+		}
+		what := fmt.Sprintf("sandbox %q with its data", record.Branch)
+		if reason.withWorktree {
+			what += ", worktree and branch"
+		}
+		finished = append(finished, Candidate{
+			What:   what,
+			Reason: reason.text,
+			Remove: func(ctx context.Context) error { return r.prune(ctx, sandbox, reason) },
+		})
+	}
+	return finished, failures
+}
+
+// branchState is what git knows about whether a sandbox is still of use.
+type branchState struct {
+	branchGone    bool
+	worktreeGone  bool
+	worktreeMoved bool // to where the next start will find it
+	merged        bool // it has commits of its own, and the base has them all
+}
+
+// pruneReason is why a sandbox is finished with. The zero value means that it is not.
+type pruneReason struct {
+	text         string
+	withWorktree bool // the worktree and the branch go too
+}
+
+// judgeStopped decides about a sandbox in which nothing runs.
+func judgeStopped(record state.Record, branch branchState) pruneReason {
+	switch {
+	case branch.branchGone:
+		return pruneReason{text: "its branch is gone", withWorktree: record.Temporary}
+	case branch.worktreeGone && branch.worktreeMoved:
+		return pruneReason{}
+	case branch.worktreeGone:
+		return pruneReason{text: "its worktree is gone", withWorktree: record.Temporary}
+	case branch.merged:
+		return pruneReason{text: "merged into " + record.Base, withWorktree: record.OwnsWorktree()}
+	}
+	return pruneReason{}
+}
+
+// pruneReasonOf asks the engine only about a sandbox that git gives a reason for.
+func (r *Remover) pruneReasonOf(ctx context.Context, sandbox *state.Handle) (pruneReason, error) {
+	branch, err := r.readBranchState(ctx, sandbox)
+	if err != nil {
+		return pruneReason{}, err
+	}
+	reason := judgeStopped(sandbox.Record(), branch)
+	if reason.text == "" {
+		return reason, nil
+	}
+	containers, err := r.Links.Stacks.Of(sandbox.Record()).Containers(ctx)
+	if err != nil || services.AnyRunning(containers) {
+		return pruneReason{}, err
+	}
+	return reason, nil
+}
+
+func (r *Remover) readBranchState(ctx context.Context, sandbox *state.Handle) (branchState, error) {
+	tree := r.Host.Tree(sandbox)
+	tip, err := tree.Tip(ctx)
+	if err != nil {
+		return branchState{}, err
+	}
+	checkout, err := tree.Open(ctx)
+	if err != nil {
+		return branchState{}, err
+	}
+	branch := branchState{branchGone: tip == "", worktreeGone: checkout == nil}
+	if branch.worktreeGone {
+		branch.worktreeMoved = r.isCheckedOutElsewhere(sandbox.Record())
+	} else if !branch.branchGone {
+		branch.merged, err = tree.OwnCommitsMerged(ctx, tip)
+	}
+	return branch, err
+}
+
+func (r *Remover) isCheckedOutElsewhere(record state.Record) bool {
+	for folder, branch := range r.Host.Repo.QuickHeads() {
+		if branch != record.Branch || folder == record.Worktree() || folder == r.Host.Repo.Root {
+			continue
+		}
+		if _, err := os.Stat(folder); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+var errChanged = errors.New("it has been started or changed since it was listed; run `docker sandbox prune` again")
+
+func (r *Remover) prune(ctx context.Context, sandbox *state.Handle, listed pruneReason) error {
+	err := r.cleanIfUnchanged(ctx, sandbox, listed)
+	if err == nil || errors.Is(err, errChanged) || ctx.Err() != nil {
+		return err
+	}
+	command := "docker sandbox clean "
+	if listed.withWorktree {
+		command += "--worktree "
+	}
+	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s%s`", err, command, text.Quote(sandbox.Record().Branch))
+}
+
+// cleanIfUnchanged looks again, since the user may have taken long over the question.
+func (r *Remover) cleanIfUnchanged(ctx context.Context, sandbox *state.Handle, listed pruneReason) error {
+	branch := sandbox.Record().Branch
+	unlock, err := r.States.LockSandbox(ctx, branch)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	reason, err := r.pruneReasonOf(ctx, sandbox)
+	if err != nil {
+		return err
+	}
+	if reason != listed {
+		return errChanged
+	}
+	return r.cleanLocked(ctx, branch, Options{Worktree: listed.withWorktree, Images: true})
+}

@@ -1,0 +1,123 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+)
+
+// RunDueHooks runs the hooks that are due. Each stays due until it has succeeded.
+func (l *Link) RunDueHooks(ctx context.Context, hooks config.Hooks) error {
+	if err := l.RunDuePostSyncIn(ctx, hooks.PostSyncIn); err != nil || !l.Record().PostCreateDue {
+		return err
+	}
+	if err := l.runHook(ctx, "postCreate", hooks.PostCreate); err != nil {
+		return err
+	}
+	return l.sandbox.Update(ctx, func(record *state.Record) { record.PostCreateDue = false })
+}
+
+// PostSyncIn runs that hook if it is due, or if any sync has changed the sandbox's
+// code since it last ran. With always set, it runs anyway.
+func (l *Link) PostSyncIn(ctx context.Context, always bool) error {
+	cfg, err := l.Config()
+	if err != nil {
+		return err
+	}
+	if cfg.Hooks.PostSyncIn.Run != "" && (always || gitsync.HasArrivals(l.syncDir)) {
+		if err := l.sandbox.Update(ctx, func(record *state.Record) { record.PostSyncInDue = true }); err != nil {
+			return err
+		}
+	}
+	return l.RunDuePostSyncIn(ctx, cfg.Hooks.PostSyncIn)
+}
+
+// PostSyncInIfAlone is PostSyncIn for an agent that may be joining another, whose
+// dependencies the hook must not replace while it works.
+func (l *Link) PostSyncInIfAlone(ctx context.Context) error {
+	cfg, err := l.Config()
+	if err != nil || cfg.Hooks.PostSyncIn.Run == "" || !gitsync.HasArrivals(l.syncDir) {
+		return err
+	}
+	containers, err := l.Stack().Containers(ctx)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && c.Running }) {
+		l.events.Say("postSyncIn has not run for the latest code, since another agent is at work; "+
+			"`docker sandbox sync-in %s --uncommitted` runs it", text.Quote(l.Record().Branch))
+		return nil
+	}
+	return l.PostSyncIn(ctx, false)
+}
+
+// RunDuePostSyncIn runs that hook if it is due.
+func (l *Link) RunDuePostSyncIn(ctx context.Context, hook config.Hook) error {
+	if !l.Record().PostSyncInDue {
+		return nil
+	}
+	// Before the hook, so that code which arrives while it runs counts as new.
+	if err := gitsync.ClearArrivals(ctx, l.syncDir); err != nil {
+		return err
+	}
+	if err := l.runHook(ctx, "postSyncIn", hook); err != nil {
+		return err
+	}
+	return l.sandbox.Update(ctx, func(record *state.Record) { record.PostSyncInDue = false })
+}
+
+func (l *Link) runHook(ctx context.Context, name string, hook config.Hook) error {
+	if hook.Run == "" {
+		return nil
+	}
+	l.events.Say("Running %s: %s", name, hook.Run)
+	err := l.execHidingSecrets(ctx, cmp.Or(hook.Service, names.Workspace), []string{"sh", "-ec", hook.Run})
+	if exit, ok := errors.AsType[*engine.ExitError](err); ok {
+		return fmt.Errorf("hook %s failed with %w; correct the cause and run this command again, which repeats the hook", name, exit)
+	}
+	if err != nil {
+		return fmt.Errorf("hook %s: %w", name, err)
+	}
+	return nil
+}
+
+// execHidingSecrets shows a command's output, which may come from code that an agent wrote.
+func (l *Link) execHidingSecrets(ctx context.Context, service string, args []string) error {
+	cfg, err := l.Config()
+	if err != nil {
+		return err
+	}
+	containerID, err := l.Stack().Running(ctx, service)
+	if err != nil {
+		return err
+	}
+	e, err := l.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if len(cfg.Env.SecretValues(nil)) == 0 { // then a progress bar need not wait for its line to end
+		return e.Exec(ctx, containerID, engine.Process{Args: args, Stdout: l.events, Stderr: l.events})
+	}
+	environment, err := e.Environment(ctx, containerID)
+	if err != nil {
+		return err
+	}
+	secrets := secret.NewSet(cfg.Env.SecretValues(types.NewMapping(environment))...)
+	stdout, flushStdout := secrets.Writer(l.events, nil)
+	stderr, flushStderr := secrets.Writer(l.events, nil)
+	defer flushStderr()
+	defer flushStdout()
+	return e.Exec(ctx, containerID, engine.Process{Args: args, Stdout: stdout, Stderr: stderr})
+}

@@ -1,0 +1,100 @@
+package workspace
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+)
+
+// SyncIn makes the sandbox match the host, and runs postSyncIn.
+func (l *Link) SyncIn(ctx context.Context, uncommitted bool) (gitsync.Result, error) {
+	result, err := l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.In(ctx, uncommitted) })
+	if err != nil {
+		return result, err
+	}
+	return result, l.PostSyncIn(ctx, true)
+}
+
+// SyncBothWays readies the sandbox for an agent: each side gets the other's work,
+// uncommitted work included, and none is discarded.
+func (l *Link) SyncBothWays(ctx context.Context) (gitsync.Result, error) {
+	return l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.SyncBothWays(ctx) })
+}
+
+func (l *Link) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gitsync.Result, error)) (result gitsync.Result, err error) {
+	syncer, err := l.LiveSyncer(ctx)
+	if err != nil {
+		return gitsync.Result{}, err
+	}
+	defer l.events.Step("Syncing in")()
+	err = l.linker.Trust.GuardSync(ctx, l.Record(), func() (err error) {
+		result, err = sync(syncer)
+		return err
+	})
+	return result, l.report(ctx, result, err)
+}
+
+// SyncOut brings the sandbox's work to the host, from a stopped sandbox too.
+func (l *Link) SyncOut(ctx context.Context) (result gitsync.Result, err error) {
+	done := l.events.Step("Syncing out")
+	err = l.withSyncer(ctx, func(syncer *gitsync.Syncer) error {
+		return l.linker.Trust.GuardSync(ctx, l.Record(), func() (err error) {
+			result, err = syncer.Out(ctx)
+			return err
+		})
+	})
+	done()
+	if len(result.Stranded) > 0 {
+		l.events.Warning(strandedText(result.Stranded))
+	}
+	return result, l.report(ctx, result, err)
+}
+
+// SandboxSnapshot returns all the work in the sandbox, and changes nothing.
+func (l *Link) SandboxSnapshot(ctx context.Context) (work gitsync.Snapshot, err error) {
+	defer l.events.SlowStep("Reading the sandbox's work")()
+	err = l.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
+		work, err = syncer.SandboxSnapshot(ctx)
+		return err
+	})
+	return work, err
+}
+
+// PinSnapshot returns all the work in the sandbox, and keeps it readable until clean.
+func (l *Link) PinSnapshot(ctx context.Context) (gitsync.Snapshot, error) {
+	syncer, err := l.LiveSyncer(ctx)
+	if err != nil {
+		return gitsync.Snapshot{}, err
+	}
+	return syncer.PinSnapshot(ctx)
+}
+
+// WritePatches exports the sandbox's work to dir, and changes nothing else.
+func (l *Link) WritePatches(ctx context.Context, dir string) (files []string, err error) {
+	defer l.events.SlowStep("Reading the sandbox's work")()
+	err = l.withSyncer(ctx, func(syncer *gitsync.Syncer) (err error) {
+		files, err = syncer.WritePatches(ctx, dir)
+		return err
+	})
+	return files, err
+}
+
+// Diff prints the sandbox's work since the merge base, uncommitted work included.
+func (l *Link) Diff(ctx context.Context, out io.Writer, flags ...string) error {
+	work, err := l.SandboxSnapshot(ctx)
+	if err != nil {
+		return err
+	}
+	fork, err := l.Tree().ForkPoint(ctx, work.Head)
+	if err != nil {
+		return err
+	}
+	args := slices.Concat(
+		[]string{"diff", "--no-ext-diff", "--no-textconv", "--submodule=short"},
+		flags,
+		[]string{string(fork), string(work.Work), "--"},
+	)
+	return l.linker.Host.Repo.Store(ctx, args...).Stream(out)
+}
