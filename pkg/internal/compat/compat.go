@@ -176,7 +176,7 @@ func structField(field reflect.StructField, tag, path, suffix string) []string {
 		suffix = optional
 	}
 	switch {
-	case field.Anonymous && name == "":
+	case field.Anonymous && name == "", options == "inline":
 		return fields(field.Type, tag, path, suffix)
 	case !field.IsExported(), name == "-", tag == "yaml" && name == "":
 		return nil

@@ -68,7 +68,9 @@ func TestRecordFixtures(t *testing.T) {
 	u := plain.with(release.Images...)
 
 	files := map[string]string{}
-	repos := map[string]func(user){"app": useTemplate, "shop": adoptStack, "contained": containNetwork, "edited": syncDefinition}
+	repos := map[string]func(user){
+		"app": useTemplate, "shop": adoptStack, "contained": containNetwork, "edited": syncDefinition,
+	}
 	for repo, use := range repos {
 		u.git(".", "init", repo)
 		t.Cleanup(func() {
@@ -142,9 +144,10 @@ func commandsToRecord(t *testing.T) []recordedCommand {
 		configs[name] = "template: " + name + "\n"
 	}
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
+		config := configs[name]
 		commands = append(commands,
-			recordedCommand{Name: name + "-mount.yaml", Repo: "app", Args: []string{"config", "mounted"}, Config: configs[name]},
-			recordedCommand{Name: name + "-copy.yaml", Repo: "app", Args: []string{"config", "copied"}, Config: configs[name]},
+			recordedCommand{Name: name + "-mount.yaml", Repo: "app", Args: []string{"config", "mounted"}, Config: config},
+			recordedCommand{Name: name + "-copy.yaml", Repo: "app", Args: []string{"config", "copied"}, Config: config},
 		)
 	}
 	return commands

@@ -43,7 +43,8 @@ func upgradeFrom(t *testing.T, dir string) upgraded {
 	for name, content := range files {
 		if repo, found := strings.CutSuffix(name, "/history"); found {
 			u.git(".", "init", repo)
-			icmd.RunCmd(u.command(repo, "git", "fast-import"), icmd.WithStdin(strings.NewReader(content))).Assert(t, icmd.Success)
+			history := icmd.WithStdin(strings.NewReader(content))
+			icmd.RunCmd(u.command(repo, "git", "fast-import"), history).Assert(t, icmd.Success)
 			u.git(repo, "reset", "--hard")
 		}
 	}
@@ -167,7 +168,8 @@ func TestStartFindsTheSandboxesOfTheReleaseUpToDate(t *testing.T) {
 			assert.NilError(t, os.Remove(u.user.path(project)))
 
 			result := u.user.with(u.manifest.Images...).sandbox(repo, "start", state.Branch, "-d")
-			assert.Check(t, cmp.Contains(result.Stderr(), refusedExec), folder)
+			assert.Check(t, cmp.Contains(result.Stderr(), refusedExec),
+				"%s: the start did not go straight to the workspace; has a digest changed?", folder)
 			assert.Check(t, cmp.Equal(u.user.read(project), u.files[folder+"/compose.yaml"]), folder)
 			u.assertRewrittenWhole(t, folder+"/state.json")
 		}
