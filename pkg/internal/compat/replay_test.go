@@ -153,6 +153,9 @@ func TestCommandsPrintWhatTheReleasePrinted(t *testing.T) {
 
 // A start goes straight to a running workspace only if it makes the digests `applied` and `guards` that are stored.
 // On the way it needs stack.json, shared.json and the digest `approved`, and writes the other files again.
+//
+// The templates' folder counts as a path of the machine here. After a real upgrade that changes any template, it makes
+// `applied` differ once; e2e/upgrade_test.go shows that such a start still replaces no container.
 func TestStartFindsTheSandboxesOfTheReleaseUpToDate(t *testing.T) {
 	t.Parallel()
 	eachRelease(t, func(t *testing.T, dir string) {
