@@ -27,7 +27,9 @@ type Access struct {
 // Access decides on the user and the mount options.
 func (p Platform) Access() Access {
 	has := func(option string) bool {
-		return slices.ContainsFunc(p.SecurityOptions, func(entry string) bool { return strings.Split(entry, ",")[0] == "name="+option })
+		return slices.ContainsFunc(p.SecurityOptions, func(entry string) bool {
+			return strings.Split(entry, ",")[0] == "name="+option
+		})
 	}
 	access := Access{User: p.HostUser, DisableSELinux: has("selinux")}
 	switch {

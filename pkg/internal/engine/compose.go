@@ -28,13 +28,14 @@ type redirected struct {
 func (r redirected) Out() *streams.Out { return r.out }
 func (r redirected) Err() *streams.Out { return r.out }
 
-var quietWarnings = sync.OnceFunc(func() { logrus.SetFormatter(warningFormat{}) })
+var formatWarnings = sync.OnceFunc(func() { logrus.SetFormatter(warningFormat{}) })
 
 // compose returns the Compose service, printing to out. It answers no to the one
 // question that Compose asks: whether to delete a volume whose definition changed.
 func (e *Engine) compose(out *streams.Out) api.Compose {
-	quietWarnings()
-	return compose.NewComposeService(redirected{e.cli, out}, compose.WithPrompt(func(string, bool) (bool, error) { return false, nil }))
+	formatWarnings()
+	answerNo := func(string, bool) (bool, error) { return false, nil }
+	return compose.NewComposeService(redirected{e.cli, out}, compose.WithPrompt(answerNo))
 }
 
 func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io.Discard)) }
@@ -47,7 +48,7 @@ func (e *Engine) progress() *streams.Out {
 	return e.cli.Err()
 }
 
-// warningFormat prints Compose's warnings like ours, less those that our users cannot act on.
+// warningFormat prints Compose's warnings like ours, and drops those that our users cannot act on.
 type warningFormat struct{}
 
 func (warningFormat) Format(entry *logrus.Entry) ([]byte, error) {
@@ -80,7 +81,7 @@ func labelled(project *types.Project) (*types.Project, error) {
 	})
 }
 
-// StopAll stops a project's containers in the order of their dependencies, and removes none of its services'.
+// StopAll stops a project's containers in the order of their dependencies, and keeps the services' containers.
 func (e *Engine) StopAll(ctx context.Context, project string) error {
 	if err := e.quietCompose().Stop(ctx, project, api.StopOptions{}); err != nil {
 		return err

@@ -24,18 +24,20 @@ func HostPlatform() Platform {
 func (e *Engine) Access(ctx context.Context) (Access, error) {
 	info, err := e.api.Info(ctx)
 	platform := HostPlatform()
-	platform.OperatingSystem, platform.KernelVersion, platform.SecurityOptions = info.OperatingSystem, info.KernelVersion, info.SecurityOptions
+	platform.OperatingSystem = info.OperatingSystem
+	platform.KernelVersion = info.KernelVersion
+	platform.SecurityOptions = info.SecurityOptions
 	return platform.Access(), err
 }
 
-// Identity tells the engine from any other, at whatever address. Two old engines on
-// one machine can share their id, but not their folder.
+// Identity returns a value that is unique to the engine, whatever its address. Two old engines on
+// one machine can share their id, so it includes their data folder.
 func (e *Engine) Identity(ctx context.Context) (string, error) {
 	info, err := e.api.Info(ctx)
 	return names.Digest(info.ID, info.DockerRootDir)[:16], err
 }
 
-// Cores returns how many the engine's machine has.
+// Cores returns the number of CPUs that the engine's machine has.
 func (e *Engine) Cores(ctx context.Context) (int, error) {
 	info, err := e.api.Info(ctx)
 	return info.NCPU, err
@@ -71,4 +73,10 @@ func (e *Engine) ImageVolumes(ctx context.Context, p *types.Project) (map[string
 		}
 	}
 	return volumes, nil
+}
+
+// Version returns the engine's release, such as 28.5.1, and the newest API that it speaks.
+func (e *Engine) Version(ctx context.Context) (release, apiVersion string, err error) {
+	version, err := e.api.ServerVersion(ctx)
+	return version.Version, version.APIVersion, err
 }

@@ -43,7 +43,8 @@ func (e *Engine) Unpack(ctx context.Context, containerID string, files []File) e
 	archive := archiveOf(files)
 	defer archive.Close()
 	var output strings.Builder
-	if err := e.Exec(ctx, containerID, Process{Args: []string{"tar", "-xmf", "-", "-C", "/"}, User: "0", Stdin: archive, Stdout: &output, Stderr: &output}); err != nil {
+	untar := Process{Args: []string{"tar", "-xmf", "-", "-C", "/"}, User: "0", Stdin: archive, Stdout: &output, Stderr: &output}
+	if err := e.Exec(ctx, containerID, untar); err != nil {
 		return fmt.Errorf("tar failed with %s: %s", err.Error(), output.String())
 	}
 	return nil
@@ -76,7 +77,8 @@ func writeArchive(w io.Writer, files []File) error {
 			return err
 		}
 		_, err = io.CopyN(archive, content, file.Size)
-		if _ = content.Close(); err != nil {
+		_ = content.Close()
+		if err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,10 @@ func (m Mount) api() mount.Mount {
 	if m.Bind {
 		return mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly}
 	}
-	return mount.Mount{Type: mount.TypeVolume, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true}}
+	return mount.Mount{
+		Type: mount.TypeVolume, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly,
+		VolumeOptions: &mount.VolumeOptions{NoCopy: true},
+	}
 }
 
 // Helper is an idle container with no network, for work on a sandbox's files

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,7 +32,8 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	}
 	done := e.events.Step("Waiting for another sandbox's images")
 	unlock, err := store.Lock(ctx, filepath.Join(cache, "locks", "images"))
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return err
 	}
 	defer unlock()
@@ -40,8 +42,9 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	}
 
 	if len(pulls) > 0 {
-		if err := e.compose(e.progress()).Pull(ctx, isolated(p, pulls), api.PullOptions{}); err != nil {
-			return fmt.Errorf("pull the images of %s: %w; check their names and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
+		if err := e.compose(e.progress()).Pull(ctx, onlyServices(p, pulls), api.PullOptions{}); err != nil {
+			return fmt.Errorf("pull the images of %s: %w; "+
+				"check their names and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
 		}
 	}
 	var shared, own []string
@@ -53,7 +56,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 		}
 	}
 	// A shared image must not carry the label of the project that happened to build it.
-	common := isolated(p, shared)
+	common := onlyServices(p, shared)
 	common.Name = "docker-sandbox"
 	if err := e.build(ctx, common, shared); err != nil {
 		return err
@@ -92,8 +95,8 @@ func (e *Engine) HasImage(ctx context.Context, name string) (bool, error) {
 	return err == nil, err
 }
 
-// isolated returns the project with only the named services, which wait for nothing.
-func isolated(p *types.Project, names []string) *types.Project {
+// onlyServices returns the project with only the named services, and with no dependencies.
+func onlyServices(p *types.Project, names []string) *types.Project {
 	part := *p
 	part.Services = types.Services{}
 	for _, name := range names {
@@ -116,4 +119,38 @@ func (e *Engine) RemoveImages(ctx context.Context, project string) error {
 		}
 	}
 	return err
+}
+
+// Layer is a build on top of another image.
+type Layer struct {
+	Name    string
+	Context string // a folder of the unpacked templates, whose parent is named for their content
+	Base    string
+	Args    map[string]string
+	// Fresh builds it again without the cache.
+	Fresh bool
+}
+
+// EnsureLayer returns the image of a layer, which is built once for each base image.
+func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
+	base, err := e.api.ImageInspect(ctx, layer.Base)
+	if err != nil {
+		return "", err
+	}
+	parts := []string{base.ID, filepath.Base(filepath.Dir(layer.Context))}
+	for _, name := range slices.Sorted(maps.Keys(layer.Args)) {
+		parts = append(parts, name, layer.Args[name])
+	}
+	image := "docker-sandbox/" + layer.Name + ":" + names.Digest(parts...)[:12]
+	build := &types.BuildConfig{
+		Context: layer.Context, Dockerfile: "Dockerfile", Args: types.Mapping(layer.Args).ToMappingWithEquals(),
+		Labels: types.Labels{names.LabelGlobal: "true"}, NoCache: layer.Fresh,
+	}
+	p := &types.Project{Name: "docker-sandbox", WorkingDir: layer.Context, Services: types.Services{
+		layer.Name: {Name: layer.Name, Image: image, Build: build},
+	}}
+	if layer.Fresh {
+		return image, e.EnsureImages(ctx, p, layer.Name)
+	}
+	return image, e.EnsureImages(ctx, p)
 }

@@ -21,7 +21,9 @@ type LogOptions struct {
 // Logs prints the logs of a project's services, each line after its service's name.
 func (e *Engine) Logs(ctx context.Context, project string, out io.Writer, options LogOptions) error {
 	consumer := formatter.NewLogConsumer(ctx, out, out, options.Color, true, false)
-	return e.quietCompose().Logs(ctx, project, consumer, api.LogOptions{Services: options.Services, Follow: options.Follow, Tail: options.Tail})
+	return e.quietCompose().Logs(ctx, project, consumer, api.LogOptions{
+		Services: options.Services, Follow: options.Follow, Tail: options.Tail,
+	})
 }
 
 // TimedLog returns a container's output, with the engine's time before each line.

@@ -70,7 +70,7 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	resize := func(ctx context.Context, size container.ResizeOptions) error {
 		return e.api.ContainerResize(ctx, created.ID, size)
 	}
-	if err := e.relay(ctx, connection, o.Process, resize); err != nil {
+	if err := e.copyStreams(ctx, connection, o.Process, resize); err != nil {
 		return err
 	}
 	select {
@@ -98,17 +98,17 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		host.ConsoleSize = *size
 	}
 	if o.Beside != "" {
-		model, err := e.api.ContainerInspect(ctx, o.Beside)
+		workspace, err := e.api.ContainerInspect(ctx, o.Beside)
 		if err != nil {
 			return nil, nil, fmt.Errorf("inspect the workspace: %w", err)
 		}
-		config.Env, config.WorkingDir = slices.Concat(model.Config.Env, o.Env), model.Config.WorkingDir
-		config.Labels = maps.Clone(model.Config.Labels)
+		config.Env, config.WorkingDir = slices.Concat(workspace.Config.Env, o.Env), workspace.Config.WorkingDir
+		config.Labels = maps.Clone(workspace.Config.Labels)
 		config.Labels[api.OneoffLabel] = "True"
 		host.NetworkMode = container.NetworkMode("container:" + o.Beside)
-		host.Binds, host.Mounts, host.Tmpfs = model.HostConfig.Binds, model.HostConfig.Mounts, model.HostConfig.Tmpfs
-		host.Resources, host.CapDrop, host.CapAdd = model.HostConfig.Resources, model.HostConfig.CapDrop, model.HostConfig.CapAdd
-		host.SecurityOpt, host.ShmSize = model.HostConfig.SecurityOpt, model.HostConfig.ShmSize
+		host.Binds, host.Mounts, host.Tmpfs = workspace.HostConfig.Binds, workspace.HostConfig.Mounts, workspace.HostConfig.Tmpfs
+		host.Resources, host.CapDrop, host.CapAdd = workspace.HostConfig.Resources, workspace.HostConfig.CapDrop, workspace.HostConfig.CapAdd
+		host.SecurityOpt, host.ShmSize = workspace.HostConfig.SecurityOpt, workspace.HostConfig.ShmSize
 	}
 	for _, m := range o.Mounts {
 		host.Binds = slices.DeleteFunc(host.Binds, func(bind string) bool { return strings.Contains(bind+":", ":"+m.Target+":") })

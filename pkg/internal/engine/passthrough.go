@@ -2,7 +2,11 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/cli/cli/command"
 	commands "github.com/docker/compose/v2/cmd/compose"
 	"github.com/docker/compose/v2/cmd/prompt"
@@ -14,10 +18,10 @@ import (
 // RunCompose runs Compose's own command line, on the user's streams.
 // checkFiles gets the values of --file before Compose reads them, and can refuse them.
 func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHooks, checkFiles func([]string) error) error {
-	quietWarnings()
+	formatWarnings()
 	e.avoidUnusableBuildx()
 	return guardBuilds(ctx, func(ctx context.Context) error {
-		backend := &announcing{hooks: hooks, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
+		backend := &hookedBackend{hooks: hooks, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
 		backend.Compose = compose.NewComposeService(e.cli, compose.WithPrompt(func(question string, preset bool) (bool, error) {
 			return backend.confirm(ctx, question, preset)
 		}))
@@ -42,4 +46,135 @@ func runCommandLine(ctx context.Context, cli command.Cli, backend api.Compose, a
 	root.SetArgs(append([]string{commands.PluginName}, args...))
 	root.SetOut(cli.Out())
 	return root.ExecuteContext(ctx)
+}
+
+// RemovalHooks run before a Compose command removes something. An error from one ends the command.
+type RemovalHooks struct {
+	// BeforeContainers runs before containers are removed or made anew.
+	BeforeContainers func(context.Context) error
+	// BeforeVolumes runs instead when one of Volumes, which are the engine's names, is about to go.
+	BeforeVolumes func(context.Context) error
+	Volumes       []string
+}
+
+// hookedBackend is Compose's backend with the hooks in front of it. Compose's own commands
+// have parsed the arguments by then, so help and mistakes never get here.
+type hookedBackend struct {
+	api.Compose
+	hooks     RemovalHooks
+	ask       func(question string, preset bool) (bool, error)
+	dryRun    bool
+	assumeYes bool
+}
+
+func (b *hookedBackend) DryRunMode(ctx context.Context, dryRun bool) (context.Context, error) {
+	b.dryRun = dryRun
+	return b.Compose.DryRunMode(ctx, dryRun)
+}
+
+func (b *hookedBackend) runHook(ctx context.Context, hook func(context.Context) error, applies bool) error {
+	if !applies || b.dryRun {
+		return nil
+	}
+	return hook(ctx)
+}
+
+func (b *hookedBackend) Down(ctx context.Context, name string, options api.DownOptions) error {
+	hook := b.hooks.BeforeContainers
+	if options.Volumes && b.usesVolumes(options.Project) {
+		hook = b.hooks.BeforeVolumes
+	}
+	if err := b.runHook(ctx, hook, true); err != nil {
+		return err
+	}
+	return b.Compose.Down(ctx, name, options)
+}
+
+// usesVolumes is given only the services that the command names, or nil for all.
+func (b *hookedBackend) usesVolumes(p *types.Project) bool {
+	if p == nil {
+		return true
+	}
+	for _, volume := range p.Volumes {
+		if slices.Contains(b.hooks.Volumes, volume.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Remove takes no named volume, even with --volumes.
+func (b *hookedBackend) Remove(ctx context.Context, name string, options api.RemoveOptions) error {
+	if err := b.runHook(ctx, b.hooks.BeforeContainers, true); err != nil {
+		return err
+	}
+	return b.Compose.Remove(ctx, name, options)
+}
+
+func (b *hookedBackend) Wait(ctx context.Context, name string, options api.WaitOptions) (int64, error) {
+	// Compose would take the project down by itself, past the hooks.
+	down := options.DownProjectOnContainerExit
+	options.DownProjectOnContainerExit = false
+	code, err := b.Compose.Wait(ctx, name, options)
+	if err != nil || !down {
+		return code, err
+	}
+	return code, b.Down(ctx, name, api.DownOptions{RemoveOrphans: true})
+}
+
+func (b *hookedBackend) Scale(ctx context.Context, p *types.Project, options api.ScaleOptions) error {
+	if err := b.runHook(ctx, b.hooks.BeforeContainers, scalesToZero(p)); err != nil {
+		return err
+	}
+	return b.Compose.Scale(ctx, p, options)
+}
+
+func (b *hookedBackend) Create(ctx context.Context, p *types.Project, options api.CreateOptions) error {
+	if err := b.beforeCreate(ctx, p, &options); err != nil {
+		return err
+	}
+	return b.Compose.Create(ctx, p, options)
+}
+
+func (b *hookedBackend) Up(ctx context.Context, p *types.Project, options api.UpOptions) error {
+	if err := b.beforeCreate(ctx, p, &options.Create); err != nil {
+		return err
+	}
+	return b.Compose.Up(ctx, p, options)
+}
+
+func (b *hookedBackend) RunOneOffContainer(ctx context.Context, p *types.Project, options api.RunOptions) (int, error) {
+	if err := b.runHook(ctx, b.hooks.BeforeContainers, options.RemoveOrphans); err != nil {
+		return 0, err
+	}
+	return b.Compose.RunOneOffContainer(ctx, p, options)
+}
+
+func (b *hookedBackend) beforeCreate(ctx context.Context, p *types.Project, options *api.CreateOptions) error {
+	// With --yes, Compose would delete a volume without calling confirm.
+	b.assumeYes, options.AssumeYes = options.AssumeYes, false
+	forced := options.Recreate == api.RecreateForce || options.RecreateDependencies == api.RecreateForce
+	return b.runHook(ctx, b.hooks.BeforeContainers, forced || !options.Inherit || options.RemoveOrphans || scalesToZero(p))
+}
+
+func scalesToZero(p *types.Project) bool {
+	for _, service := range p.Services {
+		if service.GetScale() == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// confirm answers Compose's questions. Any command that creates containers asks, by its
+// quoted name, whether to delete a volume whose definition has changed.
+func (b *hookedBackend) confirm(ctx context.Context, question string, preset bool) (bool, error) {
+	if !b.assumeYes {
+		if yes, err := b.ask(question, preset); err != nil || !yes {
+			return false, err
+		}
+	}
+	ours := slices.ContainsFunc(b.hooks.Volumes, func(name string) bool { return strings.Contains(question, strconv.Quote(name)) })
+	err := b.runHook(ctx, b.hooks.BeforeVolumes, ours)
+	return err == nil, err
 }

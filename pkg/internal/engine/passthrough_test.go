@@ -52,8 +52,8 @@ func (j *journal) RunOneOffContainer(context.Context, *types.Project, api.RunOpt
 	return 0, j.note("run")
 }
 
-func (j *journal) announcing() *announcing {
-	return &announcing{Compose: j, hooks: RemovalHooks{
+func (j *journal) hookedBackend() *hookedBackend {
+	return &hookedBackend{Compose: j, hooks: RemovalHooks{
 		Volumes:          []string{"p_code"},
 		BeforeContainers: func(context.Context) error { return j.note("CONTAINERS") },
 		BeforeVolumes:    func(context.Context) error { return j.note("VOLUMES") },
@@ -104,7 +104,7 @@ func TestHooksRunBeforeWhatRemoves(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			j := &journal{}
-			assert.NilError(t, runLine(t, j.announcing(), line))
+			assert.NilError(t, runLine(t, j.hookedBackend(), line))
 			assert.Equal(t, strings.Join(j.notes, " "), want)
 		})
 	}
@@ -117,7 +117,7 @@ func TestARefusedCommandRemovesNothing(t *testing.T) {
 		"-f endless.yaml down -v": "endless.yaml: line 1: with its aliases expanded",
 	} {
 		j := &journal{}
-		backend := j.announcing()
+		backend := j.hookedBackend()
 		backend.hooks.BeforeVolumes = func(context.Context) error { return errors.New("unsaved") }
 		assert.ErrorContains(t, runLine(t, backend, line), cause)
 		assert.Equal(t, len(j.notes), 0, line)
@@ -131,7 +131,7 @@ func TestOnlyAYesForOurVolumeRunsTheHook(t *testing.T) {
 		want   string
 	}{{"p_code", true, "VOLUMES"}, {"p_code", false, ""}, {"p_code-of-another", true, ""}} {
 		j := &journal{}
-		backend := j.announcing()
+		backend := j.hookedBackend()
 		backend.ask = func(string, bool) (bool, error) { return c.answer, nil }
 		yes, err := backend.confirm(t.Context(), `Recreate "`+c.volume+`"?`, false)
 		assert.NilError(t, err)
@@ -144,7 +144,7 @@ func TestOnlyAYesForOurVolumeRunsTheHook(t *testing.T) {
 func TestWaitSavesAfterItHasWaited(t *testing.T) {
 	for down, want := range map[bool]string{false: "wait", true: "wait CONTAINERS down"} {
 		j := &journal{}
-		_, err := j.announcing().Wait(t.Context(), "p", api.WaitOptions{DownProjectOnContainerExit: down})
+		_, err := j.hookedBackend().Wait(t.Context(), "p", api.WaitOptions{DownProjectOnContainerExit: down})
 		assert.NilError(t, err)
 		assert.Equal(t, strings.Join(j.notes, " "), want)
 	}

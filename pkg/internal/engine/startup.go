@@ -4,13 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Startup is a project whose containers exist. It starts each the moment that
@@ -95,7 +101,7 @@ func (s *Startup) Ready(ctx context.Context, services ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, name := range services {
 		group.Go(func() error {
-			if err := s.started(ctx, name); err != nil {
+			if err := s.startOnce(ctx, name); err != nil {
 				return err
 			}
 			defer s.engine.events.Step("Waiting for %s", name)()
@@ -110,14 +116,15 @@ func (s *Startup) Ready(ctx context.Context, services ...string) error {
 func (s *Startup) StartSlowServices(ctx context.Context, services ...string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, name := range services {
-		if service := s.project.Services[name]; len(service.DependsOn) == 0 && service.HealthCheck != nil && !service.HealthCheck.Disable {
-			group.Go(func() error { return s.started(ctx, name) })
+		service := s.project.Services[name]
+		if len(service.DependsOn) == 0 && service.HealthCheck != nil && !service.HealthCheck.Disable {
+			group.Go(func() error { return s.startOnce(ctx, name) })
 		}
 	}
 	return group.Wait()
 }
 
-// Listening is Ready for one of our own services, and then waits for a command in it.
+// Listening is Ready for one of our own services, and then runs await in it, which returns once it listens.
 func (s *Startup) Listening(ctx context.Context, service string, await []string) error {
 	if err := s.Ready(ctx, service); err != nil {
 		return err
@@ -128,8 +135,9 @@ func (s *Startup) Listening(ctx context.Context, service string, await []string)
 	return nil
 }
 
-// started stops waiting when ctx ends, though others may still wait for the same start.
-func (s *Startup) started(ctx context.Context, name string) error {
+// startOnce starts a service, or waits for the start that is under way. When ctx ends it
+// only stops waiting, since others may still need that start.
+func (s *Startup) startOnce(ctx context.Context, name string) error {
 	result := make(chan error, 1)
 	go func() { result <- s.start[name]() }()
 	select {
@@ -147,7 +155,7 @@ func (s *Startup) startService(ctx context.Context, service types.ServiceConfig)
 			continue
 		}
 		group.Go(func() error {
-			err := s.started(waiting, name)
+			err := s.startOnce(waiting, name)
 			if err == nil {
 				err = s.await(waiting, name, dependency.Condition)
 			}
@@ -174,7 +182,8 @@ func (s *Startup) startService(ctx context.Context, service types.ServiceConfig)
 func (s *Startup) startContainers(ctx context.Context, service types.ServiceConfig) error {
 	if len(service.Secrets)+len(service.Configs)+len(service.PostStart) > 0 {
 		// Compose copies these in, and runs the hooks, as part of its own start.
-		return s.engine.quietCompose().Start(ctx, s.project.Name, api.StartOptions{Project: isolated(s.project, []string{service.Name})})
+		alone := onlyServices(s.project, []string{service.Name})
+		return s.engine.quietCompose().Start(ctx, s.project.Name, api.StartOptions{Project: alone})
 	}
 	for _, c := range s.containers[service.Name] {
 		if !c.Running {
@@ -184,4 +193,109 @@ func (s *Startup) startContainers(ctx context.Context, service types.ServiceConf
 		}
 	}
 	return nil
+}
+
+// conditionReady is met by a service that is healthy, or running without a
+// health check, or finished with code 0.
+const conditionReady = "ready"
+
+// maxRestarts is how often a service may crash, as some do until their database
+// is up, before its start counts as failed.
+const maxRestarts = 6
+
+// ServiceError is a service that did not become ready.
+type ServiceError struct {
+	Service string
+	Cause   string
+	Logs    string
+}
+
+func (e *ServiceError) Error() string {
+	if strings.TrimSpace(e.Logs) == "" {
+		return fmt.Sprintf("service %q %s, and logged nothing", e.Service, e.Cause)
+	}
+	return fmt.Sprintf("service %q %s. Its last log lines:\n%s", e.Service, e.Cause, text.Indent(e.Logs))
+}
+
+func (s *Startup) await(ctx context.Context, service, condition string) error {
+	if condition == types.ServiceConditionStarted {
+		return nil
+	}
+	for _, c := range s.containers[service] {
+		for {
+			changed := s.changes.next(c.ID)
+			inspected, err := s.engine.api.ContainerInspect(ctx, c.ID)
+			if err != nil {
+				return err
+			}
+			met, cause := judge(inspected.State, inspected.RestartCount, condition)
+			if cause != "" {
+				return &ServiceError{Service: service, Cause: cause, Logs: s.engine.lastLines(ctx, inspected)}
+			} else if met {
+				break
+			}
+			select {
+			case <-changed:
+			case <-time.After(2 * time.Second): // in case the event stream has stalled without an error
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+// isReady is for a running container. It asks the engine again only about an unhealthy one.
+func (e *Engine) isReady(ctx context.Context, summary container.Summary) bool {
+	if !strings.Contains(summary.Status, "(unhealthy)") {
+		return !strings.Contains(summary.Status, "(health: starting)")
+	}
+	inspected, err := e.api.ContainerInspect(ctx, summary.ID)
+	if err != nil {
+		return false
+	}
+	met, _ := judge(inspected.State, inspected.RestartCount, conditionReady)
+	return met
+}
+
+// judge reports whether a container meets condition, or else why it never will.
+func judge(state *container.State, restarts int, condition string) (met bool, cause string) {
+	switch {
+	case state.Restarting && restarts < maxRestarts:
+		return false, ""
+	case state.OOMKilled && !state.Running:
+		return false, "ran out of memory"
+	case state.Restarting, !state.Running && state.ExitCode != 0:
+		return false, fmt.Sprintf("exited with code %d", state.ExitCode)
+	case !state.Running && condition != types.ServiceConditionCompletedSuccessfully && state.Health != nil:
+		return false, "exited before it was healthy"
+	case !state.Running:
+		return true, ""
+	case condition == types.ServiceConditionCompletedSuccessfully:
+		return false, ""
+	case state.Health == nil:
+		return true, ""
+	case state.Health.Status == container.Unhealthy && state.Health.FailingStreak == 0:
+		// No check has failed: a pause leaves this status until the next one.
+		return len(state.Health.Log) > 0 && state.Health.Log[len(state.Health.Log)-1].ExitCode == 0, ""
+	case state.Health.Status == container.Unhealthy:
+		return false, "failed its health check"
+	}
+	return state.Health.Status == container.Healthy, ""
+}
+
+var busyPort = regexp.MustCompile(`did not start: .*127\.0\.0\.1:(\d+).*(already allocated|already in use|forbidden by its access permissions)`)
+
+// BusyPort returns the port that kept a service from starting. The engine
+// reports this in prose only.
+func BusyPort(err error) (port int, busy bool) {
+	if err == nil {
+		return 0, false
+	}
+	match := busyPort.FindStringSubmatch(err.Error())
+	if match == nil {
+		return 0, false
+	}
+	port, err = strconv.Atoi(match[1])
+	return port, err == nil
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// PrepareUser readies a container for a user whom its image may not know: it hands
-// over dirs, since new volumes are root's, and adds an account, without which
-// ssh and Node's os.userInfo fail. Any other files go in with the same request.
+// PrepareUser sets a container up for a user who may have no account in its image. It makes the
+// user the owner of dirs, since new volumes belong to root. It adds the account, without which ssh
+// and Node's os.userInfo fail. Any other files are copied in with the same request.
 func (e *Engine) PrepareUser(ctx context.Context, containerID string, user names.User, dirs []string, files ...File) error {
 	if user.UID == 0 && len(files) == 0 {
 		return nil
@@ -22,7 +22,8 @@ func (e *Engine) PrepareUser(ctx context.Context, containerID string, user names
 	for _, dir := range dirs {
 		files = append(files, File{Path: dir, Mode: 0o755, User: user})
 	}
-	if accounts, err := e.readFile(ctx, containerID, "/etc/passwd", 1<<20); err == nil && !hasAccount(string(accounts), user.UID) {
+	accounts, err := e.readFile(ctx, containerID, "/etc/passwd", 1<<20)
+	if err == nil && !hasAccount(string(accounts), user.UID) {
 		accounts = fmt.Appendf(bytes.TrimRight(accounts, "\n"), "\nsandbox:x:%d:%d::%s:/bin/sh\n", user.UID, user.GID, names.HomeDir)
 		files = append(files, TextFile("/etc/passwd", 0o644, accounts, names.User{}))
 	}
@@ -38,7 +39,7 @@ func hasAccount(accounts string, uid int) bool {
 	return false
 }
 
-// ChownVolumes gives user the files in volumes. The workspace lacks the right to.
+// ChownVolumes makes user the owner of the files in volumes. It uses a helper, as the workspace may not do that.
 func (e *Engine) ChownVolumes(ctx context.Context, projectName, image string, volumes []string, user names.User) error {
 	helper := Helper{Image: image, User: "0:0"}
 	for n, name := range volumes {
@@ -49,5 +50,6 @@ func (e *Engine) ChownVolumes(ctx context.Context, projectName, image string, vo
 		return err
 	}
 	defer func() { _ = e.Remove(ctx, id) }()
-	return e.Exec(ctx, id, Process{Args: []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}, Stderr: e.events})
+	chown := []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}
+	return e.Exec(ctx, id, Process{Args: chown, Stderr: e.events})
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 )
 
-// An engine that has frozen accepts connections and never answers. Many calls may
-// rightly take for ever, so none has a time limit; pings tell the two apart.
+// An engine that has frozen accepts connections and never answers. A healthy one may also
+// take any time over a call, so calls have no time limit. Pings tell the two cases apart.
 const (
 	pingInterval = 2 * time.Second
-	// In pings' intervals, since this process may itself be suspended for any time.
+	// The limits count intervals and not clock time, since this process may itself be suspended for any time.
 	intervalsToWarn   = 5
 	intervalsToGiveUp = 15
 	silenceLimit      = intervalsToGiveUp * pingInterval
@@ -29,7 +29,8 @@ const (
 type FrozenError struct{ Host string }
 
 func (e *FrozenError) Error() string {
-	return fmt.Sprintf("the engine at %s has not answered for %v; restart Docker and run this again, as the sandbox's work is still in its volumes", e.Host, silenceLimit)
+	return fmt.Sprintf("the engine at %s has not answered for %v; restart Docker and run this again, "+
+		"as the sandbox's work is still in its volumes", e.Host, silenceLimit)
 }
 
 // watchdog ends every call to an engine that has stopped answering, until it answers again.
@@ -52,7 +53,7 @@ func newWatchdog(host string, ping func(context.Context) error, events event.Rep
 // run pings once for each tick, unless a ping is still waiting.
 func (w *watchdog) run(ticks <-chan time.Time) {
 	for range ticks {
-		// An error is an answer too: calls then fail by themselves.
+		// A ping that fails counts as an answer, since the other calls then fail without our help.
 		ctx, abandon := context.WithCancel(context.WithValue(context.Background(), unguarded{}, true))
 		answered := make(chan struct{})
 		go func() {

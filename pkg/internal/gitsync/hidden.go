@@ -13,7 +13,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
-// A file that is marked skip-worktree or assume-unchanged is hidden: git overlooks
+// A file that is marked skip-worktree or assume-unchanged is hidden: git ignores
 // edits to it. They are private to their side, so sync neither carries nor overwrites
 // them. They are saved when the side is about to go.
 

@@ -227,7 +227,7 @@ func (h *hostSide) stage(ctx context.Context, from, to Snapshot) error {
 		}
 	}
 	if to.Intent != "" {
-		// The mark is a courtesy: a path that a merge removed cannot have it.
+		// Losing the intent-to-add mark must not fail the sync: a path that a merge removed cannot have it.
 		_ = h.staging(ctx, "add", "-N", "--pathspec-file-nul", "--pathspec-from-file=-").
 			Env("GIT_LITERAL_PATHSPECS=1").Input(to.Intent).Run()
 	}

@@ -43,7 +43,7 @@ func (s *Syncer) SyncBothWays(ctx context.Context) (Result, error) {
 		case r.obstacle() != "":
 			return &PausedError{Obstacle: r.obstacle(), Branch: r.Branch}
 		case sandbox != r.state.Base:
-			return nil // another agent has worked on meanwhile
+			return nil // another agent has made more changes meanwhile
 		case sandbox != host:
 			if err := r.move(ctx, r.sandbox, sandbox, host, host); err != nil {
 				return err

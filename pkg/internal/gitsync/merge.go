@@ -7,11 +7,11 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
-// A resolver settles a path that both sides changed, or reports that it cannot.
+// A resolver chooses the version of a path that both sides changed, or reports that it cannot.
 type resolver func(path string, ours, theirs git.Entry) (git.Entry, bool, error)
 
 // mergeTrees merges three trees, and fails with a *ConflictError on the paths
-// that resolve does not settle.
+// that resolve cannot decide.
 func mergeTrees(ctx context.Context, repo *git.Repo, base, ours, theirs git.ID, resolve resolver) (git.ID, error) {
 	merged, conflicts, err := repo.MergeTrees(ctx, base, ours, theirs)
 	if err != nil || len(conflicts) == 0 {
@@ -58,7 +58,7 @@ func overlay(ctx context.Context, repo *git.Repo, tree, from, to git.ID) (git.ID
 	return repo.EditTree(ctx, tree, edits)
 }
 
-// newerThan settles a path on which one side merely staged or committed the
+// newerThan resolves a path on which one side merely staged or committed the
 // file as both had it in shared: the other side's version came later.
 func newerThan(ctx context.Context, repo *git.Repo, shared git.ID) resolver {
 	var entries map[string]git.Entry

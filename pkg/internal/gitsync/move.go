@@ -168,7 +168,7 @@ func (r *round) resume(ctx context.Context) error {
 }
 
 // resumeNext makes the sandbox's move of a sync-out that was cut short after the
-// host's. If the sandbox has worked on since, the next sync-out merges that.
+// host's. If the sandbox has changed since, the next sync-out merges that.
 func (r *round) resumeNext(ctx context.Context) error {
 	next := r.state.Next
 	if next == nil || r.state.Pending != nil {

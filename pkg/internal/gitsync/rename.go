@@ -7,7 +7,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
-// followRename takes up the branch's new name after `git branch -m` on the host, and
+// followRename adopts the branch's new name after `git branch -m` on the host, and
 // gives it to the sandbox's branch too.
 func (r *round) followRename(ctx context.Context) error {
 	former := cmp.Or(r.state.Branch, r.FirstBranch, r.Branch)
@@ -27,7 +27,7 @@ func (r *round) followRename(ctx context.Context) error {
 		return nil
 	}
 	if r.sandbox.refs[git.BranchRef(former)] != "" && r.sandbox.head != git.BranchRef(r.Branch) {
-		// Git refuses in the middle of a rebase, for one. Sync is then paused, and tries again.
+		// Git may refuse, as in the middle of a rebase. Sync is then paused, and tries again.
 		if renamed, err := r.renameInside(ctx, former); !renamed || err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func (r *round) mergeHeads(ctx context.Context, base, host, sandbox git.ID, reso
 
 // replay copies the commits from base to tip on top of onto, and returns the new
 // tip. Merges stay merges. A commit whose changes onto has already is dropped.
-// The history of fixed is not copied; if tip rests on that alone, the result is empty.
+// The history of fixed is not copied; if tip has no other history, the result is empty.
 func replay(ctx context.Context, repo *git.Repo, base, tip, onto git.ID, fixed []git.ID, resolve resolver) (git.ID, error) {
 	args := []string{"rev-list", "--reverse", "--topo-order", "--parents", string(tip)}
 	for _, id := range withoutEmpty(append(fixed, base)) {

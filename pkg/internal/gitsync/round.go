@@ -86,7 +86,7 @@ func (r *round) snapshots(ctx context.Context) (host, sandbox Snapshot, err erro
 
 // checkSteady fails with errMoved if a snapshot may not be of one moment on the branch:
 // it may pair one commit's index with the next commit, or be of another branch or a
-// rebase's step. Where no index is carried over, and after some attempts, it settles for the
+// rebase's step. Where no index is carried over, and after some attempts, it accepts the
 // right branch, so that a side that commits without a pause, or waits in an editor, still gets synced.
 func (r *round) checkSteady(ctx context.Context, s side, snapshot Snapshot) error {
 	seen, strict := s.seen(), !r.Layout.SharedWorktree && r.attempt <= maxAttempts/2

@@ -78,7 +78,7 @@ type request struct {
 	output io.Writer
 }
 
-// progress is a writer that puts off a timer with each write.
+// progress is a writer that resets a timer with each write.
 type progress struct {
 	timer *time.Timer
 	by    time.Duration

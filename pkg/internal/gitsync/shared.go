@@ -79,7 +79,7 @@ func (r *round) restage(ctx context.Context, side, head Snapshot) (Snapshot, err
 	return Snapshot{Head: head.Head, Tree: head.Tree, Index: index, Work: index, Intent: side.Intent}, err
 }
 
-// matchingDisk settles a conflict for the side whose last commit has the file
+// matchingDisk resolves a conflict in favour of the side whose last commit has the file
 // as it is on disk. Both edited that one file, so it holds the later edit.
 func (r *round) matchingDisk(ctx context.Context, host, sandbox Snapshot) resolver {
 	return func(path string, ours, theirs git.Entry) (git.Entry, bool, error) {

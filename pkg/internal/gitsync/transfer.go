@@ -65,7 +65,7 @@ func (s *sandboxSide) fetchPack(ctx context.Context, revisions string) error {
 	return sendErr
 }
 
-// send gives the sandbox the objects that it lacks of wanted.
+// send gives the sandbox those of the wanted objects that it lacks.
 func (s *sandboxSide) send(ctx context.Context, wanted []git.ID) error {
 	if s.Layout.SharedWorktree {
 		return nil
@@ -109,12 +109,12 @@ func (s *sandboxSide) sendPack(ctx context.Context, repo *git.Repo, revisions st
 }
 
 // IsPartial reports whether repo is a partial clone, whose old file contents
-// are out of a sandbox's reach.
+// a sandbox cannot fetch.
 func IsPartial(repo *git.Repo) bool {
 	return len(repo.Config.Names("remote", "promisor")) > 0 || repo.Config["extensions.partialclone"] != ""
 }
 
-// revisions writes pack-objects' input: the wanted objects, less the common ones.
+// revisions writes pack-objects' input: the wanted objects, without the common ones.
 func revisions(wanted []git.ID, common map[git.ID]string) string {
 	var text strings.Builder
 	for _, id := range wanted {

@@ -19,7 +19,9 @@ func (r *repository) Checks(ctx context.Context, commit string) (checks []forge.
 		return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(b.ID, a.ID))
 	})
 	for _, status := range slices.CompactFunc(statuses, func(a, b *sdk.Status) bool { return a.Context == b.Context }) {
-		check := forge.Check{Name: status.Context, State: forge.StateOf(string(status.State)), Description: status.Description, URL: status.TargetURL}
+		check := forge.Check{
+			Name: status.Context, State: forge.StateOf(string(status.State)), Description: status.Description, URL: status.TargetURL,
+		}
 		if strings.HasPrefix(check.URL, "/") {
 			check.URL = r.conn.Location.Site.Scheme + "://" + r.conn.Location.Site.Host + check.URL
 		}
@@ -35,12 +37,14 @@ func (r *repository) Checks(ctx context.Context, commit string) (checks []forge.
 // is 0 on a server that lacks this part of the API.
 func (r *repository) findJob(ctx context.Context, commit, page string) int64 {
 	first := sdk.ListOptions{Page: 1, PageSize: 50}
-	runs, _, err := r.client(ctx).ListRepoActionRuns(r.owner, r.name, sdk.ListRepoActionRunsOptions{ListOptions: first, HeadSHA: commit})
+	runs, _, err := r.client(ctx).ListRepoActionRuns(r.owner, r.name,
+		sdk.ListRepoActionRunsOptions{ListOptions: first, HeadSHA: commit})
 	if err != nil {
 		return 0
 	}
 	for _, run := range runs.WorkflowRuns {
-		jobs, _, err := r.client(ctx).ListRepoActionRunJobs(r.owner, r.name, run.ID, sdk.ListRepoActionJobsOptions{ListOptions: first})
+		jobs, _, err := r.client(ctx).ListRepoActionRunJobs(r.owner, r.name, run.ID,
+			sdk.ListRepoActionJobsOptions{ListOptions: first})
 		if err != nil {
 			return 0
 		}

@@ -42,7 +42,8 @@ func open(conn forge.Connection) (forge.Forge, error) {
 // client returns a new one for each call, since a client holds its context.
 func (r *repository) client(ctx context.Context) *sdk.Client {
 	// With the version check off, no option can fail.
-	client, _ := sdk.NewClient(r.conn.Location.Site.String(), sdk.SetHTTPClient(r.conn.HTTP), sdk.SetContext(ctx), sdk.SetGiteaVersion(""))
+	client, _ := sdk.NewClient(r.conn.Location.Site.String(),
+		sdk.SetHTTPClient(r.conn.HTTP), sdk.SetContext(ctx), sdk.SetGiteaVersion(""))
 	return client
 }
 
@@ -132,15 +133,19 @@ func toIssue(issue *sdk.Issue) forge.Issue {
 
 func (r *repository) Comments(ctx context.Context, number int) (comments []forge.Comment, _ error) {
 	// This list has no pages.
-	listed, response, err := r.client(ctx).ListIssueComments(r.owner, r.name, int64(number), sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
+	listed, response, err := r.client(ctx).ListIssueComments(r.owner, r.name, int64(number),
+		sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
 	for _, comment := range listed {
-		comments = append(comments, forge.Comment{ID: forge.CommentID("comment", comment.ID), Author: authorOf(comment.Poster, comment.OriginalAuthor), Body: comment.Body})
+		comments = append(comments, forge.Comment{
+			ID: forge.CommentID("comment", comment.ID), Author: authorOf(comment.Poster, comment.OriginalAuthor), Body: comment.Body,
+		})
 	}
 	return comments, r.fail(fmt.Sprintf("read the comments on #%d", number), response, err)
 }
 
 func (r *repository) AddComment(ctx context.Context, number int, body string) error {
-	_, response, err := r.client(ctx).CreateIssueComment(r.owner, r.name, int64(number), sdk.CreateIssueCommentOption{Body: body})
+	_, response, err := r.client(ctx).CreateIssueComment(r.owner, r.name, int64(number),
+		sdk.CreateIssueCommentOption{Body: body})
 	return r.fail(fmt.Sprintf("comment on #%d", number), response, err)
 }
 
@@ -157,7 +162,8 @@ func (r *repository) CanPush(ctx context.Context, login string) (bool, error) {
 		// Only administrators may ask about others. The assignees are the writers,
 		// and the members of the organization's teams that see the pull requests.
 		users, response, err := r.client(ctx).GetAssignees(r.owner, r.name)
-		return slices.ContainsFunc(users, func(u *sdk.User) bool { return strings.EqualFold(u.UserName, login) }), r.fail(step, response, err)
+		listed := slices.ContainsFunc(users, func(u *sdk.User) bool { return strings.EqualFold(u.UserName, login) })
+		return listed, r.fail(step, response, err)
 	}
 	writers := []sdk.AccessMode{sdk.AccessModeWrite, sdk.AccessModeAdmin, sdk.AccessModeOwner}
 	return level != nil && slices.Contains(writers, level.Permission), r.fail(step, response, err)

@@ -17,7 +17,8 @@ var draftPrefix = regexp.MustCompile(`(?i)^(WIP:|\[WIP\])\s*`)
 
 func (r *repository) Pulls(ctx context.Context, branch string) (pulls []forge.Pull, _ error) {
 	listed, response, err := allPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
-		return r.client(ctx).ListRepoPullRequests(r.owner, r.name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll})
+		return r.client(ctx).ListRepoPullRequests(r.owner, r.name,
+			sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll})
 	})
 	for _, raw := range listed {
 		if raw == nil { // Forgejo's entry for one that it cannot load
@@ -121,7 +122,9 @@ func (r *repository) Reviews(ctx context.Context, pull int) (comments []forge.Co
 	for _, review := range reviews {
 		asks := review.State == sdk.ReviewStateComment || review.State == sdk.ReviewStateRequestChanges
 		if asks && !review.Dismissed && strings.TrimSpace(review.Body) != "" {
-			comments = append(comments, forge.Comment{ID: forge.CommentID("review", review.ID), Author: userName(review.Reviewer), Body: review.Body})
+			comments = append(comments, forge.Comment{
+				ID: forge.CommentID("review", review.ID), Author: userName(review.Reviewer), Body: review.Body,
+			})
 		}
 		if review.State != sdk.ReviewStatePending && review.CodeCommentsCount > 0 {
 			listed, response, err := r.client(ctx).ListPullReviewComments(r.owner, r.name, int64(pull), review.ID)

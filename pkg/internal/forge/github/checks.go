@@ -21,7 +21,8 @@ func (r *repository) Checks(ctx context.Context, commit string) ([]forge.Check, 
 	if err != nil && statusOf(err) != http.StatusNotFound { // a server may have Actions off
 		return nil, r.fail(step, err)
 	}
-	runs, err := collect(r.client.Checks.ListCheckRunsForRefIter(ctx, r.owner, r.name, commit, &sdk.ListCheckRunsOptions{ListOptions: fullPage}))
+	runs, err := collect(r.client.Checks.ListCheckRunsForRefIter(ctx, r.owner, r.name, commit,
+		&sdk.ListCheckRunsOptions{ListOptions: fullPage}))
 	if err != nil {
 		return nil, r.fail(step, err)
 	}
@@ -33,10 +34,12 @@ func (r *repository) Checks(ctx context.Context, commit string) ([]forge.Check, 
 		}
 		for _, status := range combined.Statuses {
 			checks = append(checks, forge.Check{
-				Name: status.GetContext(), State: forge.StateOf(status.GetState()), Description: status.GetDescription(), URL: status.GetTargetURL(),
+				Name: status.GetContext(), State: forge.StateOf(status.GetState()),
+				Description: status.GetDescription(), URL: status.GetTargetURL(),
 			})
 		}
-		if options.Page = response.NextPage; options.Page == 0 {
+		options.Page = response.NextPage
+		if options.Page == 0 {
 			return checks, nil
 		}
 	}

@@ -100,10 +100,13 @@ func (r *repository) Reviews(ctx context.Context, pull int) (comments []forge.Co
 		state := review.GetState()
 		unsubmitted[review.GetID()] = state == "PENDING"
 		if (state == "COMMENTED" || state == "CHANGES_REQUESTED") && strings.TrimSpace(review.GetBody()) != "" {
-			comments = append(comments, forge.Comment{ID: forge.CommentID("review", review.GetID()), Author: review.GetUser().GetLogin(), Body: review.GetBody()})
+			comments = append(comments, forge.Comment{
+				ID: forge.CommentID("review", review.GetID()), Author: review.GetUser().GetLogin(), Body: review.GetBody(),
+			})
 		}
 	}
-	inline, err := collect(r.client.PullRequests.ListCommentsIter(ctx, r.owner, r.name, pull, &sdk.PullRequestListCommentsOptions{ListOptions: fullPage}))
+	inline, err := collect(r.client.PullRequests.ListCommentsIter(ctx, r.owner, r.name, pull,
+		&sdk.PullRequestListCommentsOptions{ListOptions: fullPage}))
 	if len(inline) == 0 {
 		return comments, r.fail(step, err)
 	}

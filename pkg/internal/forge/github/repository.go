@@ -93,9 +93,12 @@ func toIssue(issue *sdk.Issue) forge.Issue {
 }
 
 func (r *repository) Comments(ctx context.Context, number int) (comments []forge.Comment, _ error) {
-	listed, err := collect(r.client.Issues.ListCommentsIter(ctx, r.owner, r.name, number, &sdk.IssueListCommentsOptions{ListOptions: fullPage}))
+	listed, err := collect(r.client.Issues.ListCommentsIter(ctx, r.owner, r.name, number,
+		&sdk.IssueListCommentsOptions{ListOptions: fullPage}))
 	for _, comment := range listed {
-		comments = append(comments, forge.Comment{ID: forge.CommentID("comment", comment.GetID()), Author: comment.GetUser().GetLogin(), Body: comment.GetBody()})
+		comments = append(comments, forge.Comment{
+			ID: forge.CommentID("comment", comment.GetID()), Author: comment.GetUser().GetLogin(), Body: comment.GetBody(),
+		})
 	}
 	return comments, r.fail(fmt.Sprintf("read the comments on #%d", number), err)
 }

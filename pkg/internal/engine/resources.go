@@ -11,12 +11,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// Version returns the engine's release, such as 28.5.1, and the newest API that it speaks.
-func (e *Engine) Version(ctx context.Context) (release, apiVersion string, err error) {
-	version, err := e.api.ServerVersion(ctx)
-	return version.Version, version.APIVersion, err
-}
-
 // Resource is a container, a network or a volume of a Compose project.
 type Resource struct {
 	Kind    string // as the docker command names it
@@ -29,7 +23,9 @@ type Resource struct {
 func (e *Engine) Resources(ctx context.Context) ([]Resource, error) {
 	var resources []Resource
 	add := func(kind, name string, labels map[string]string) {
-		resources = append(resources, Resource{Kind: kind, Name: name, Project: labels[api.ProjectLabel], Ours: labels[names.LabelID] != ""})
+		resources = append(resources, Resource{
+			Kind: kind, Name: name, Project: labels[api.ProjectLabel], Ours: labels[names.LabelID] != "",
+		})
 	}
 	filter := labelFilter(api.ProjectLabel)
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
