@@ -9,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/term"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 type checkOptions struct {
-	scenario.CheckOptions
+	check   check.Options
 	answers []string
 	noRun   bool
 	failOn  []string
@@ -30,15 +31,15 @@ func (a *app) checkCommand() *cobra.Command {
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return options.parse(cmd) },
-		RunE: a.withRunner(shared, func(ctx context.Context, runner *scenario.Runner, _ []string) error {
-			options.Arm = shared.arm
-			return a.check(ctx, runner, options, shared.format)
+		RunE: a.withChecker(shared, func(ctx context.Context, checker *check.Checker, _ []string) error {
+			options.check.Arm = shared.arm
+			return a.check(ctx, checker, options, shared.format)
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.answers, "answer", nil, "Pair an item: ITEM=PATH, or ITEM=none")
 	flags.BoolVar(&options.noRun, "no-run", false, "Only print the report")
-	flags.BoolVar(&options.RunScripts, "run-scripts", false, "In the skills layout, run the repository's scripts on the host without asking")
+	flags.BoolVar(&options.check.RunScripts, "run-scripts", false, "In the skills layout, run the repository's scripts on the host without asking")
 	flags.StringSliceVar(&options.failOn, "fail-on", nil, "Exit with 1 on any of: stale, unmapped, fail")
 	shared.addVerdictFlags(cmd)
 	shared.addRunFlags(cmd)
@@ -51,23 +52,23 @@ func (o *checkOptions) parse(cmd *cobra.Command) error {
 			return usage(cmd, "--fail-on takes stale, unmapped and fail, not %q", word)
 		}
 	}
-	o.Answers = map[string]string{}
+	o.check.Answers = map[string]string{}
 	for _, answer := range o.answers {
 		at := strings.LastIndex(answer, "=")
 		if at < 1 || at == len(answer)-1 {
 			return usage(cmd, "--answer takes ITEM=PATH or ITEM=none, not %q", answer)
 		}
-		o.Answers[answer[:at]] = answer[at+1:]
+		o.check.Answers[answer[:at]] = answer[at+1:]
 	}
 	return nil
 }
 
-func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkOptions, as format) error {
-	layout, err := runner.Layout()
+func (a *app) check(ctx context.Context, checker *check.Checker, options checkOptions, as format) error {
+	layout, err := checker.Layout()
 	if err != nil {
 		return err
 	}
-	report, err := runner.Check(ctx, layout, options.CheckOptions)
+	report, err := checker.Check(ctx, layout, options.check)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkO
 		fmt.Fprintln(a.Out(), report)
 	}
 	if !options.noRun {
-		report.Verdict, err = runner.Act(ctx, layout, report, options.CheckOptions)
+		report.Verdict, err = checker.VerifyFirst(ctx, layout, report, options.check)
 	}
 	if as == formatJSON {
 		err = errors.Join(err, printJSON(a.Out(), report))
@@ -85,8 +86,9 @@ func (a *app) check(ctx context.Context, runner *scenario.Runner, options checkO
 		verdict.Arm = "" // the report has named it
 		fmt.Fprintf(a.Out(), "\n%s\n", text.Printable(verdict.String()))
 	}
+	failed := report.Verdict != nil && report.Verdict.State == scenario.Fail
 	for _, word := range options.failOn {
-		if report.Has(scenario.Status(strings.ToUpper(word))) || word == "fail" && report.Verdict != nil && report.Verdict.State == scenario.Fail {
+		if report.Has(check.Status(strings.ToUpper(word))) || word == "fail" && failed {
 			err = errors.Join(err, fmt.Errorf("the check failed on %q; see the report", word))
 		}
 	}

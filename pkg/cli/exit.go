@@ -12,8 +12,8 @@ import (
 
 	dockercli "github.com/docker/cli/cli"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
@@ -47,7 +47,7 @@ func childExit(err error) error {
 // outcome is the one place that turns an error into an exit code and a message.
 func outcome(err error) (code int, message string) {
 	var status dockercli.StatusError
-	var incomplete *agent.IncompleteError
+	var limit *incomplete.Error
 	var child *childExitError
 	switch {
 	case err == nil:
@@ -62,7 +62,7 @@ func outcome(err error) (code int, message string) {
 		return child.code, ""
 	case workspace.IsSyncStop(err):
 		return exitConflict, err.Error()
-	case errors.As(err, &incomplete):
+	case errors.As(err, &limit):
 		return exitIncomplete, err.Error()
 	}
 	return exitFailed, err.Error()

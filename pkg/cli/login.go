@@ -7,6 +7,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -30,9 +31,9 @@ It runs the agent's own login, with any ARG, and keeps the credentials in a volu
 
 func (a *app) login(ctx context.Context, name string, args []string) error {
 	var cfg config.Config
-	m, err := a.manager(ctx)
+	ops, err := a.operations(ctx)
 	if err == nil { // logging in needs no repository
-		if cfg, err = m.Config(); err != nil {
+		if cfg, err = ops.trust.Config(); err != nil {
 			return err
 		}
 	}
@@ -40,9 +41,9 @@ func (a *app) login(ctx context.Context, name string, args []string) error {
 	if err != nil {
 		return err
 	}
-	e, err := m.Engines.Connect(ctx, m.Engines.Current())
+	e, err := ops.engines.Connect(ctx, ops.engines.Current())
 	if err != nil {
 		return err
 	}
-	return childExit(chosen.Login(ctx, e, cfg.Variables, a.process(args)))
+	return childExit(launcher.Login(ctx, e, chosen, cfg.Variables, a.process(args)))
 }

@@ -7,15 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) publishCommand() *cobra.Command {
 	var options publish.Options
-	var choice agent.Options
-	task := agent.Task{MustCommit: true}
+	var choice launcher.Choice
+	task := run.Task{MustCommit: true}
 	cmd := &cobra.Command{
 		Use:   "publish [OPTIONS] BRANCH",
 		Short: "Push a sandbox's branch, and open or update its pull request",
@@ -25,18 +27,17 @@ With --wait, the agent fixes failed checks and review comments, and the exit cod
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return checkLimits(cmd, task, options) },
-		RunE: a.withManagerSandbox(func(ctx context.Context, s *sandbox.Sandbox, _ []string) error {
-			upstream, err := publish.Open(ctx, s.Manager, forges(), options)
+		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, _ []string) error {
+			publisher, err := ops.openPublisher(ctx, options)
 			if err != nil {
 				return err
 			}
-			chosen, err := choice.Choose(s.Manager, task)
+			worker, err := ops.worker(choice, start.Request{Branch: link.Record().Branch}, task)
 			if err != nil {
 				return err
 			}
-			worker := &publish.Worker{Manager: s.Manager, Branch: s.Branch, Agent: chosen, Task: task}
 			defer worker.Close()
-			pull, err := upstream.Ship(ctx, s, worker, options)
+			pull, err := publisher.Publish(ctx, link, worker, options)
 			if pull.URL != "" {
 				fmt.Fprintln(a.Out(), pull.URL)
 			}

@@ -6,14 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 )
 
 func (a *app) scenarioCommand() *cobra.Command {
 	return group("scenario", "List, provision, run and score scenarios",
-		a.scenarioListCommand(), a.scenarioCoverageCommand(), a.scenarioProvisionCommand(), a.scenarioRunCommand(), a.scenarioVerifyCommand())
+		a.scenarioListCommand(), a.scenarioCoverageCommand(), a.scenarioProvisionCommand(),
+		a.scenarioRunCommand(), a.scenarioVerifyCommand())
 }
 
 // scenarioOptions are the flags that check and the scenario commands share.
@@ -21,7 +22,7 @@ type scenarioOptions struct {
 	format  format
 	arm     string
 	strict  bool
-	agent   agent.Options
+	agent   launcher.Choice
 	timeout time.Duration
 }
 
@@ -38,25 +39,28 @@ func (o *scenarioOptions) addRunFlags(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 15*time.Minute, "Fail an arm that takes longer")
 }
 
-func (a *app) withRunner(o *scenarioOptions, run func(context.Context, *scenario.Runner, []string) error) func(*cobra.Command, []string) error {
-	withManager := a.withManager(func(ctx context.Context, m *sandbox.Manager, args []string) error {
-		runner, err := scenario.NewRunner(ctx, m, o.agent, o.timeout)
+// withChecker adapts a command that works on the scenarios of the checkout that holds the working folder.
+func (a *app) withChecker(
+	o *scenarioOptions, work func(context.Context, *check.Checker, []string) error,
+) func(*cobra.Command, []string) error {
+	command := a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+		checker, err := ops.checker(ctx, o.agent, o.timeout)
 		if err != nil {
 			return err
 		}
-		return run(ctx, runner, args)
+		return work(ctx, checker, args)
 	})
 	return func(cmd *cobra.Command, args []string) error {
 		if o.timeout < 0 {
 			return usage(cmd, "--timeout must be 0, for no limit, or more")
 		}
-		return withManager(cmd, args)
+		return command(cmd, args)
 	}
 }
 
-func findScenario(runner *scenario.Runner, target string) (scenario.Scenario, error) {
-	if err := runner.NeedNative(); err != nil {
+func findScenario(checker *check.Checker, target string) (scenario.Scenario, error) {
+	if err := checker.NeedNative(); err != nil {
 		return scenario.Scenario{}, err
 	}
-	return scenario.Find(runner.Checkout.Root, target)
+	return scenario.Find(checker.Checkout.Root, target)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -20,21 +20,23 @@ func (a *app) scenarioCoverageCommand() *cobra.Command {
 		Short:             "Say of each watched item whether a scenario asserts it",
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, _ []string) error {
-			layout, err := runner.Layout()
+		RunE: a.withChecker(options, func(ctx context.Context, checker *check.Checker, _ []string) error {
+			layout, err := checker.Layout()
 			if err != nil {
 				return err
 			}
-			census, err := layout.Census(ctx)
+			entries, err := layout.Coverage(ctx)
 			if err != nil {
 				return err
 			}
-			err = printRows(a.Out(), options.format, census, []string{"ITEM", "VERDICT", "SCENARIOS OR REASON"}, func(entry scenario.Entry) []string {
-				return []string{entry.Item, string(entry.Standing), cmp.Or(entry.Reason, strings.Join(entry.Scenarios, ", "))}
+			header := []string{"ITEM", "VERDICT", "SCENARIOS OR REASON"}
+			err = printRows(a.Out(), options.format, entries, header, func(entry check.Entry) []string {
+				return []string{entry.Item, string(entry.Status), cmp.Or(entry.Reason, strings.Join(entry.Scenarios, ", "))}
 			})
-			open := slices.DeleteFunc(census, func(entry scenario.Entry) bool { return entry.Standing != scenario.NeedsAsserted })
+			open := slices.DeleteFunc(entries, func(entry check.Entry) bool { return entry.Status != check.NeedsAssertion })
 			if options.strict && len(open) > 0 {
-				return fmt.Errorf("%s should be asserted; write scenarios with an `expect`, or exempt them with a reason", text.Count(len(open), "item"))
+				return fmt.Errorf("%s should be asserted; write scenarios with an `expect`, or exempt them with a reason",
+					text.Count(len(open), "item"))
 			}
 			return err
 		}),

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 )
 
 func (a *app) scenarioListCommand() *cobra.Command {
@@ -17,8 +17,8 @@ func (a *app) scenarioListCommand() *cobra.Command {
 		Short:             "List the scenarios of this checkout",
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.withRunner(options, func(_ context.Context, runner *scenario.Runner, _ []string) error {
-			layout, err := runner.Layout()
+		RunE: a.withChecker(options, func(_ context.Context, checker *check.Checker, _ []string) error {
+			layout, err := checker.Layout()
 			if err != nil {
 				return err
 			}
@@ -29,9 +29,9 @@ func (a *app) scenarioListCommand() *cobra.Command {
 	return cmd
 }
 
-func scenarioRow(s scenario.Listing) []string {
+func scenarioRow(s check.Listing) []string {
 	asserts := "no"
-	if s.Armed {
+	if s.HasAssertions {
 		asserts = "yes"
 	}
 	return []string{s.Target, strings.Join(s.Arms, ", "), asserts, strings.Join(s.Covers, ", ")}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -16,22 +16,23 @@ func (a *app) scenarioProvisionCommand() *cobra.Command {
 		Short:             "Set up a scenario's sandbox, and leave it running to explore",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(scenarios, nil),
-		RunE: a.withRunner(&scenarioOptions{}, func(ctx context.Context, runner *scenario.Runner, args []string) error {
-			found, err := findScenario(runner, args[0])
+		RunE: a.withChecker(&scenarioOptions{}, func(ctx context.Context, checker *check.Checker, args []string) error {
+			found, err := findScenario(checker, args[0])
 			if err != nil {
 				return err
 			}
-			s, err := runner.Provision(ctx, found)
-			if s == nil {
+			link, err := checker.Runner.Provision(ctx, found)
+			if link == nil {
 				return err
 			}
-			defer s.Close()
+			defer link.Close()
+			branch := text.Quote(link.Record().Branch)
 			if err != nil {
-				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, text.Quote(s.Branch))
+				return fmt.Errorf("%w\nLook around with `docker sandbox shell %s`", err, branch)
 			}
-			defer s.Events.Say("Explore it with `docker sandbox shell %[1]s`, and remove it with `docker sandbox clean %[1]s`.", text.Quote(s.Branch))
-			record, _, _ := newStore(s.Repo, s.Events).Find(ctx, s.Branch)
-			return a.printReady(record)
+			defer link.Events().Say("Explore it with `docker sandbox shell %[1]s`, "+
+				"and remove it with `docker sandbox clean %[1]s`.", branch)
+			return a.printReady(link.Record())
 		}),
 	}
 }

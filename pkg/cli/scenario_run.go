@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -28,17 +29,17 @@ func (a *app) scenarioRunCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, args []string) error {
+		RunE: a.withChecker(options, func(ctx context.Context, checker *check.Checker, args []string) error {
 			if !all {
-				return a.scoreArm(runner, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
-					return runner.Run(ctx, s, arm, 0)
+				return a.scoreArm(checker, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
+					return checker.Runner.Run(ctx, s, arm, 0)
 				})
 			}
-			if err := runner.NeedNative(); err != nil {
+			if err := checker.NeedNative(); err != nil {
 				return err
 			}
 			var failures error
-			err := runner.Sweep(ctx, maxCost, func(verdict scenario.Verdict) {
+			err := checker.Runner.Sweep(ctx, maxCost, func(verdict scenario.Verdict) {
 				// A sweep goes past a gate, unless it is strict.
 				if err := a.printVerdict(verdict, options); verdict.State != scenario.Skipped || options.strict {
 					failures = errors.Join(failures, err)
@@ -55,8 +56,11 @@ func (a *app) scenarioRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) scoreArm(runner *scenario.Runner, options *scenarioOptions, target string, score func(scenario.Scenario, scenario.Arm) (scenario.Verdict, error)) error {
-	found, err := findScenario(runner, target)
+func (a *app) scoreArm(
+	checker *check.Checker, options *scenarioOptions, target string,
+	score func(scenario.Scenario, scenario.Arm) (scenario.Verdict, error),
+) error {
+	found, err := findScenario(checker, target)
 	if err != nil {
 		return err
 	}
@@ -82,7 +86,8 @@ func (a *app) printVerdict(verdict scenario.Verdict, options *scenarioOptions) (
 	case verdict.State == scenario.Fail:
 		return fmt.Errorf("scenario %q failed", verdict.Target)
 	case verdict.State == scenario.Skipped:
-		return fmt.Errorf("scenario %q was not run, because of the gate %s; %s", verdict.Target, verdict.Gate, verdict.Gate.Remedy())
+		return fmt.Errorf("scenario %q was not run, because of the gate %s; %s",
+			verdict.Target, verdict.Gate, verdict.Gate.Remedy())
 	case verdict.State == scenario.Unchecked && options.strict:
 		return fmt.Errorf("scenario %q asserted nothing; give it an `expect`", verdict.Target)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 )
 
@@ -15,9 +16,9 @@ func (a *app) scenarioVerifyCommand() *cobra.Command {
 		Short:             "Score a provisioned scenario as it stands",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(scenarios, nil),
-		RunE: a.withRunner(options, func(ctx context.Context, runner *scenario.Runner, args []string) error {
-			return a.scoreArm(runner, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
-				return runner.Verify(ctx, s, arm)
+		RunE: a.withChecker(options, func(ctx context.Context, checker *check.Checker, args []string) error {
+			return a.scoreArm(checker, options, args[0], func(s scenario.Scenario, arm scenario.Arm) (scenario.Verdict, error) {
+				return checker.Runner.Verify(ctx, s, arm)
 			})
 		}),
 	}

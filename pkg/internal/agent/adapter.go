@@ -1,4 +1,5 @@
-// Package agent runs coding agents in a sandbox: interactively, or in a loop.
+// Package agent knows what differs between coding CLIs: their arguments, their keys and logins,
+// and the streams that they print. It starts nothing, and knows no sandbox.
 package agent
 
 import (
@@ -13,8 +14,8 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 )
 
-// adapter is all that differs from one agent's CLI to another's.
-type adapter struct {
+// Adapter is all that differs from one agent's CLI to another's.
+type Adapter struct {
 	name        string // also its program's
 	npmPackage  string
 	version     string
@@ -27,28 +28,33 @@ type adapter struct {
 	// has them, they stay set beside a login, since the project's own code may need them.
 	ignoredKeys []string
 
-	args      func(invocation) []string
-	setup     func(invocation) homeSetup
+	args      func(Invocation) []string
+	setup     func(Invocation) HomeSetup
 	newParser func() parser
 	// parseLogins returns the accounts in a login volume, in a fixed order.
-	parseLogins func(loginFiles) []storedLogin
+	parseLogins func(LoginFiles) []StoredLogin
 	// translate, if set, rewrites the variables into those that this agent reads.
-	translate func(variables)
+	translate func(Variables)
+
+	// Choose sets these in its own copy.
+	model   string
+	command []string // agent.command
 }
 
-// invocation is what one run of an agent asks of its adapter.
-type invocation struct {
-	headless  bool
-	model     string
-	budget    float64 // USD left, or 0 for no limit
-	briefing  string
-	variables variables
-	unset     []string // variables that the agent must not inherit
-	isLogin   bool
+// Invocation is what one run of an agent asks of its adapter.
+type Invocation struct {
+	Headless  bool
+	Budget    float64 // USD left, or 0 for no limit
+	Briefing  string
+	Variables Variables
+	Unset     []string // variables that the agent must not inherit
+	IsLogin   bool
+
+	model string
 }
 
-// homeSetup is launch.js's input. Paths are relative to HOME.
-type homeSetup struct {
+// HomeSetup is launch.js's input. Paths are relative to HOME.
+type HomeSetup struct {
 	Files       map[string]string          `json:"files,omitempty"`       // written at each start
 	Defaults    map[string]string          `json:"defaults,omitempty"`    // written if missing
 	JSON        map[string]json.RawMessage `json:"json,omitempty"`        // merged into what is there
@@ -58,7 +64,7 @@ type homeSetup struct {
 	IsNewLogin  bool                       `json:"isNewLogin,omitempty"`  // what the agent saves replaces any shared login
 }
 
-var adapters = []*adapter{claude, codex, gemini, opencode}
+var adapters = []*Adapter{claude, codex, gemini, opencode}
 
 // Names lists the agents that have an adapter.
 func Names() []string {
@@ -69,48 +75,87 @@ func Names() []string {
 	return names
 }
 
-// Agent is the chosen coding CLI.
-type Agent struct {
-	*adapter
-	model   string
-	command []string // set for agent.command, which has no layer
-	shared  *commandLogins
-}
-
 var packageVersion = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.+-]*$`)
 
 // Choose returns the agent that the flags name, or else the configured one.
-func Choose(settings config.Agent, name, model string) (Agent, error) {
+func Choose(settings config.Agent, name, model string) (*Adapter, error) {
 	if name == "" && len(settings.Command) > 0 {
-		return Agent{adapter: custom, command: settings.Command, model: cmp.Or(model, settings.Model)}, nil
+		chosen := *custom
+		chosen.command, chosen.model = settings.Command, cmp.Or(model, settings.Model)
+		return &chosen, nil
 	}
 	configured := cmp.Or(settings.Name, claude.name)
 	name = cmp.Or(name, configured)
 	at := slices.Index(Names(), name)
 	if at < 0 {
-		return Agent{}, fmt.Errorf("unknown agent %q; use %s, or set agent.command in %s", name, strings.Join(Names(), ", "), config.FileName)
+		return nil, fmt.Errorf("unknown agent %q; use %s, or set agent.command in %s",
+			name, strings.Join(Names(), ", "), config.FileName)
 	}
 	chosen := *adapters[at]
+	chosen.model = model
 	// The configured model and version are those of the configured agent only.
 	if name == configured {
-		model, chosen.version = cmp.Or(model, settings.Model), cmp.Or(settings.Version, chosen.version)
+		chosen.model = cmp.Or(model, settings.Model)
+		chosen.version = cmp.Or(settings.Version, chosen.version)
 	}
 	if !packageVersion.MatchString(chosen.version) {
-		return Agent{}, fmt.Errorf("%s: agent.version %q is no version; write one such as %s, or latest", config.FileName, chosen.version, adapters[at].version)
+		return nil, fmt.Errorf("%s: agent.version %q is no version; write one such as %s, or latest",
+			config.FileName, chosen.version, adapters[at].version)
 	}
-	return Agent{adapter: &chosen, model: model}, nil
+	return &chosen, nil
 }
 
-// Name returns what the agent is called in messages.
-func (a Agent) Name() string { return a.name }
+// Name returns what the agent is called in messages. For a built-in agent, that is its program's name.
+func (a *Adapter) Name() string { return a.name }
 
-func (a Agent) environment(values variables) []string {
-	if values = maps.Clone(values); a.translate != nil {
+// IsCustom reports whether the agent is the user's agent.command, which is not installed and has no login.
+func (a *Adapter) IsCustom() bool { return a.command != nil }
+
+// Package returns the npm package of a built-in agent.
+func (a *Adapter) Package() (name, version string) { return a.npmPackage, a.version }
+
+// ReportsCost reports whether the agent's stream says what its work cost.
+func (a *Adapter) ReportsCost() bool { return a.reportsCost }
+
+// Args returns the arguments of a built-in agent's program, or the whole command line of agent.command.
+func (a *Adapter) Args(run Invocation) []string {
+	if a.IsCustom() {
+		return slices.Clone(a.command)
+	}
+	run.model = a.model
+	return a.args(run)
+}
+
+// LoginArgs returns the arguments that log a built-in agent in.
+// Any that the user gave replace the flags of the login command, and keep its name.
+func (a *Adapter) LoginArgs(given []string) []string {
+	args := slices.Clone(a.login)
+	if len(given) == 0 {
+		return args
+	}
+	isFlag := func(arg string) bool { return strings.HasPrefix(arg, "-") }
+	return append(slices.DeleteFunc(args, isFlag), given...)
+}
+
+// HomeSetup returns what must be in a built-in agent's HOME before it starts.
+func (a *Adapter) HomeSetup(run Invocation) HomeSetup {
+	home := a.setup(run)
+	home.Unset, home.IsNewLogin = run.Unset, run.IsLogin
+	return home
+}
+
+// Environment returns the NAME=value entries that give the agent values.
+func (a *Adapter) Environment(values Variables) []string {
+	values = maps.Clone(values)
+	if a.translate != nil {
 		a.translate(values)
 	}
 	env := slices.Clone(a.env)
 	for name, value := range values {
 		env = append(env, name+"="+value)
+	}
+	if a.IsCustom() {
+		env = append(env, "SANDBOX_MODEL="+a.model)
 	}
 	return env
 }

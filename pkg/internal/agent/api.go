@@ -23,12 +23,12 @@ type api struct {
 	proxyKey        string // the one of keys that is for another server at address
 }
 
-// variables are an agent's keys and settings, by the names that they have on the host.
-type variables map[string]string
+// Variables are an agent's keys and settings, by the names that they have on the host.
+type Variables map[string]string
 
-// parseVariables reads NAME=value entries.
-func parseVariables(entries []string) variables {
-	values := variables{}
+// ParseVariables reads NAME=value entries.
+func ParseVariables(entries []string) Variables {
+	values := Variables{}
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
 		values[name] = value
@@ -37,7 +37,7 @@ func parseVariables(entries []string) variables {
 }
 
 // first returns the name of the first variable that has a value.
-func (v variables) first(names ...string) string {
+func (v Variables) first(names ...string) string {
 	for _, name := range names {
 		if v[name] != "" {
 			return name
@@ -46,19 +46,25 @@ func (v variables) first(names ...string) string {
 	return ""
 }
 
-func (a *adapter) keys() (names []string) {
+func (a *Adapter) keys() (names []string) {
 	for _, api := range a.apis {
 		names = append(names, api.keys...)
 	}
 	return names
 }
 
-func (a *adapter) hostVariables() variables {
+// IsKey reports whether a variable holds the key of any built-in agent.
+func IsKey(name string) bool {
+	return slices.ContainsFunc(adapters, func(a *Adapter) bool { return slices.Contains(a.keys(), name) })
+}
+
+// HostVariables returns the agent's keys and settings that are set on the host.
+func (a *Adapter) HostVariables() Variables {
 	names := slices.Concat(a.keys(), a.settings)
 	for _, api := range a.apis {
 		names = append(names, api.address)
 	}
-	values := variables{}
+	values := Variables{}
 	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
 			values[name] = value
@@ -67,10 +73,10 @@ func (a *adapter) hostVariables() variables {
 	return values
 }
 
-// pass returns what the gateway needs to serve the agent, and the variables that the
+// KeyProxyConfig returns what the gateway needs to serve the agent, and the variables that the
 // agent gets in place of the host's: placeholders for keys, and the gateway for addresses.
-func (a *adapter) pass(c credentials) (pass gateway.Pass, inside variables, err error) {
-	host := c.variables
+func (a *Adapter) KeyProxyConfig(c Credentials) (pass gateway.Pass, inside Variables, err error) {
+	host := c.Variables
 	inside = maps.Clone(host)
 	for _, api := range a.apis {
 		route, err := gateway.NewRoute(cmp.Or(host[api.address], api.url))

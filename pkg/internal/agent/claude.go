@@ -8,37 +8,39 @@ import (
 	"time"
 )
 
-var claude = &adapter{
+var claude = &Adapter{
 	name: "claude", npmPackage: "@anthropic-ai/claude-code", version: "2.1.358",
 	apis: []api{{
-		keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com",
-		logins: []string{"https://platform.claude.com"}, subscriptionKey: "CLAUDE_CODE_OAUTH_TOKEN", proxyKey: "ANTHROPIC_AUTH_TOKEN",
+		keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+		address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com",
+		logins:          []string{"https://platform.claude.com"},
+		subscriptionKey: "CLAUDE_CODE_OAUTH_TOKEN", proxyKey: "ANTHROPIC_AUTH_TOKEN",
 	}},
 	env: []string{
 		"IS_SANDBOX=1", // or it refuses to skip permissions as root
 		"DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		// This moves the lock for a refresh too, so that of all sandboxes only one spends the refresh token.
-		"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + loginDir,
+		"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + LoginDir,
 	},
 	reportsCost: true,
 	login:       []string{"auth", "login"},
 
-	args: func(run invocation) []string {
+	args: func(run Invocation) []string {
 		args := withModel([]string{"--dangerously-skip-permissions"}, "--model", run.model)
-		if run.budget > 0 {
-			args = append(args, fmt.Sprintf("--max-budget-usd=%f", run.budget))
+		if run.Budget > 0 {
+			args = append(args, fmt.Sprintf("--max-budget-usd=%f", run.Budget))
 		}
-		if run.headless {
+		if run.Headless {
 			args = append(args, "-p", "--output-format", "stream-json", "--verbose")
 		}
 		return args
 	},
 
-	setup: func(run invocation) homeSetup {
+	setup: func(run Invocation) HomeSetup {
 		// It asks whether to use a key, and remembers the answer by the key's end.
-		key := run.variables["ANTHROPIC_API_KEY"]
-		return homeSetup{
-			Files: map[string]string{".claude/CLAUDE.md": run.briefing},
+		key := run.Variables["ANTHROPIC_API_KEY"]
+		return HomeSetup{
+			Files: map[string]string{".claude/CLAUDE.md": run.Briefing},
 			JSON: map[string]json.RawMessage{
 				".claude.json": fmt.Appendf(nil, `{"hasCompletedOnboarding": true, "projects": {"/workspace": {"hasTrustDialogAccepted": true}},
 					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, quoted(key[max(len(key)-20, 0):])),
@@ -49,15 +51,15 @@ var claude = &adapter{
 		}
 	},
 
-	parseLogins: func(files loginFiles) []storedLogin {
+	parseLogins: func(files LoginFiles) []StoredLogin {
 		type tokens struct{ AccessToken, RefreshToken string }
 		oauth := decode[struct{ ClaudeAiOauth *tokens }](files[".credentials.json"]).ClaudeAiOauth
 		key := decode[struct{ PrimaryAPIKey string }](files[".claude.json"]).PrimaryAPIKey
 		switch {
 		case key != "" && (oauth == nil || *oauth == tokens{}):
-			return []storedLogin{{tokens: []string{key}}}
+			return []StoredLogin{{tokens: []string{key}}}
 		case oauth != nil:
-			return []storedLogin{{subscription: true, tokens: []string{oauth.AccessToken, oauth.RefreshToken}}}
+			return []StoredLogin{{subscription: true, tokens: []string{oauth.AccessToken, oauth.RefreshToken}}}
 		}
 		return nil
 	},
@@ -110,18 +112,20 @@ func (p *claudeParser) parse(raw []byte) (events []Event) {
 	case line.Subtype == "api_retry":
 		// It would retry for three minutes. The first 401 may only be an expired token.
 		if (line.ErrorStatus == 401 || line.ErrorStatus == 403) && line.Attempt > 1 {
-			return []Event{{failure: &failure{kind: failureLogin, message: fmt.Sprint("HTTP ", line.ErrorStatus)}}}
+			return []Event{{failure: &Failure{Kind: FailureLogin, Message: fmt.Sprint("HTTP ", line.ErrorStatus)}}}
 		}
 		return []Event{{notice: fmt.Sprintf("The model's API failed (HTTP %d); retrying", line.ErrorStatus)}}
 	case line.Type == "result":
 		result := Event{reply: &line.Result, turns: line.Turns, usage: Usage{
-			InputTokens: line.Usage.Input + line.Usage.CacheWritten + line.Usage.CacheRead, OutputTokens: line.Usage.Output, Cost: line.Cost,
+			InputTokens:  line.Usage.Input + line.Usage.CacheWritten + line.Usage.CacheRead,
+			OutputTokens: line.Usage.Output,
+			Cost:         line.Cost,
 		}}
 		if line.Subtype == "error_max_budget_usd" {
-			result.failure = &failure{kind: failureBudget}
+			result.failure = &Failure{Kind: FailureBudget}
 		} else if line.IsError { // even with the subtype "success"
-			result.failure = classify(cmp.Or(line.Result, strings.Join(line.Errors, "; "), line.Subtype))
-			result.failure.resetAt = p.resetAt
+			result.failure = Classify(cmp.Or(line.Result, strings.Join(line.Errors, "; "), line.Subtype))
+			result.failure.ResetAt = p.resetAt
 		}
 		return []Event{result}
 	}

@@ -10,52 +10,54 @@ var codexAPI = api{
 	logins: []string{"https://chatgpt.com", "https://auth.openai.com"},
 }
 
-var codex = &adapter{
+var codex = &Adapter{
 	name: "codex", npmPackage: "@openai/codex", version: "0.177.3",
 	apis:        []api{codexAPI},
 	login:       []string{"login", "--device-auth"},
 	ignoredKeys: []string{"OPENAI_API_KEY"},
 
-	args: func(run invocation) []string {
+	args: func(run Invocation) []string {
 		// Its daemon would copy 400 MB into HOME.
 		args := []string{"--no-daemon"}
-		if run.headless {
+		if run.Headless {
 			args = []string{"exec", "--json"}
 		}
 		args = append(args, "--dangerously-bypass-approvals-and-sandbox", "-c", "check_for_update_on_startup=false")
 		// The built-in provider ignores a base URL, and interactively the key variables too.
-		if key, url := run.variables.first(codexAPI.keys...), run.variables[codexAPI.address]; key != "" || url != "" {
+		if key, url := run.Variables.first(codexAPI.keys...), run.Variables[codexAPI.address]; key != "" || url != "" {
 			auth := "requires_openai_auth=true"
 			if key != "" {
 				auth = "env_key=" + quoted(key)
 			}
-			args = append(args, "-c", `model_provider="sandbox"`, "-c", fmt.Sprintf(`model_providers.sandbox={name="OpenAI",wire_api="responses",base_url=%s,%s}`,
-				quoted(cmp.Or(url, codexAPI.url)), auth))
+			provider := fmt.Sprintf(`model_providers.sandbox={name="OpenAI",wire_api="responses",base_url=%s,%s}`,
+				quoted(cmp.Or(url, codexAPI.url)), auth)
+			args = append(args, "-c", `model_provider="sandbox"`, "-c", provider)
 		}
-		if args = withModel(args, "--model", run.model); run.headless {
+		args = withModel(args, "--model", run.model)
+		if run.Headless {
 			args = append(args, "-")
 		}
 		return args
 	},
 
-	setup: func(run invocation) homeSetup {
-		return homeSetup{
-			Files:       map[string]string{".codex/AGENTS.md": run.briefing},
+	setup: func(run Invocation) HomeSetup {
+		return HomeSetup{
+			Files:       map[string]string{".codex/AGENTS.md": run.Briefing},
 			Defaults:    map[string]string{".codex/config.toml": "[projects.\"/workspace\"]\ntrust_level = \"trusted\"\n"},
 			Credentials: []string{".codex/auth.json"},
 		}
 	},
 
-	parseLogins: func(files loginFiles) []storedLogin {
+	parseLogins: func(files LoginFiles) []StoredLogin {
 		auth := decode[struct {
 			Key    string `json:"OPENAI_API_KEY"`
 			Tokens *oauthTokens
 		}](files["auth.json"])
 		switch {
 		case auth.Tokens != nil:
-			return []storedLogin{auth.Tokens.login()}
+			return []StoredLogin{auth.Tokens.login()}
 		case auth.Key != "":
-			return []storedLogin{{tokens: []string{auth.Key}}}
+			return []StoredLogin{{tokens: []string{auth.Key}}}
 		}
 		return nil
 	},
@@ -92,10 +94,10 @@ func (codexParser) parse(raw []byte) (events []Event) {
 	case "turn.completed ":
 		return []Event{{turns: 1, usage: Usage{InputTokens: line.Usage.Input, OutputTokens: line.Usage.Output}}}
 	case "turn.failed ":
-		return []Event{{failure: classify(line.Error.Message)}}
+		return []Event{{failure: Classify(line.Error.Message)}}
 	case "error ":
 		// These may be mere retries, but no retry mends a bad key.
-		if problem := classify(line.Message); problem.kind == failureLogin {
+		if problem := Classify(line.Message); problem.Kind == FailureLogin {
 			return []Event{{failure: problem}}
 		}
 		return []Event{{notice: line.Message}}

@@ -8,40 +8,27 @@ import (
 	"strings"
 )
 
-// storedLogin is one account in a login volume.
-type storedLogin struct {
-	provider     string // for an agent that has several
-	subscription bool   // as against a key that was given to the login
-	tokens       []string
+// CredentialSources are all that an agent could pay with.
+type CredentialSources struct {
+	Host      Variables
+	Workspace Variables // which the agent's container inherits
+	Logins    []StoredLogin
 }
 
-// works is false for a login whose tokens the agent has blanked, after its server refused them.
-func (l storedLogin) works() bool {
-	return slices.ContainsFunc(l.tokens, func(token string) bool { return token != "" })
+// Credentials are what an agent is given, so that it uses the right one for each API.
+type Credentials struct {
+	Variables Variables // the host's, without the keys that lost
+	Unset     []string  // the workspace's keys that lost
+	Notice    string    // tells the user what is in use; empty if the agent has no credential
+
+	loggedIn   []string // the providers for which a stored login is in use
+	keys       []string // the variables in use
+	unusedKeys []string // the variables that are set and not in use
 }
 
-func (l storedLogin) String() string {
-	if l.subscription {
-		return "its subscription login"
-	}
-	return "the key stored by its login"
-}
-
-// credentialSources are all that an agent could pay with.
-type credentialSources struct {
-	host      variables
-	workspace variables // which the agent's container inherits
-	logins    []storedLogin
-}
-
-// credentials are what an agent is given, so that it uses the right one for each API.
-type credentials struct {
-	variables  variables // the host's, without the keys that lost
-	unset      []string  // the workspace's keys that lost
-	loggedIn   []string  // the providers for which a stored login is in use
-	keys       []string  // the variables in use
-	unusedKeys []string  // the variables that are set and not in use
-	notice     string    // says all this to the user; empty if the agent has no credential
+// UseSubscription reports whether login is a working subscription that the agent pays with.
+func (c Credentials) UseSubscription(login StoredLogin) bool {
+	return login.subscription && login.works() && slices.Contains(c.loggedIn, login.provider)
 }
 
 // apiChoice is the credential for one API.
@@ -52,12 +39,12 @@ type apiChoice struct {
 	otherwise string // how to choose another
 }
 
-const chooseNoLogin = "set " + loginVariable + " to an unused name"
+const chooseNoLogin = "set " + LoginVariable + " to an unused name"
 
-// chooseCredentials decides what the agent pays with. Left to themselves, most agents prefer
+// ChooseCredentials decides what the agent pays with. Left to themselves, most agents prefer
 // an exported key to a subscription, and the user pays by the token without knowing it.
-func (a *adapter) chooseCredentials(sources credentialSources) credentials {
-	chosen := credentials{variables: maps.Clone(sources.host)}
+func (a *Adapter) ChooseCredentials(sources CredentialSources) Credentials {
+	chosen := Credentials{Variables: maps.Clone(sources.Host)}
 	var uses, advice, lostToLogin []string
 	record := func(provider string, choice apiChoice) {
 		if choice.key != "" {
@@ -80,13 +67,13 @@ func (a *adapter) chooseCredentials(sources credentialSources) credentials {
 		}
 		for _, name := range choice.losers {
 			chosen.unusedKeys = append(chosen.unusedKeys, name)
-			delete(chosen.variables, name)
+			delete(chosen.Variables, name)
 			if a.readsFromWorkspace(name, sources) {
-				chosen.unset = append(chosen.unset, name)
+				chosen.Unset = append(chosen.Unset, name)
 			}
 		}
 	}
-	for _, login := range sources.logins {
+	for _, login := range sources.Logins {
 		if login.works() && !slices.ContainsFunc(a.apis, func(api api) bool { return api.provider == login.provider }) {
 			record(login.provider, apiChoice{what: login.String()})
 		}
@@ -98,20 +85,20 @@ func (a *adapter) chooseCredentials(sources credentialSources) credentials {
 		advice = append(advice, "--model PROVIDER/MODEL chooses the provider")
 	}
 	if len(uses) > 0 {
-		chosen.notice = strings.Join(append([]string{a.name + " uses " + strings.Join(uses, ", ")}, advice...), "; ")
+		chosen.Notice = strings.Join(append([]string{a.name + " uses " + strings.Join(uses, ", ")}, advice...), "; ")
 	}
 	return chosen
 }
 
-func (a *adapter) readsFromWorkspace(name string, sources credentialSources) bool {
-	return sources.workspace[name] != "" && !slices.Contains(a.ignoredKeys, name)
+func (a *Adapter) readsFromWorkspace(name string, sources CredentialSources) bool {
+	return sources.Workspace[name] != "" && !slices.Contains(a.ignoredKeys, name)
 }
 
 // setKeys returns the keys for api that the agent would see, the host's first.
-func (a *adapter) setKeys(api api, sources credentialSources) []string {
+func (a *Adapter) setKeys(api api, sources CredentialSources) []string {
 	var fromHost, fromWorkspace []string
 	for _, name := range api.keys {
-		if sources.host[name] != "" {
+		if sources.Host[name] != "" {
 			fromHost = append(fromHost, name)
 		} else if a.readsFromWorkspace(name, sources) {
 			fromWorkspace = append(fromWorkspace, name)
@@ -120,14 +107,14 @@ func (a *adapter) setKeys(api api, sources credentialSources) []string {
 	return append(fromHost, fromWorkspace...)
 }
 
-func (a *adapter) chooseFor(api api, sources credentialSources) apiChoice {
+func (a *Adapter) chooseFor(api api, sources CredentialSources) apiChoice {
 	keys := a.setKeys(api, sources)
-	var login storedLogin
-	at := slices.IndexFunc(sources.logins, func(l storedLogin) bool { return l.provider == api.provider })
+	var login StoredLogin
+	at := slices.IndexFunc(sources.Logins, func(l StoredLogin) bool { return l.provider == api.provider })
 	if at >= 0 {
-		login = sources.logins[at]
+		login = sources.Logins[at]
 	}
-	moved := cmp.Or(sources.host[api.address], sources.workspace[api.address]) != ""
+	moved := cmp.Or(sources.Host[api.address], sources.Workspace[api.address]) != ""
 
 	switch {
 	case moved && slices.Contains(keys, api.proxyKey):
@@ -145,18 +132,18 @@ func (a *adapter) chooseFor(api api, sources credentialSources) apiChoice {
 		return apiChoice{}
 	case at >= 0:
 		return apiChoice{key: keys[0], what: keys[0] + ", as its login has expired", otherwise: a.subscribeAdvice()}
-	case len(sources.logins) == 0:
+	case len(sources.Logins) == 0:
 		return apiChoice{key: keys[0], what: keys[0], otherwise: a.subscribeAdvice()}
 	}
 	return apiChoice{key: keys[0], what: keys[0]}
 }
 
-func (a *adapter) subscribeAdvice() string {
+func (a *Adapter) subscribeAdvice() string {
 	return fmt.Sprintf("to use a subscription instead, run `docker sandbox login %s`", a.name)
 }
 
 // subscriptionByKey is the choice of a subscription's token that is one of the exported keys.
-func subscriptionByKey(name string, keys []string, login storedLogin) apiChoice {
+func subscriptionByKey(name string, keys []string, login StoredLogin) apiChoice {
 	choice := apiChoice{key: name, what: "the subscription in " + name}
 	choice.losers = slices.DeleteFunc(keys, func(key string) bool { return key == name })
 	switch {
@@ -170,8 +157,8 @@ func subscriptionByKey(name string, keys []string, login storedLogin) apiChoice 
 	return choice
 }
 
-// loginHint says how to mend the credentials after the API has refused them.
-func (a *adapter) loginHint(c credentials) string {
+// LoginHint says how to mend the credentials after the API has refused them.
+func (a *Adapter) LoginHint(c Credentials) string {
 	login := fmt.Sprintf("run `docker sandbox login %s`", a.name)
 	switch {
 	case len(c.keys) > 0:

@@ -14,18 +14,18 @@ import (
 
 // The files that each agent's own login stores.
 var (
-	claudeSubscription = loginFiles{".credentials.json": []byte(`{"claudeAiOauth": {"accessToken": "secret-a", "refreshToken": "secret-r"}}`)}
-	claudeBlanked      = loginFiles{".credentials.json": []byte(`{"claudeAiOauth": {"accessToken": "", "refreshToken": "", "expiresAt": 0}}`)}
-	claudeConsole      = loginFiles{".claude.json": []byte(`{"primaryApiKey": "secret-k"}`)}
-	codexSubscription  = loginFiles{"auth.json": []byte(`{"OPENAI_API_KEY": null, "tokens": {"access_token": "secret-a", "refresh_token": "secret-r"}}`)}
-	codexKey           = loginFiles{"auth.json": []byte(`{"auth_mode": "apikey", "OPENAI_API_KEY": "secret-k"}`)}
-	geminiSubscription = loginFiles{"oauth_creds.json": []byte(`{"access_token": "secret-a", "refresh_token": "secret-r"}`)}
-	opencodeChatGPT    = loginFiles{"auth.json": []byte(`{"openai": {"type": "oauth", "access": "secret-a", "refresh": "secret-r"}}`)}
-	opencodeCopilot    = loginFiles{"auth.json": []byte(`{"github-copilot": {"type": "oauth", "refresh": "secret-r"}, "a\nb": {"key": "k"}}`)}
+	claudeSubscription = LoginFiles{".credentials.json": []byte(`{"claudeAiOauth": {"accessToken": "secret-a", "refreshToken": "secret-r"}}`)}
+	claudeBlanked      = LoginFiles{".credentials.json": []byte(`{"claudeAiOauth": {"accessToken": "", "refreshToken": "", "expiresAt": 0}}`)}
+	claudeConsole      = LoginFiles{".claude.json": []byte(`{"primaryApiKey": "secret-k"}`)}
+	codexSubscription  = LoginFiles{"auth.json": []byte(`{"OPENAI_API_KEY": null, "tokens": {"access_token": "secret-a", "refresh_token": "secret-r"}}`)}
+	codexKey           = LoginFiles{"auth.json": []byte(`{"auth_mode": "apikey", "OPENAI_API_KEY": "secret-k"}`)}
+	geminiSubscription = LoginFiles{"oauth_creds.json": []byte(`{"access_token": "secret-a", "refresh_token": "secret-r"}`)}
+	opencodeChatGPT    = LoginFiles{"auth.json": []byte(`{"openai": {"type": "oauth", "access": "secret-a", "refresh": "secret-r"}}`)}
+	opencodeCopilot    = LoginFiles{"auth.json": []byte(`{"github-copilot": {"type": "oauth", "refresh": "secret-r"}, "a\nb": {"key": "k"}}`)}
 )
 
-func exported(names string) variables {
-	values := variables{}
+func exported(names string) Variables {
+	values := Variables{}
 	for name := range strings.FieldsSeq(names) {
 		values[name] = "secret-" + name
 	}
@@ -35,8 +35,8 @@ func exported(names string) variables {
 func TestChooseCredentials(t *testing.T) {
 	const unused = " instead, set DOCKER_SANDBOX_LOGIN to an unused name"
 	for name, c := range map[string]struct {
-		agent           *adapter
-		files           loginFiles
+		agent           *Adapter
+		files           LoginFiles
 		host, workspace string
 		given, unset    string
 		notice          string
@@ -49,7 +49,7 @@ func TestChooseCredentials(t *testing.T) {
 			notice: "claude uses ANTHROPIC_API_KEY; to use a subscription instead, run `docker sandbox login claude`",
 		},
 		"a damaged login": {
-			agent: codex, files: loginFiles{"auth.json": []byte(`{"tokens": `)}, host: "OPENAI_API_KEY", given: "OPENAI_API_KEY",
+			agent: codex, files: LoginFiles{"auth.json": []byte(`{"tokens": `)}, host: "OPENAI_API_KEY", given: "OPENAI_API_KEY",
 			notice: "codex uses OPENAI_API_KEY; to use a subscription instead, run `docker sandbox login codex`",
 		},
 		"an expired login": {
@@ -102,22 +102,22 @@ func TestChooseCredentials(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sources := credentialSources{host: exported(c.host), workspace: exported(c.workspace)}
+			sources := CredentialSources{Host: exported(c.host), Workspace: exported(c.workspace)}
 			if c.files != nil {
-				sources.logins = c.agent.parseLogins(c.files)
+				sources.Logins = c.agent.parseLogins(c.files)
 			}
-			chosen := c.agent.chooseCredentials(sources)
-			assert.Check(t, cmp.Equal(strings.Join(slices.Sorted(maps.Keys(chosen.variables)), " "), c.given))
-			assert.Check(t, cmp.Equal(strings.Join(chosen.unset, " "), c.unset))
-			assert.Check(t, cmp.Equal(chosen.notice, c.notice))
+			chosen := c.agent.ChooseCredentials(sources)
+			assert.Check(t, cmp.Equal(strings.Join(slices.Sorted(maps.Keys(chosen.Variables)), " "), c.given))
+			assert.Check(t, cmp.Equal(strings.Join(chosen.Unset, " "), c.unset))
+			assert.Check(t, cmp.Equal(chosen.Notice, c.notice))
 		})
 	}
 }
 
 func TestTheGatewayOpensTheLoginsHostsAndGetsNoKeyThatLost(t *testing.T) {
 	for _, c := range []struct {
-		agent       *adapter
-		files       loginFiles
+		agent       *Adapter
+		files       LoginFiles
 		host        string
 		keyed, open string
 	}{
@@ -126,7 +126,7 @@ func TestTheGatewayOpensTheLoginsHostsAndGetsNoKeyThatLost(t *testing.T) {
 		{gemini, geminiSubscription, "GEMINI_API_KEY", "", "generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com"},
 		{opencode, opencodeChatGPT, "OPENAI_API_KEY ANTHROPIC_API_KEY", "api.anthropic.com", "api.openai.com chatgpt.com auth.openai.com"},
 	} {
-		pass, _, err := c.agent.pass(c.agent.chooseCredentials(credentialSources{host: exported(c.host), logins: c.agent.parseLogins(c.files)}))
+		pass, _, err := c.agent.KeyProxyConfig(c.agent.ChooseCredentials(CredentialSources{Host: exported(c.host), Logins: c.agent.parseLogins(c.files)}))
 		assert.NilError(t, err)
 		assert.Check(t, cmp.Equal(hosts(pass.Keyed), c.keyed), c.agent.name)
 		assert.Check(t, cmp.Equal(hosts(pass.Direct), c.open), c.agent.name)
@@ -142,8 +142,8 @@ func hosts(routes []gateway.Route) string {
 }
 
 func TestTheLoginHintIsForTheCredentialInUse(t *testing.T) {
-	hint := func(host string, files loginFiles) string {
-		return claude.loginHint(claude.chooseCredentials(credentialSources{host: exported(host), logins: claude.parseLogins(files)}))
+	hint := func(host string, files LoginFiles) string {
+		return claude.LoginHint(claude.ChooseCredentials(CredentialSources{Host: exported(host), Logins: claude.parseLogins(files)}))
 	}
 	const login = "run `docker sandbox login claude`"
 	assert.Equal(t, hint("", nil), login+", or set ANTHROPIC_API_KEY")
@@ -160,8 +160,8 @@ func TestARefusedRefreshIsALoginFailure(t *testing.T) {
 		"Token refresh failed: 400",
 		"invalid_grant",
 	} {
-		assert.Check(t, cmp.Equal(classify(message).kind, failureLogin), message)
+		assert.Check(t, cmp.Equal(Classify(message).Kind, FailureLogin), message)
 	}
 	const busy = "Failed to refresh OAuth token: another Claude Code process is refreshing it or exited mid-refresh."
-	assert.Check(t, cmp.Equal(classify(busy).kind, failureLoginBusy))
+	assert.Check(t, cmp.Equal(Classify(busy).Kind, FailureLoginBusy))
 }

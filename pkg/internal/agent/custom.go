@@ -1,7 +1,7 @@
 package agent
 
 // custom runs agent.command: the prompt is on its stdin, and all of its stdout is its reply.
-var custom = &adapter{name: "the agent", newParser: func() parser { return &plainParser{} }}
+var custom = &Adapter{name: "the agent", newParser: func() parser { return &plainParser{} }}
 
 // maxPlainReply is how much of the end of a reply is kept.
 const maxPlainReply = 1 << 20

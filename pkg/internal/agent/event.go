@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -14,30 +15,41 @@ type Usage struct {
 	Cost         float64 // USD; 0 if the agent does not report it
 }
 
-func (u *Usage) add(other Usage) {
-	u.InputTokens += other.InputTokens
-	u.OutputTokens += other.OutputTokens
-	u.Cost += other.Cost
+// AddUsage returns the sum of a and b.
+func AddUsage(a, b Usage) Usage {
+	return Usage{
+		InputTokens:  a.InputTokens + b.InputTokens,
+		OutputTokens: a.OutputTokens + b.OutputTokens,
+		Cost:         a.Cost + b.Cost,
+	}
 }
 
-type failureKind int
+// FailureKind says what can be done about a Failure.
+type FailureKind int
 
+// The kinds of failure.
 const (
-	failureOther failureKind = iota
-	failureLogin
-	failureLoginBusy // another agent holds the lock on the login, or was killed with it
-	failureRateLimit
-	failureBudget
+	FailureOther FailureKind = iota
+	FailureLogin
+	FailureLoginBusy // another agent holds the lock on the login, or was killed with it
+	FailureRateLimit
+	FailureBudget
 )
 
-// failure is an error that the agent reported.
-type failure struct {
-	kind    failureKind
-	message string
-	resetAt time.Time // of a rate limit, if known
+// Failure is an error that the agent reported.
+type Failure struct {
+	Kind    FailureKind
+	Message string
+	ResetAt time.Time // of a rate limit, if known
 }
 
-func (f *failure) Error() string { return f.message }
+func (f *Failure) Error() string { return f.Message }
+
+// IsFailure reports whether err holds a *Failure of the given kind.
+func IsFailure(err error, kind FailureKind) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && failure.Kind == kind
+}
 
 // Event is one thing that an agent's stream tells. Most fields are empty.
 type Event struct {
@@ -47,7 +59,7 @@ type Event struct {
 	reply   *string // the final message so far
 	turns   int
 	usage   Usage
-	failure *failure
+	failure *Failure
 }
 
 // A parser turns the lines of an agent's stream into events. It accepts any
@@ -69,22 +81,25 @@ const refusedRefresh = `could not be refreshed|token refresh failed|invalid_gran
 
 var (
 	refreshProblem = regexp.MustCompile(`(?i)` + refusedRefresh)
-	loginProblem   = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|not logged in|/login|auth method|authorization is required|` +
+	loginProblem   = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|` +
+		`(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|` +
+		`not logged in|/login|auth method|authorization is required|` +
 		`failed to authenticate|(login|oauth session) expired|oauth (access )?token (has been )?revoked|` + refusedRefresh)
-	rateLimit = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
+	rateLimit = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|` +
+		`usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
 )
 
-// classify reads an error for which the agent gives no code.
-func classify(message string) *failure {
+// Classify reads an error for which the agent gives no code.
+func Classify(message string) *Failure {
 	switch {
 	case strings.Contains(message, "another Claude Code process is refreshing"):
-		return &failure{kind: failureLoginBusy, message: message}
+		return &Failure{Kind: FailureLoginBusy, Message: message}
 	case loginProblem.MatchString(message):
-		return &failure{kind: failureLogin, message: message}
+		return &Failure{Kind: FailureLogin, Message: message}
 	case rateLimit.MatchString(message):
-		return &failure{kind: failureRateLimit, message: message}
+		return &Failure{Kind: FailureRateLimit, Message: message}
 	}
-	return &failure{message: message}
+	return &Failure{Message: message}
 }
 
 // describeTool picks the argument that says most about a tool call.

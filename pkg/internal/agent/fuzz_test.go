@@ -24,10 +24,10 @@ func FuzzParsers(f *testing.F) {
 	}
 	f.Add("\x1b[2J\n"+`{"type":"text","part":{"text":"\u001b]0;title\u0007"}}`, uint8(0))
 	f.Fuzz(func(t *testing.T, stream string, size uint8) {
-		for _, a := range append([]*adapter{custom}, adapters...) {
+		for _, a := range append([]*Adapter{custom}, adapters...) {
 			whole, view := read(a, stream, len(stream)+1)
 			pieces, piecesView := read(a, stream, int(size)+1)
-			assert.Check(t, cmp.Equal(whole.outcome, pieces.outcome), a.name)
+			assert.Check(t, cmp.Equal(whole.reply, pieces.reply), a.name)
 			assert.Check(t, cmp.Equal(view, piecesView), a.name)
 			assert.Check(t, !strings.Contains(view, "\x1b"), "%s shows %q", a.name, view)
 		}

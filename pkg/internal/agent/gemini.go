@@ -7,10 +7,11 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 )
 
-var gemini = &adapter{
+var gemini = &Adapter{
 	name: "gemini", npmPackage: "@google/gemini-cli", version: "0.72.0",
 	apis: []api{{
-		keys: []string{"GEMINI_API_KEY"}, address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
+		keys:    []string{"GEMINI_API_KEY"},
+		address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
 		logins: []string{"https://cloudcode-pa.googleapis.com", "https://oauth2.googleapis.com"},
 	}},
 	settings:    []string{"GOOGLE_CLOUD_PROJECT"},
@@ -18,21 +19,21 @@ var gemini = &adapter{
 	login:       []string{"--skip-trust"}, // it has no command for that, and asks at start
 	ignoredKeys: []string{"GEMINI_API_KEY"},
 
-	args: func(run invocation) []string {
+	args: func(run Invocation) []string {
 		args := withModel([]string{"--yolo", "--skip-trust"}, "--model", run.model)
-		if run.headless {
+		if run.Headless {
 			args = append(args, "--output-format", "stream-json")
 		}
 		return args
 	},
 
-	setup: func(run invocation) homeSetup {
+	setup: func(run Invocation) HomeSetup {
 		auth := "oauth-personal"
-		if run.variables["GEMINI_API_KEY"] != "" {
+		if run.Variables["GEMINI_API_KEY"] != "" {
 			auth = "gemini-api-key"
 		}
-		return homeSetup{
-			Files: map[string]string{".gemini/GEMINI.md": run.briefing},
+		return HomeSetup{
+			Files: map[string]string{".gemini/GEMINI.md": run.Briefing},
 			JSON: map[string]json.RawMessage{".gemini/settings.json": []byte(`{
 				"security": {"auth": {"selectedType": ` + quoted(auth) + `}, "folderTrust": {"enabled": false}},
 				"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
@@ -41,9 +42,9 @@ var gemini = &adapter{
 		}
 	},
 
-	parseLogins: func(files loginFiles) []storedLogin {
+	parseLogins: func(files LoginFiles) []StoredLogin {
 		if tokens := decode[oauthTokens](files["oauth_creds.json"]); tokens != (oauthTokens{}) {
-			return []storedLogin{tokens.login()}
+			return []StoredLogin{tokens.login()}
 		}
 		return nil
 	},
@@ -77,9 +78,10 @@ func (p *geminiParser) parse(raw []byte) []Event {
 		return []Event{{notice: line.Message}}
 	case "result":
 		reply := p.take()
-		result := Event{text: reply, reply: &reply, turns: 1, usage: Usage{InputTokens: line.Stats.Input, OutputTokens: line.Stats.Output}}
+		usage := Usage{InputTokens: line.Stats.Input, OutputTokens: line.Stats.Output}
+		result := Event{text: reply, reply: &reply, turns: 1, usage: usage}
 		if line.Status != "success" {
-			result.failure = classify(line.Error.Message)
+			result.failure = Classify(line.Error.Message)
 		}
 		return []Event{result}
 	}

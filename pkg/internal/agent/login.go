@@ -1,60 +1,61 @@
 package agent
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"regexp"
+	"maps"
+	"path"
 	"slices"
-	"strings"
-
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// loginVariable selects another set of logins.
-const loginVariable = "DOCKER_SANDBOX_LOGIN"
+const (
+	// LoginVariable selects another set of logins.
+	LoginVariable = "DOCKER_SANDBOX_LOGIN"
+	// LoginDir is where an agent's container has the volume with its logins.
+	LoginDir = "/sandbox/login"
+)
 
-// customKeyHint says how agent.command gets its credentials.
-const customKeyHint = "list its key under `env` in " + config.FileName
+// LoginFiles are the files of a login volume, by name. A sandbox may have written anything in them.
+type LoginFiles map[string][]byte
 
-var loginName = regexp.MustCompile(`^[A-Za-z0-9-]{0,60}$`)
-
-// loginVolume names the volume with user's credentials.
-func (a Agent) loginVolume(user names.User) (string, error) {
-	name := os.Getenv(loginVariable)
-	if !loginName.MatchString(name) {
-		return "", fmt.Errorf("%s is %q; use at most 60 letters, digits and hyphens", loginVariable, name)
-	}
-	return names.GlobalVolume(strings.TrimSuffix(fmt.Sprintf("login-%s-%d-%s", a.name, user.UID, name), "-")), nil
+// StoredLogin is one account in a login volume.
+type StoredLogin struct {
+	provider     string // for an agent that has several
+	subscription bool   // as against a key that was given to the login
+	tokens       []string
 }
 
-// Login runs the agent's own login, or the agent with args, outside any sandbox.
-// What it stores is then in force in every sandbox on that engine.
-func (a Agent) Login(ctx context.Context, e *engine.Engine, variables map[string]string, process engine.Process) error {
-	if a.command != nil {
-		return fmt.Errorf("agent.command has no login; %s, or name an agent", customKeyHint)
-	}
-	image, err := a.image(ctx, e, layerOptions{variables: variables})
-	if err != nil {
-		return err
-	}
-	args := a.login
-	if len(process.Args) > 0 {
-		// They replace the flags of the login command, and keep its name.
-		args = append(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") }), process.Args...)
-	}
-	access, err := e.Access(ctx)
-	if err != nil {
-		return err
-	}
-	// It gets no key, which would make the agent think that it is logged in.
-	run, err := a.container(ctx, e, access.User, invocation{isLogin: true}, args)
-	if err != nil {
-		return err
-	}
-	process.Args, process.Env = run.Args, slices.Concat(run.Env, process.Env, []string{"HOME=" + names.HomeDir})
-	run.Image, run.Process = image, process
-	return e.Run(ctx, run)
+// Tokens returns the login's secrets.
+func (l StoredLogin) Tokens() []string { return l.tokens }
+
+// works is false for a login whose tokens the agent has blanked, after its server refused them.
+func (l StoredLogin) works() bool {
+	return slices.ContainsFunc(l.tokens, func(token string) bool { return token != "" })
 }
+
+func (l StoredLogin) String() string {
+	if l.subscription {
+		return "its subscription login"
+	}
+	return "the key stored by its login"
+}
+
+// oauthTokens are tokens under OAuth's own names.
+type oauthTokens struct {
+	Access  string `json:"access_token"`
+	Refresh string `json:"refresh_token"`
+}
+
+func (t oauthTokens) login() StoredLogin {
+	return StoredLogin{subscription: true, tokens: []string{t.Access, t.Refresh}}
+}
+
+// LoginFileNames returns the files that a built-in agent keeps in its login volume.
+func (a *Adapter) LoginFileNames() (files []string) {
+	home := a.setup(Invocation{})
+	for _, file := range slices.AppendSeq(home.Credentials, maps.Keys(home.AccountKeys)) {
+		files = append(files, path.Base(file))
+	}
+	return files
+}
+
+// ParseLogins returns the accounts in a built-in agent's login volume, in a fixed order.
+func (a *Adapter) ParseLogins(files LoginFiles) []StoredLogin { return a.parseLogins(files) }

@@ -13,50 +13,63 @@ import (
 // providerName keeps whatever else a sandbox has put in the login out of our messages.
 var providerName = regexp.MustCompile(`^[\w.-]{1,40}$`)
 
-var opencode = &adapter{
+var opencode = &Adapter{
 	name: "opencode", npmPackage: "opencode-ai", version: "1.19.5",
 	apis: []api{
-		{provider: "anthropic", keys: []string{"ANTHROPIC_API_KEY"}, address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com"},
-		{provider: "openai", keys: []string{"OPENAI_API_KEY"}, address: "OPENAI_BASE_URL", url: "https://api.openai.com/v1", logins: codexAPI.logins},
+		{
+			provider: "anthropic", keys: []string{"ANTHROPIC_API_KEY"},
+			address: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com",
+		},
+		{
+			provider: "openai", keys: []string{"OPENAI_API_KEY"},
+			address: "OPENAI_BASE_URL", url: "https://api.openai.com/v1", logins: codexAPI.logins,
+		},
 		{
 			provider: "google", keys: []string{"GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"},
 			address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
 		},
-		{provider: "openrouter", keys: []string{"OPENROUTER_API_KEY"}, address: "OPENROUTER_BASE_URL", url: "https://openrouter.ai/api/v1"},
-		{provider: "opencode", keys: []string{"OPENCODE_API_KEY"}, address: "OPENCODE_BASE_URL", url: "https://opencode.ai/zen/v1"},
+		{
+			provider: "openrouter", keys: []string{"OPENROUTER_API_KEY"},
+			address: "OPENROUTER_BASE_URL", url: "https://openrouter.ai/api/v1",
+		},
+		{
+			provider: "opencode", keys: []string{"OPENCODE_API_KEY"},
+			address: "OPENCODE_BASE_URL", url: "https://opencode.ai/zen/v1",
+		},
 	},
 	env:         []string{"OPENCODE_DISABLE_AUTOUPDATE=1", `OPENCODE_PERMISSION={"*":"allow"}`},
 	reportsCost: true,
 	login:       []string{"auth", "login"},
 
-	args: func(run invocation) []string {
+	args: func(run Invocation) []string {
 		var args []string
-		if run.headless {
+		if run.Headless {
 			args = []string{"run", "--format", "json", "--auto"}
 		}
 		return withModel(args, "--model", run.model)
 	},
 
-	setup: func(run invocation) homeSetup {
-		return homeSetup{
-			Files:       map[string]string{".config/opencode/AGENTS.md": run.briefing},
+	setup: func(run Invocation) HomeSetup {
+		return HomeSetup{
+			Files:       map[string]string{".config/opencode/AGENTS.md": run.Briefing},
 			Credentials: []string{".local/share/opencode/auth.json"},
 		}
 	},
 
-	parseLogins: func(files loginFiles) (logins []storedLogin) {
+	parseLogins: func(files LoginFiles) (logins []StoredLogin) {
 		accounts := decode[map[string]struct{ Type, Key, Access, Refresh string }](files["auth.json"])
 		for _, provider := range slices.Sorted(maps.Keys(accounts)) {
 			if account := accounts[provider]; providerName.MatchString(provider) {
-				logins = append(logins, storedLogin{
-					provider: provider, subscription: account.Type == "oauth", tokens: []string{account.Key, account.Access, account.Refresh},
+				logins = append(logins, StoredLogin{
+					provider: provider, subscription: account.Type == "oauth",
+					tokens: []string{account.Key, account.Access, account.Refresh},
 				})
 			}
 		}
 		return logins
 	},
 
-	translate: func(values variables) {
+	translate: func(values Variables) {
 		// Other agents add the API's version to these addresses, and opencode does not.
 		for name, version := range map[string]string{"ANTHROPIC_BASE_URL": "/v1", "GOOGLE_GEMINI_BASE_URL": "/v1beta"} {
 			if values[name] != "" {
@@ -69,7 +82,9 @@ var opencode = &adapter{
 		}
 		// It reads no variable for these.
 		var providers []string
-		for provider, name := range map[string]string{"google": "GOOGLE_GEMINI_BASE_URL", "openrouter": "OPENROUTER_BASE_URL", "opencode": "OPENCODE_BASE_URL"} {
+		for provider, name := range map[string]string{
+			"google": "GOOGLE_GEMINI_BASE_URL", "openrouter": "OPENROUTER_BASE_URL", "opencode": "OPENCODE_BASE_URL",
+		} {
 			if values[name] != "" {
 				providers = append(providers, fmt.Sprintf(`%q: {"options": {"baseURL": %s}}`, provider, quoted(values[name])))
 			}
@@ -113,7 +128,9 @@ func (opencodeParser) parse(raw []byte) []Event {
 	case "step_finish":
 		tokens := line.Part.Tokens
 		return []Event{{turns: 1, usage: Usage{
-			InputTokens: tokens.Input + tokens.Cache.Read + tokens.Cache.Write, OutputTokens: tokens.Output + tokens.Reasoning, Cost: line.Part.Cost,
+			InputTokens:  tokens.Input + tokens.Cache.Read + tokens.Cache.Write,
+			OutputTokens: tokens.Output + tokens.Reasoning,
+			Cost:         line.Part.Cost,
 		}}}
 	case "error":
 		message := cmp.Or(line.Error.Data.Message, line.Error.Name)
@@ -124,7 +141,7 @@ func (opencodeParser) parse(raw []byte) []Event {
 		if strings.HasPrefix(message, "Unexpected server error") {
 			message += " Check the model's name, and set its provider's key or run `docker sandbox login opencode`."
 		}
-		return []Event{{failure: classify(message)}}
+		return []Event{{failure: Classify(message)}}
 	}
 	return nil
 }

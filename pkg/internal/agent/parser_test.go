@@ -15,20 +15,24 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
 
+// completionSignal ends the replies in the recorded streams.
+const completionSignal = "<promise>COMPLETE</promise>"
+
 // read follows a stream that arrives in pieces of a size, and returns the live view too.
-func read(a *adapter, stream string, size int) (*reading, string) {
-	return readHiding(secret.Set{}, Ask{}, a, stream, size)
+func read(a *Adapter, stream string, size int) (*StreamReader, string) {
+	return readHiding(secret.Set{}, StreamOptions{}, a, stream, size)
 }
 
-func readHiding(secrets secret.Set, ask Ask, a *adapter, stream string, size int) (*reading, string) {
+func readHiding(secrets secret.Set, options StreamOptions, a *Adapter, stream string, size int) (*StreamReader, string) {
 	var view strings.Builder
-	r := newReading(ask, event.Reporter{}.ToLog(&view), a.newParser(), secrets, func(error) {})
-	lines := &bounded.Lines{Handle: r.onOutput}
+	options.Events, options.Secrets, options.Stop = event.Reporter{}.ToLog(&view), secrets, func(error) {}
+	r := a.NewStreamReader(options)
+	lines := &bounded.Lines{Handle: r.OnOutput}
 	for piece := range slices.Chunk([]byte(stream), size) {
 		_, _ = lines.Write(piece)
 	}
 	lines.Flush()
-	r.finish()
+	r.Finish()
 	return r, view.String()
 }
 
@@ -46,42 +50,42 @@ func TestParsersOnACompleteRun(t *testing.T) {
 			stream := captured(t, a.name)
 			r, view := read(a, stream, 100)
 			assert.Check(t, r.failure == nil, "%v", r.failure)
-			assert.Equal(t, r.outcome.Reply, "All done.\n"+defaultSignal)
-			usage := r.outcome.Usage
-			assert.DeepEqual(t, []int{r.outcome.Turns, usage.InputTokens, usage.OutputTokens}, []int{3, 3000, 300})
+			assert.Equal(t, r.reply.Text, "All done.\n"+completionSignal)
+			usage := r.reply.Usage
+			assert.DeepEqual(t, []int{r.reply.Turns, usage.InputTokens, usage.OutputTokens}, []int{3, 3000, 300})
 			assert.Equal(t, fmt.Sprintf("%.4f", usage.Cost), map[bool]string{true: "0.0135", false: "0.0000"}[a.reportsCost])
 			assert.Check(t, cmp.Contains(view, "git commit -qm 'Add the work'"))
 			assert.Equal(t, strings.Count(view, "All done."), 1)
 
 			// The signal is in a tool's command and output, and in Gemini's echo of the prompt.
-			r, _ = read(a, strings.ReplaceAll(stream, `All done.\n`+defaultSignal, "Not yet."), 100)
-			assert.Equal(t, r.outcome.Reply, "Not yet.")
+			r, _ = read(a, strings.ReplaceAll(stream, `All done.\n`+completionSignal, "Not yet."), 100)
+			assert.Equal(t, r.reply.Text, "Not yet.")
 		})
 	}
 }
 
 func TestParsersOnFailures(t *testing.T) {
-	for name, want := range map[string]failureKind{
-		"claude-bad-key":    failureLogin,
-		"claude-no-login":   failureLogin,
-		"claude-rate-limit": failureRateLimit,
-		"claude-budget":     failureBudget,
-		"codex-bad-key":     failureLogin,
-		"gemini-bad-key":    failureLogin,
-		"opencode-bad-key":  failureLogin,
-		"opencode-no-login": failureOther,
+	for name, want := range map[string]FailureKind{
+		"claude-bad-key":    FailureLogin,
+		"claude-no-login":   FailureLogin,
+		"claude-rate-limit": FailureRateLimit,
+		"claude-budget":     FailureBudget,
+		"codex-bad-key":     FailureLogin,
+		"gemini-bad-key":    FailureLogin,
+		"opencode-bad-key":  FailureLogin,
+		"opencode-no-login": FailureOther,
 	} {
 		t.Run(name, func(t *testing.T) {
 			agent, _, _ := strings.Cut(name, "-")
 			r, _ := read(adapters[slices.Index(Names(), agent)], captured(t, name), 100)
 			assert.Assert(t, r.failure != nil)
-			assert.Equal(t, r.failure.kind, want)
+			assert.Equal(t, r.failure.Kind, want)
 		})
 	}
 }
 
 func TestAnAgentsOwnRetryIsNoFailure(t *testing.T) {
-	for _, a := range []*adapter{claude, codex} {
+	for _, a := range []*Adapter{claude, codex} {
 		r, view := read(a, captured(t, a.name+"-retry"), 100)
 		assert.Check(t, r.failure == nil, "%s: %v", a.name, r.failure)
 		assert.Check(t, cmp.Contains(view, "429"))
@@ -92,9 +96,9 @@ func TestLongLines(t *testing.T) {
 	stream := captured(t, "codex")
 	long := strings.Repeat("x", 10<<20)
 	r, view := read(codex, strings.Replace(stream, "All done.", long, 1), 32<<10)
-	assert.Check(t, r.outcome.Reply == long+"\n"+defaultSignal, "the reply was cut")
+	assert.Check(t, r.reply.Text == long+"\n"+completionSignal, "the reply was cut")
 	assert.Check(t, len(view) < 10_000)
 
 	r, _ = read(codex, strings.Repeat("x", bounded.MaxLine+1)+"\n"+stream, 32<<10)
-	assert.Equal(t, r.outcome.Reply, "All done.\n"+defaultSignal)
+	assert.Equal(t, r.reply.Text, "All done.\n"+completionSignal)
 }

@@ -1,30 +1,14 @@
 package agent
 
 import (
-	"context"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
-
-// Secrets returns the values to hide in text that an agent wrote in s, which need not be running.
-func Secrets(ctx context.Context, s *sandbox.Sandbox) (secret.Set, error) {
-	cfg, err := s.Config()
-	if err != nil {
-		return secret.Set{}, err
-	}
-	var environment []string
-	if e, workspace, notRunning := s.Running(ctx, names.Workspace); notRunning == nil {
-		environment, err = e.Environment(ctx, workspace)
-	}
-	return secret.NewSet(secretValues(cfg.Env, parseVariables(environment))...), err
-}
 
 // HideInCommits returns commits without the secrets in their messages.
 func HideInCommits(secrets secret.Set, commits []git.Commit) []git.Commit {
@@ -38,8 +22,8 @@ func HideInCommits(secrets secret.Set, commits []git.Commit) []git.Commit {
 	return commits
 }
 
-// secretValues returns the agents' keys, and the values that `env` passes by name.
-func secretValues(env config.Env, workspace variables) []string {
+// SecretValues returns the agents' keys, and the values that `env` passes by name.
+func SecretValues(env config.Env, workspace Variables) []string {
 	values := env.SecretValues(workspace)
 	for _, a := range adapters {
 		for _, name := range a.keys() {

@@ -24,8 +24,8 @@ func TestNoStreamShowsOrLogsASecret(t *testing.T) {
 	replacer := strings.NewReplacer("Z", "z", "All done.", escaped(awkwardSecret), "git add", strings.Repeat("x", 95)+escaped(awkwardSecret))
 	for _, a := range adapters {
 		var log strings.Builder
-		r, view := readHiding(secret.NewSet(awkwardSecret), Ask{Log: &log}, a, replacer.Replace(captured(t, a.name)), 3)
-		assert.Check(t, cmp.Equal(r.outcome.Reply, "[hidden]\n"+defaultSignal), a.name)
+		r, view := readHiding(secret.NewSet(awkwardSecret), StreamOptions{Log: &log}, a, replacer.Replace(captured(t, a.name)), 3)
+		assert.Check(t, cmp.Equal(r.reply.Text, "[hidden]\n"+completionSignal), a.name)
 		assert.Check(t, !strings.Contains(view+log.String(), "Z"), "%s%s", view, &log)
 		for line := range strings.Lines(log.String()) {
 			assert.Check(t, json.Valid([]byte(line)), line)
@@ -36,9 +36,9 @@ func TestNoStreamShowsOrLogsASecret(t *testing.T) {
 func TestASecretInPlainOutputIsHidden(t *testing.T) {
 	var log strings.Builder
 	stream := "KEY=" + strings.ReplaceAll(awkwardSecret, "\n", "\r\n") + "\n\ndone"
-	r, view := readHiding(secret.NewSet(awkwardSecret), Ask{Log: &log}, custom, stream, 1)
-	assert.Equal(t, r.outcome.Reply, "KEY=[hidden]\n\ndone\n")
-	assert.Equal(t, log.String(), r.outcome.Reply)
+	r, view := readHiding(secret.NewSet(awkwardSecret), StreamOptions{Log: &log}, custom, stream, 1)
+	assert.Equal(t, r.reply.Text, "KEY=[hidden]\n\ndone\n")
+	assert.Equal(t, log.String(), r.reply.Text)
 	assert.Equal(t, view, "  KEY=[hidden]\n  done\n")
 }
 
@@ -48,26 +48,26 @@ func TestASecretThatSpansGeminisPiecesIsHidden(t *testing.T) {
 		stream.WriteString((&geminiParser{}).asOnePiece(string(piece)) + "\n")
 	}
 	const end = `{"type":"result","status":"success"}` + "\n"
-	r, view := readHiding(secret.NewSet(awkwardSecret), Ask{Log: &log}, gemini, stream.String()+end, 100)
-	assert.Equal(t, r.outcome.Reply, "It is [hidden]")
+	r, view := readHiding(secret.NewSet(awkwardSecret), StreamOptions{Log: &log}, gemini, stream.String()+end, 100)
+	assert.Equal(t, r.reply.Text, "It is [hidden]")
 	assert.Equal(t, view, "  It is [hidden]\n")
 	assert.Equal(t, log.String(), `{"type":"message","role":"assistant","content":"It is [hidden]","delta":true}`+"\n"+end)
 }
 
 func TestASecretInAFailureIsHidden(t *testing.T) {
 	stream := `{"type":"turn.failed","error":{"message":` + quoted("bad "+quoted(awkwardSecret)) + `}}`
-	r, _ := readHiding(secret.NewSet(awkwardSecret), Ask{}, codex, stream, 100)
+	r, _ := readHiding(secret.NewSet(awkwardSecret), StreamOptions{}, codex, stream, 100)
 	assert.Error(t, r.failure, `bad "[hidden]"`)
 }
 
 func TestASecretThatIsAWordOfTheStreamDoesNotBreakIt(t *testing.T) {
-	r, _ := readHiding(secret.NewSet("agent_message"), Ask{}, codex, captured(t, "codex"), 100)
-	assert.Equal(t, r.outcome.Reply, "All done.\n"+defaultSignal)
+	r, _ := readHiding(secret.NewSet("agent_message"), StreamOptions{}, codex, captured(t, "codex"), 100)
+	assert.Equal(t, r.reply.Text, "All done.\n"+completionSignal)
 }
 
 func TestSecretValuesIncludeThoseThatTheWorkspaceStartedWith(t *testing.T) {
 	t.Setenv("TOKEN", "the host's")
-	values := secretValues(config.Env{"TOKEN", "MODE=written out"}, variables{"TOKEN": "the workspace's", "MODE": "written out"})
+	values := SecretValues(config.Env{"TOKEN", "MODE=written out"}, Variables{"TOKEN": "the workspace's", "MODE": "written out"})
 	assert.Check(t, cmp.Contains(values, "the host's"))
 	assert.Check(t, cmp.Contains(values, "the workspace's"))
 	assert.Check(t, !slices.Contains(values, "written out"))

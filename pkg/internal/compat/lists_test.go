@@ -15,9 +15,10 @@ import (
 	"gotest.tools/v3/assert"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/cli"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 )
@@ -53,10 +54,10 @@ func TestCompatibleJSONOutput(t *testing.T) {
 		"list":              Fields[sandbox.Info]("json"),
 		"inspect":           Fields[sandbox.Details]("json"),
 		"network log":       Fields[gateway.Request]("json"),
-		"run --issue":       Fields[publish.Outcome]("json"),
-		"check":             Fields[scenario.Report]("json"),
-		"scenario coverage": Fields[scenario.Entry]("json"),
-		"scenario list":     Fields[scenario.Listing]("json"),
+		"run --issue":       Fields[issues.Outcome]("json"),
+		"check":             Fields[check.Report]("json"),
+		"scenario coverage": Fields[check.Entry]("json"),
+		"scenario list":     Fields[check.Listing]("json"),
 		"scenario run":      Fields[scenario.Verdict]("json"),
 	} {
 		for _, field := range fields {

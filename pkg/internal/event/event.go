@@ -11,8 +11,15 @@ type Event struct {
 	Body    Body
 }
 
-// Body is what happened: one of the types in this file.
+// Body is what happened: one of this package's types.
 type Body interface{ isBody() }
+
+// Message is a body that is shown as text.
+type Message interface {
+	Body
+	// Line returns that text, with nothing in it that could drive a terminal.
+	Line() string
+}
 
 // Notice is a line for the user to read. Its text may hold anything that a sandbox or a remote wrote.
 type Notice struct {

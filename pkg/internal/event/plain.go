@@ -29,7 +29,7 @@ func (p *Plain) Emit(e Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch body := e.Body.(type) {
-	case Notice:
+	case Message:
 		fmt.Fprintln(p.out, body.Line())
 	case Output:
 		_, _ = p.out.Write(body.Data)
@@ -53,7 +53,7 @@ func (p *Plain) begin(step StepBegan) {
 	p.steps[step.ID] = plainStep{text: step.Text, timer: time.AfterFunc(step.ShowAfter, show)}
 }
 
-// Line returns the notice as it is shown, with nothing in it that could drive a terminal.
+// Line implements Message.
 func (n Notice) Line() string {
 	if n.Warning {
 		return "warning: " + text.Printable(n.Text)

@@ -30,6 +30,16 @@ func (r Reporter) To(sink Sink) Reporter {
 	return r
 }
 
+// AlsoTo returns a reporter whose events go to one more sink.
+func (r Reporter) AlsoTo(sink Sink) Reporter {
+	return r.To(SinkFunc(func(e Event) {
+		if r.Sink != nil {
+			r.Sink.Emit(e)
+		}
+		sink.Emit(e)
+	}))
+}
+
 // ToLog returns a reporter whose events are written to log as plain lines.
 func (r Reporter) ToLog(log io.Writer) Reporter { return r.To(NewPlain(log)) }
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -63,28 +63,29 @@ func judgeMerge(pushed string, status forge.MergeStatus, trial trialMerge) verdi
 }
 
 // checkMerge looks once at whether pull can be merged. It is an error if it never can as it is.
-func (d *drive) checkMerge(ctx context.Context, pull forge.Pull) (verdict, forge.MergeStatus, error) {
-	status, err := d.forge.MergeStatus(ctx, pull.Number)
+func (l *fixLoop) checkMerge(ctx context.Context, pull forge.Pull) (verdict, forge.MergeStatus, error) {
+	status, err := l.forge.MergeStatus(ctx, pull.Number)
 	if err != nil {
 		return undecided, status, err
 	}
-	if status.BaseCommit != "" && status.Head == pull.Head && !d.trial.isFor(status) {
-		d.trial = trialMerge{head: status.Head, base: status.BaseCommit}
-		d.trial.conflicts, d.trial.err = d.tryMerge(ctx, status)
+	if status.BaseCommit != "" && status.Head == pull.Head && !l.trial.isFor(status) {
+		l.trial = trialMerge{head: status.Head, base: status.BaseCommit}
+		l.trial.conflicts, l.trial.err = l.tryMerge(ctx, status)
 	}
-	result := judgeMerge(pull.Head, status, d.trial)
+	result := judgeMerge(pull.Head, status, l.trial)
 	switch result {
 	case conflicting:
-		err = d.conflictError(pull, status)
+		err = l.conflictError(pull, status)
 	case closed:
-		err = fmt.Errorf("pull request %s was closed without merging; reopen it, or publish again to open a new one", pull.URL)
+		err = fmt.Errorf("pull request %s was closed without merging; "+
+			"reopen it, or publish again to open a new one", pull.URL)
 	}
 	return result, status, err
 }
 
 // tryMerge returns the files in which the pull request conflicts. It changes no branch and no file.
-func (d *drive) tryMerge(ctx context.Context, status forge.MergeStatus) (conflicts []string, err error) {
-	repo, head, base := d.sandbox.Repo, git.ID(status.Head), git.ID(status.BaseCommit)
+func (l *fixLoop) tryMerge(ctx context.Context, status forge.MergeStatus) (conflicts []string, err error) {
+	repo, head, base := l.writer.repo, git.ID(status.Head), git.ID(status.BaseCommit)
 	present, err := repo.Present(ctx, []git.ID{base})
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (d *drive) tryMerge(ctx context.Context, status forge.MergeStatus) (conflic
 	var fetchErr error
 	if present[base] == "" {
 		// A fetch beside another one, as in a batch, can fail to move a ref and still bring the commit.
-		_, fetchErr = d.remoteTip(ctx, d.sandbox, status.Base)
+		_, fetchErr = l.writer.remoteTip(ctx, status.Base)
 	}
 	if conflicts, err = repo.MergeConflicts(ctx, head, base); err != nil {
 		return nil, cmp.Or(fetchErr, err)
@@ -101,22 +102,23 @@ func (d *drive) tryMerge(ctx context.Context, status forge.MergeStatus) (conflic
 }
 
 // conflictError advises a merge and not a rebase, since a merge rewrites nobody's commits.
-func (d *drive) conflictError(pull forge.Pull, status forge.MergeStatus) error {
+func (l *fixLoop) conflictError(pull forge.Pull, status forge.MergeStatus) error {
 	where := ""
-	if d.trial.isFor(status) && len(d.trial.conflicts) > 0 {
-		where = " in " + text.List(d.trial.conflicts)
+	if l.trial.isFor(status) && len(l.trial.conflicts) > 0 {
+		where = " in " + text.List(l.trial.conflicts)
 	}
-	return agent.Incomplete("merge-conflict", fmt.Sprintf(
-		"pull request %s conflicts with %s%s; run `git -C %s pull --no-rebase %s %s`, resolve the conflict and commit, then run `docker sandbox publish %s --wait`",
-		pull.URL, status.Base, where, text.Quote(d.sandbox.Events.Path(d.sandbox.Worktree())), text.Quote(d.remote), text.Quote(status.Base), text.Quote(d.sandbox.Branch)))
+	branch := text.Quote(l.writer.link.Record().Branch)
+	return incomplete.New("merge-conflict", fmt.Sprintf("pull request %s conflicts with %s%s; "+
+		"run `%s`, resolve the conflict and commit, then run `docker sandbox publish %s --wait`",
+		pull.URL, status.Base, where, l.writer.pullCommand("--no-rebase", status.Base), branch))
 }
 
 // awaitMergeable returns nil once pull is known to be mergeable or merged.
-func (d *drive) awaitMergeable(ctx context.Context, pull forge.Pull) error {
-	limit := min(max(d.Limits.Timeout, minMergeWait), maxMergeWait)
-	defer d.sandbox.Events.Step("Waiting at most %s to hear whether the pull request can be merged", limit)()
+func (l *fixLoop) awaitMergeable(ctx context.Context, pull forge.Pull) error {
+	limit := min(max(l.limits.Timeout, minMergeWait), maxMergeWait)
+	defer l.events.Step("Waiting at most %s to hear whether the pull request can be merged", limit)()
 	for start := time.Now(); ; {
-		result, status, err := d.checkMerge(ctx, pull)
+		result, status, err := l.checkMerge(ctx, pull)
 		if err != nil || result != undecided {
 			return err
 		}
@@ -126,8 +128,9 @@ func (d *drive) awaitMergeable(ctx context.Context, pull forge.Pull) error {
 		case status.Head == pull.Head && status.State == forge.Mergeable:
 			return nil // its way to merge differs from ours, and it is the one that merges
 		default:
-			return agent.Incomplete("wait-timeout", fmt.Sprintf("after %s it is still unknown whether pull request %s can be merged: %s; run this again",
-				limit, pull.URL, whyUndecided(pull.Head, status, d.trial)))
+			return incomplete.New("wait-timeout", fmt.Sprintf(
+				"after %s it is still unknown whether pull request %s can be merged: %s; run this again",
+				limit, pull.URL, whyUndecided(pull.Head, status, l.trial)))
 		}
 		if err := pause(ctx, waited); err != nil {
 			return err
@@ -138,7 +141,8 @@ func (d *drive) awaitMergeable(ctx context.Context, pull forge.Pull) error {
 func whyUndecided(pushed string, status forge.MergeStatus, trial trialMerge) string {
 	switch {
 	case status.Head != pushed:
-		return fmt.Sprintf("its newest commit is %s, and not %s, which was pushed from here", git.ID(status.Head).Short(), git.ID(pushed).Short())
+		return fmt.Sprintf("its newest commit is %s, and not %s, which was pushed from here",
+			git.ID(status.Head).Short(), git.ID(pushed).Short())
 	case trial.err != nil:
 		return fmt.Sprintf("the forge does not say, and the merge could not be tried here (%v)", trial.err)
 	}

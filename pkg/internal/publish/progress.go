@@ -1,11 +1,12 @@
 package publish
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
@@ -18,13 +19,53 @@ type progress struct {
 	Title   string   `json:"title,omitempty"`   // as we last wrote it
 }
 
-func progressFile(s *sandbox.Sandbox) string { return filepath.Join(s.Dir(), "publish.json") }
+func progressFile(record state.Record) string { return filepath.Join(record.Dir(), "publish.json") }
 
-func readProgress(s *sandbox.Sandbox) (progress, error) {
-	p, _, err := store.Read[progress](progressFile(s))
+func readProgress(record state.Record) (progress, error) {
+	p, _, err := store.Read[progress](progressFile(record))
 	return p, err
 }
 
 func (p *progress) addIssues(numbers ...int) {
 	p.Issues = slices.Compact(slices.Sorted(slices.Values(append(p.Issues, numbers...))))
+}
+
+// recordPushed notes commits as ours before they are pushed, so that a later push may replace them.
+func recordPushed(ctx context.Context, record state.Record, commits []git.Commit) error {
+	return store.Update(ctx, progressFile(record), func(p *progress) error {
+		for _, commit := range commits {
+			if !slices.Contains(p.Pushed, commit.ID) {
+				p.Pushed = append(p.Pushed, commit.ID)
+			}
+		}
+		return nil
+	})
+}
+
+// IsIssueDone reports whether a sandbox's pull request is to close an issue.
+func IsIssueDone(record state.Record, issue int) (bool, error) {
+	p, err := readProgress(record)
+	return slices.Contains(p.Issues, issue), err
+}
+
+// BeginIssue returns where a sandbox's branch was when the work on an issue first began.
+// That is recorded, since an earlier run that was killed may have made the commits.
+func BeginIssue(ctx context.Context, repo *git.Repo, record state.Record, issue int) (since git.ID, err error) {
+	err = store.Update(ctx, progressFile(record), func(p *progress) (err error) {
+		if p.Working != issue {
+			p.Working = issue
+			p.Since, err = repo.Resolve(ctx, git.BranchRef(record.Branch))
+		}
+		since = p.Since
+		return err
+	})
+	return since, err
+}
+
+// FinishIssue records that a sandbox's pull request is to close an issue.
+func FinishIssue(ctx context.Context, record state.Record, issue int) error {
+	return store.Update(ctx, progressFile(record), func(p *progress) error {
+		p.addIssues(issue)
+		return nil
+	})
 }

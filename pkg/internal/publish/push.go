@@ -6,84 +6,100 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // push makes the remote's branch point at tip. It replaces only commits that
 // came from here, and only if the remote has not moved since we looked.
-func (u *Upstream) push(ctx context.Context, s *sandbox.Sandbox, tip git.ID, commits []git.Commit) error {
-	s.Events.Say("Pushing %s to %s", s.Branch, u.remote)
-	published, err := u.remoteTip(ctx, s, s.Branch)
+func (w *pullWriter) push(ctx context.Context, tip git.ID, commits []git.Commit) error {
+	record, remote := w.link.Record(), w.upstream.Remote
+	w.events.Say("Pushing %s to %s", record.Branch, remote)
+	published, err := w.remoteTip(ctx, record.Branch)
 	if err != nil {
-		return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, then run this again: %w", u.remote, err)
+		return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, "+
+			"then run this again: %w", remote, err)
 	}
-	if err := u.checkReplaceable(ctx, s, published, tip); err != nil {
+	if err := w.checkReplaceable(ctx, published, tip); err != nil {
 		return err
 	}
 	if published != "" {
-		if commits, err = s.CommitsSince(ctx, published); err != nil {
+		if commits, err = w.link.Tree().CommitsSince(ctx, published); err != nil {
 			return err
 		}
 	}
-	err = store.Update(ctx, progressFile(s), func(p *progress) error {
-		for _, commit := range commits {
-			if !slices.Contains(p.Pushed, commit.ID) {
-				p.Pushed = append(p.Pushed, commit.ID)
-			}
-		}
-		return nil
+	if err := recordPushed(ctx, record, commits); err != nil {
+		return err
+	}
+	err = w.upstream.Transfer(ctx, w.events, func(ctx context.Context) error {
+		return w.repo.Push(ctx, remote, record.Branch, tip, published)
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("the push failed, and the work is still on branch %q; correct the cause, "+
+			"then run this again: %w", record.Branch, err)
 	}
-	err = u.transfer(ctx, s.Events, func(ctx context.Context) error { return s.Repo.Push(ctx, u.remote, s.Branch, tip, published) })
-	if err != nil {
-		return fmt.Errorf("the push failed, and the work is still on branch %q; correct the cause, then run this again: %w", s.Branch, err)
-	}
-	return s.Track(ctx, u.remote)
+	return w.link.Tree().Track(ctx, remote)
 }
 
-func (u *Upstream) checkReplaceable(ctx context.Context, s *sandbox.Sandbox, published, tip git.ID) error {
-	if kept, err := s.Repo.IsAncestor(ctx, published, tip); kept || err != nil {
+// remoteTip asks the remote where a branch is, and fetches that commit.
+func (w *pullWriter) remoteTip(ctx context.Context, branch string) (tip git.ID, err error) {
+	err = w.upstream.Transfer(ctx, w.events, func(ctx context.Context) (err error) {
+		tip, err = w.repo.RemoteTip(ctx, w.upstream.Remote, branch)
+		return err
+	})
+	return tip, err
+}
+
+// checkReplaceable refuses a push that would drop someone else's commits. Our own, it saves.
+func (w *pullWriter) checkReplaceable(ctx context.Context, published, tip git.ID) error {
+	if kept, err := w.repo.IsAncestor(ctx, published, tip); kept || err != nil {
 		return err
 	}
-	dropped, err := s.Repo.Exclusive(ctx, published, tip)
+	dropped, err := w.repo.Exclusive(ctx, published, tip)
 	if err != nil {
 		return err
 	}
-	done, err := readProgress(s)
+	record, remote := w.link.Record(), w.upstream.Remote
+	done, err := readProgress(record)
 	if err != nil {
 		return err
 	}
-	byHand, err := s.Repo.OwnFormerCommits(ctx, s.Branch, tip)
+	pushedByHand, err := w.repo.OwnFormerCommits(ctx, record.Branch, tip)
 	if err != nil {
 		return err
 	}
-	foreign := slices.DeleteFunc(dropped, func(id git.ID) bool { return slices.Contains(done.Pushed, id) || slices.Contains(byHand, id) })
-	if len(foreign) > 0 {
-		newest, err := s.Repo.Log(ctx, "-1", string(foreign[0]))
-		if err != nil {
-			return err
-		}
-		if err := saveIfOverwritten(ctx, s, published, tip, done.Pushed); err != nil {
-			return err
-		}
-		return fmt.Errorf("%s/%s has %s that someone else pushed, such as %s %q by %s; run `git -C %s pull --rebase %s %s`, then publish again",
-			u.remote, s.Branch, text.Count(len(foreign), "commit"), newest[0].ID.Short(), newest[0].Subject, newest[0].Author,
-			text.Quote(s.Events.Path(s.Worktree())), text.Quote(u.remote), text.Quote(s.Branch))
+	foreign := slices.DeleteFunc(dropped, func(id git.ID) bool {
+		return slices.Contains(done.Pushed, id) || slices.Contains(pushedByHand, id)
+	})
+	if len(foreign) == 0 {
+		return w.link.Tree().SaveCommit(ctx, "remote", published)
 	}
-	return s.SaveCommit(ctx, "remote", published)
+	newest, err := w.repo.Log(ctx, "-1", string(foreign[0]))
+	if err != nil {
+		return err
+	}
+	if err := w.saveIfOverwritten(ctx, published, tip, done.Pushed); err != nil {
+		return err
+	}
+	example := fmt.Sprintf("%s %q by %s", newest[0].ID.Short(), newest[0].Subject, newest[0].Author)
+	return fmt.Errorf("%s/%s has %s that someone else pushed, such as %s; run `%s`, then publish again",
+		remote, record.Branch, text.Count(len(foreign), "commit"), example, w.pullCommand("--rebase", record.Branch))
+}
+
+// pullCommand returns the command that pulls a branch of the remote into the sandbox's worktree.
+func (w *pullWriter) pullCommand(flag, branch string) string {
+	folder := w.events.Path(w.link.Record().Worktree())
+	return fmt.Sprintf("git -C %s pull %s %s %s",
+		text.Quote(folder), flag, text.Quote(w.upstream.Remote), text.Quote(branch))
 }
 
 // saveIfOverwritten saves tip if someone has forced commits of ours off the remote's branch.
 // The `git pull --rebase` that we advise then drops them here too, without a word.
-func saveIfOverwritten(ctx context.Context, s *sandbox.Sandbox, published, tip git.ID, pushed []git.ID) error {
-	ours, err := s.Repo.Exclusive(ctx, tip, published)
+func (w *pullWriter) saveIfOverwritten(ctx context.Context, published, tip git.ID, pushed []git.ID) error {
+	ours, err := w.repo.Exclusive(ctx, tip, published)
 	if err != nil || !slices.ContainsFunc(ours, func(id git.ID) bool { return slices.Contains(pushed, id) }) {
 		return err
 	}
-	s.Events.Warn("a forced push has removed commits that you published, and `git pull --rebase` will drop them here too")
-	return s.SaveCommit(ctx, "overwritten", tip)
+	w.events.Warn("a forced push has removed commits that you published, " +
+		"and `git pull --rebase` will drop them here too")
+	return w.link.Tree().SaveCommit(ctx, "overwritten", tip)
 }

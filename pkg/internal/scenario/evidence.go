@@ -13,29 +13,34 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 //go:embed evidence.sh
 var evidenceScript string
 
-// maxEvidence is the most that is read of a file, a list of files or a command's output.
-const maxEvidence = 16 << 20
+// MaxEvidence is the most that is read of a file, a list of files or a command's output.
+const MaxEvidence = 16 << 20
 
-func look(ctx context.Context, s *sandbox.Sandbox, args ...string) (string, error) {
-	output := bounded.Head{Limit: maxEvidence}
-	err := s.Exec(ctx, names.Workspace, engine.Process{Args: append([]string{"sh", "-c", evidenceScript, "evidence"}, args...), Stdout: &output, Stderr: s.Events})
+// runEvidenceScript returns what evidence.sh prints in the workspace.
+func runEvidenceScript(ctx context.Context, link *workspace.Link, args ...string) (string, error) {
+	output := bounded.Head{Limit: MaxEvidence}
+	args = append([]string{"sh", "-c", evidenceScript, "evidence"}, args...)
+	err := link.Stack().Exec(ctx, names.Workspace, engine.Process{Args: args, Stdout: &output, Stderr: link.Events()})
 	if err == nil && output.Overflowed() {
-		err = fmt.Errorf("it is past the limit of %d MB; assert on something smaller", maxEvidence>>20)
+		err = fmt.Errorf("it is past the limit of %d MB; assert on something smaller", MaxEvidence>>20)
 	}
 	return output.String(), err
 }
 
 // gather reads from the workspace what expect needs. Files are read there, and
 // not from a snapshot, so that ignored ones such as build output count too.
-func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gitsync.Snapshot) (Evidence, error) {
+func gather(
+	ctx context.Context, repo *git.Repo, link *workspace.Link, expect *Expect, baseline gitsync.Snapshot,
+) (Evidence, error) {
 	evidence := Evidence{Contents: map[string]string{}}
 	if expect == nil {
 		return evidence, nil
@@ -48,18 +53,18 @@ func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gi
 		starts = append(starts, glob)
 	}
 	if len(starts) > 0 {
-		listing, err := look(ctx, s, append([]string{"list"}, starts...)...)
+		listing, err := runEvidenceScript(ctx, link, append([]string{"list"}, starts...)...)
 		if err != nil {
-			// Not wrapped, or the script's exit code would become ours.
-			return evidence, fmt.Errorf("list the sandbox's files: %s", err.Error())
+			return evidence, fmt.Errorf("list the sandbox's files: %w", err)
 		}
 		for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 			evidence.Files = append(evidence.Files, path.Clean(name))
 		}
-		evidence.Files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(evidence.Files))), func(name string) bool { return name == "." })
+		slices.Sort(evidence.Files)
+		evidence.Files = slices.DeleteFunc(slices.Compact(evidence.Files), func(name string) bool { return name == "." })
 	}
 	for _, content := range expect.Content {
-		text, err := look(ctx, s, "read", content.Path, fmt.Sprint(maxEvidence+1))
+		text, err := runEvidenceScript(ctx, link, "read", content.Path, fmt.Sprint(MaxEvidence+1))
 		if _, unreadable := errors.AsType[*engine.ExitError](err); unreadable {
 			continue
 		} else if err != nil {
@@ -70,11 +75,11 @@ func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gi
 	if expect.WriteScope == nil && expect.Commits == nil {
 		return evidence, nil
 	}
-	now, err := s.Peek(ctx)
+	now, err := link.SandboxSnapshot(ctx)
 	if err != nil {
 		return evidence, err
 	}
-	changes, err := s.Repo.Changes(ctx, baseline.Work, now.Work)
+	changes, err := repo.Changes(ctx, baseline.Work, now.Work)
 	if err != nil {
 		return evidence, err
 	}
@@ -82,7 +87,7 @@ func gather(ctx context.Context, s *sandbox.Sandbox, expect *Expect, baseline gi
 		evidence.Changed = append(evidence.Changed, change.Path)
 	}
 	if now.Head != "" && baseline.Head != "" {
-		evidence.Commits, err = s.Repo.Count(ctx, string(now.Head), "^"+string(baseline.Head))
+		evidence.Commits, err = repo.Count(ctx, string(now.Head), "^"+string(baseline.Head))
 	}
 	return evidence, err
 }

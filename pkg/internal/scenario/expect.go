@@ -45,13 +45,14 @@ func parseExpect(node *yaml.Node) (*Expect, error) {
 		if globs == nil {
 			continue
 		}
-		if *globs, err = cleanGlobs(*globs); err != nil {
+		if *globs, err = CleanGlobs(*globs); err != nil {
 			return nil, err
 		}
 	}
 	patterns := slices.Clone(e.Reply)
 	for i, content := range e.Content {
-		if e.Content[i].Path = path.Clean(content.Path); content.Path == "" || !fs.ValidPath(e.Content[i].Path) {
+		e.Content[i].Path = path.Clean(content.Path)
+		if content.Path == "" || !fs.ValidPath(e.Content[i].Path) {
 			return nil, fmt.Errorf("content: %q is not a path inside the repository", content.Path)
 		}
 		patterns = append(patterns, content.Pattern)
@@ -61,7 +62,8 @@ func parseExpect(node *yaml.Node) (*Expect, error) {
 			return nil, err
 		}
 	}
-	if len(e.Paths)+len(e.Absent)+len(patterns) == 0 && e.WriteScope == nil && e.ExitCode == nil && e.Commits == nil && e.MaxTurns == nil {
+	hasList := len(e.Paths)+len(e.Absent)+len(patterns) > 0
+	if !hasList && e.WriteScope == nil && e.ExitCode == nil && e.Commits == nil && e.MaxTurns == nil {
 		return nil, fmt.Errorf("line %d: it asserts nothing; add an assertion, or remove it", node.Line)
 	}
 	return e, nil
@@ -75,7 +77,8 @@ func compile(pattern string) (*regexp.Regexp, error) {
 	return regexp.Compile("(?m)" + pattern)
 }
 
-func cleanGlobs(globs []string) ([]string, error) {
+// CleanGlobs returns globs in the form that Matches takes, and refuses one that leaves the repository.
+func CleanGlobs(globs []string) ([]string, error) {
 	cleaned := make([]string, len(globs))
 	for i, glob := range globs {
 		cleaned[i] = path.Clean(strings.TrimPrefix(glob, "/"))
@@ -86,8 +89,8 @@ func cleanGlobs(globs []string) ([]string, error) {
 	return cleaned, nil
 }
 
-// matches reports whether a glob selects name, or a folder that holds it.
-func matches(globs []string, name string) bool {
+// Matches reports whether a glob selects name, or a folder that holds it.
+func Matches(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		return glob == name || doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 	})

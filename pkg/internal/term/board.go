@@ -4,60 +4,62 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/mattn/go-runewidth"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // maxBoardRows keeps the table on a small terminal, where a taller one could not be redrawn.
 const maxBoardRows = 20
 
-// Board is a table that changes in place. Without a terminal it prints each
-// change as a line.
-type Board struct {
-	console *Console
-	mu      sync.Mutex
-	rows    [][]string
-	recent  []int // rows, the latest change last
+// issueBoard is the table of a batch's issues, which changes in place below the notices.
+type issueBoard struct {
+	issues []event.IssueState
+	recent []int // indexes into issues, the latest change last
 }
 
-// Board returns an empty table. Notices appear above it until it is closed.
-func (c *Console) Board(header ...string) *Board { return &Board{console: c, rows: [][]string{header}} }
-
-// Set replaces the nth row. The rows before it must have been set.
-func (b *Board) Set(n int, cells ...string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.console.options.Width == nil {
-		b.console.say("%s", strings.TrimSpace(strings.Join(cells, "  ")))
+func (b *issueBoard) set(issue event.IssueState) {
+	at := slices.IndexFunc(b.issues, func(other event.IssueState) bool { return other.Issue == issue.Issue })
+	if at < 0 {
+		// A new issue is only queued, so it is the first to be left out.
+		b.recent = slices.Insert(b.recent, 0, len(b.issues))
+		b.issues = append(b.issues, issue)
 		return
 	}
-	if n++; n == len(b.rows) {
-		b.rows, b.recent = append(b.rows, cells), append([]int{n}, b.recent...)
-	} else {
-		b.rows[n], b.recent = cells, append(slices.DeleteFunc(b.recent, func(row int) bool { return row == n }), n)
-	}
-	shown := [][]string{b.rows[0]}
-	for _, row := range slices.Sorted(slices.Values(b.recent[max(len(b.recent)-maxBoardRows, 0):])) {
-		shown = append(shown, b.rows[row])
-	}
-	lines := strings.Split(strings.TrimSuffix(text.Table(shown), "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = runewidth.Truncate(line, max(b.console.options.Width()-1, 20), "…")
-	}
-	b.console.showBoard(lines)
+	b.issues[at] = issue
+	b.recent = append(slices.DeleteFunc(b.recent, func(other int) bool { return other == at }), at)
 }
 
-// Close removes the table from the terminal.
-func (b *Board) Close() { b.console.showBoard(nil) }
+// lines returns the table of the issues that changed last, cut to a terminal's width.
+func (b *issueBoard) lines(width int) []string {
+	shown := b.recent[max(len(b.recent)-maxBoardRows, 0):]
+	rows := [][]string{event.IssueHeader()}
+	for _, at := range slices.Sorted(slices.Values(shown)) {
+		rows = append(rows, b.issues[at].Row())
+	}
+	lines := strings.Split(strings.TrimSuffix(text.Table(rows), "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = runewidth.Truncate(line, max(width-1, 20), "…")
+	}
+	return lines
+}
 
-func (c *Console) showBoard(lines []string) {
+func (c *Console) showIssue(issue event.IssueState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
-	c.board = lines
+	c.issues.set(issue)
+	c.board = c.issues.lines(c.options.Width())
 	c.drawBoard()
+}
+
+func (c *Console) removeBoard() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	c.issues, c.board = issueBoard{}, nil
 }
 
 func (c *Console) drawBoard() {

@@ -33,7 +33,8 @@ type Console struct {
 	steps      []*step
 	drawn      bool
 	midLine    bool
-	board      []string
+	issues issueBoard
+	board      []string // the lines of issues
 	boardLines int // on the terminal now
 }
 
@@ -60,7 +61,11 @@ func (c *Console) Emit(e event.Event) {
 		return
 	}
 	switch body := e.Body.(type) {
-	case event.Notice:
+	case event.IssueState:
+		c.showIssue(body)
+	case event.BatchEnded:
+		c.removeBoard()
+	case event.Message:
 		c.write(body.Line() + "\n")
 	case event.Output:
 		c.write(string(body.Data))

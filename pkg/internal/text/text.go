@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/docker/go-units"
+	"github.com/mattn/go-runewidth"
 )
 
 // Printable replaces control characters, other than newline and tab, so that
@@ -64,4 +65,9 @@ func Quote(word string) string {
 // Indent prefixes each line of text with two spaces.
 func Indent(text string) string {
 	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+}
+
+// Shorten cuts text to a number of columns. Its cost does not grow with the length of text.
+func Shorten(text string, width int) string {
+	return runewidth.Truncate(text[:min(len(text), 4*width+4)], width, "…")
 }

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+)
+
+// launcher returns the launcher for one command. All its agents share logins.
+func (o *operations) launcher() *launcher.Launcher {
+	return o.launcherSharing(&launcher.Logins{Events: o.events})
+}
+
+func (o *operations) launcherSharing(logins *launcher.Logins) *launcher.Launcher {
+	connect := o.connect.Connect
+	return &launcher.Launcher{
+		Trust: o.trust, Starter: o.starter, Follower: o.follower, Restarter: o.inside, Logins: logins,
+		Connect:       func(ctx context.Context, r state.Record) (launcher.Engine, error) { return connect(ctx, r) },
+		ConnectPinner: func(ctx context.Context, r state.Record) (pathguard.Engine, error) { return connect(ctx, r) },
+	}
+}
+
+// worker chooses the agent for a task. The worker starts nothing before it is given a prompt.
+func (o *operations) worker(choice launcher.Choice, request start.Request, task run.Task) (*run.Worker, error) {
+	agents := o.launcher()
+	chosen, err := agents.Choose(choice, task.MaxCost)
+	if err != nil {
+		return nil, err
+	}
+	request.Engine = o.engines.Current()
+	return &run.Worker{
+		Launcher: agents, Agent: chosen, Start: request, Task: task, LogDir: o.states.LogDir(), Events: o.events,
+	}, nil
+}
+
+// openPublisher finds the repository's remote and forge.
+func (o *operations) openPublisher(ctx context.Context, options publish.Options) (*publish.Publisher, error) {
+	finder := publish.UpstreamFinder{Trust: o.trust, Host: o.host, Forges: forges(), Events: o.events}
+	upstream, err := finder.Find(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return o.publisher(upstream), nil
+}
+
+func (o *operations) publisher(upstream *publish.Upstream) *publish.Publisher {
+	return &publish.Publisher{Upstream: upstream, Repo: o.repo, Secrets: o.launcher().Secrets, Events: o.events}
+}
+
+func (o *operations) assigner(worker *run.Worker) issues.Assigner {
+	return issues.Assigner{Worker: worker, States: o.states, OpenPublisher: o.openPublisher, Events: o.events}
+}
+
+// batch returns a batch in which each issue gets a copy of template, a worker that has not been used.
+func (o *operations) batch(
+	upstream *publish.Upstream, template *run.Worker, options publish.Options, parallel int,
+) *issues.Batch {
+	operationsFor := func(log io.Writer, observer event.Sink) issues.Operations {
+		logged := o.forLog(log)
+		worker, publisher := *template, logged.publisher(upstream)
+		worker.Launcher = logged.launcherSharing(template.Launcher.Logins)
+		worker.Events = logged.events.AlsoTo(observer)
+		publisher.Events = worker.Events
+		return issues.Operations{Worker: &worker, Publisher: publisher, Remover: logged.remover}
+	}
+	return &issues.Batch{
+		Upstream: upstream, Host: o.host, States: o.states, OperationsFor: operationsFor,
+		Options: options, Parallel: parallel, Events: o.events,
+	}
+}
+
+// checker returns the checker, and with it the scenarios' runner, of the checkout that holds the working folder.
+func (o *operations) checker(ctx context.Context, choice launcher.Choice, timeout time.Duration) (*check.Checker, error) {
+	cfg, err := o.trust.Config()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := o.repo.Containing(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	runner := &scenario.Runner{
+		Checkout: checkout, Repo: o.repo, States: o.states, Starter: o.starter, Remover: o.remover,
+		Launcher: o.launcher(), Open: o.open, Engine: o.engines.Current(), Agent: choice, Timeout: timeout,
+	}
+	return &check.Checker{
+		Checkout: checkout, Config: cfg, Host: o.host, Runner: runner, Events: o.events, Asker: o.asker,
+	}, nil
+}

@@ -1,0 +1,252 @@
+package issues
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
+)
+
+// Outcome is how one issue of a batch ended. Its fields are a promise to users' scripts.
+type Outcome struct {
+	Issue int
+	Title string
+	// State is published, green, skipped, failed or interrupted.
+	State string
+	URL   string // of the pull request
+	run.Summary
+
+	Err error `json:"-"`
+}
+
+// Batch gives each issue a branch, a sandbox and a pull request of its own.
+// It emits an event.IssueState for each change.
+type Batch struct {
+	Upstream *publish.Upstream
+	Host     *worktree.Host
+	States   *state.Store
+	// OperationsFor returns the operations for one issue. They ask nothing, and
+	// write only to log. The events of the worker and the publisher go to observer too.
+	OperationsFor func(log io.Writer, observer event.Sink) Operations
+	Options       publish.Options
+	Parallel      int
+	Events        event.Reporter
+}
+
+// Operations work on one issue of a batch.
+type Operations struct {
+	Worker    *run.Worker // the batch sets its branch
+	Publisher *publish.Publisher
+	Remover   *teardown.Remover
+}
+
+// issueFacts are what a batch knows of an issue before it acts.
+type issueFacts struct {
+	Issue forge.Issue
+	Pull  *forge.Pull // the open or merged one that closes it, if any
+	// HasSandbox is whether the issue's own branch has one. It matters only beside a pull request.
+	HasSandbox bool
+}
+
+// issuePlan is what is left to do for an issue. Unless it is skipped, its sandbox is cleaned at the end.
+type issuePlan struct {
+	Skip    bool
+	Resolve bool
+	Publish bool
+}
+
+// planIssue decides whether an issue is new, taken, or was cut short in an earlier batch.
+func planIssue(facts issueFacts, wait bool) issuePlan {
+	switch {
+	case facts.Pull == nil && facts.Issue.Open:
+		return issuePlan{Resolve: true, Publish: true}
+	case facts.Pull != nil && facts.Pull.Branch == issueBranch(facts.Issue.Number) && facts.HasSandbox:
+		// The pull request is ours, and a batch that had finished would have cleaned its sandbox.
+		return issuePlan{Publish: wait && !facts.Pull.Merged}
+	}
+	return issuePlan{Skip: true}
+}
+
+// finalState returns the State of an issue's Outcome.
+func finalState(plan issuePlan, wait bool, err error, interrupted bool) string {
+	switch {
+	case err != nil && interrupted:
+		return "interrupted"
+	case err != nil:
+		return "failed"
+	case plan.Skip:
+		return "skipped"
+	case wait:
+		return "green"
+	}
+	return "published"
+}
+
+// Run works on the issues. One's failure does not stop the others.
+func (b *Batch) Run(ctx context.Context, selected []forge.Issue) ([]Outcome, error) {
+	fetch := func(ctx context.Context) error { return b.Host.Fetch(ctx, b.Upstream.Remote) }
+	if err := b.Upstream.Transfer(ctx, b.Events, fetch); err != nil {
+		return nil, fmt.Errorf("issues start from the remote's newest %s, which cannot be fetched: %w", b.Upstream.Base, err)
+	}
+	if err := os.MkdirAll(b.States.LogDir(), 0o700); err != nil {
+		return nil, err
+	}
+	defer b.Events.Emit(event.BatchEnded{})
+	trackers := make([]*tracker, len(selected))
+	for n, issue := range selected {
+		trackers[n] = &tracker{events: b.Events, issue: event.IssueState{Issue: issue.Number, Title: issue.Title}}
+		trackers[n].setState("queued")
+	}
+	outcomes := make([]Outcome, len(selected))
+	var group errgroup.Group
+	group.SetLimit(b.Parallel)
+	for n, issue := range selected {
+		group.Go(func() error {
+			outcomes[n] = b.runIssue(ctx, issue, trackers[n])
+			return nil
+		})
+	}
+	return outcomes, group.Wait()
+}
+
+func (b *Batch) runIssue(ctx context.Context, issue forge.Issue, status *tracker) Outcome {
+	summary := run.Summary{Branch: issueBranch(issue.Number)}
+	facts, err := b.readFacts(ctx, issue)
+	if facts.Pull != nil {
+		status.setURL(facts.Pull.URL)
+	}
+	plan := planIssue(facts, b.Options.Wait)
+	if err == nil && !plan.Skip {
+		summary, err = b.applyWithLog(ctx, issue, plan, status)
+	}
+	last := status.setState(finalState(plan, b.Options.Wait, err, ctx.Err() != nil))
+	return Outcome{
+		Issue: issue.Number, Title: issue.Title, State: last.State, URL: last.URL,
+		Summary: run.Ended(ctx, summary, err), Err: err,
+	}
+}
+
+func (b *Batch) readFacts(ctx context.Context, issue forge.Issue) (issueFacts, error) {
+	pull, err := closingPull(ctx, b.Upstream, issue)
+	hasSandbox := pull != nil && b.States.Exists(ctx, issueBranch(issue.Number))
+	return issueFacts{Issue: issue, Pull: pull, HasSandbox: hasSandbox}, err
+}
+
+// applyWithLog carries out a plan with operations that write to the issue's log.
+func (b *Batch) applyWithLog(ctx context.Context, issue forge.Issue, plan issuePlan, status *tracker) (run.Summary, error) {
+	branch := issueBranch(issue.Number)
+	log, err := os.OpenFile(filepath.Join(b.States.LogDir(), branch+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return run.Summary{Branch: branch}, err
+	}
+	defer log.Close()
+	ops := b.OperationsFor(log, status)
+	request := &ops.Worker.Start
+	request.Branch, request.Yes, request.NoFetch = branch, true, true
+	request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))
+
+	if plan.Publish {
+		err = b.resolveAndPublish(ctx, ops, issue, plan, status)
+	}
+	ops.Worker.Close()
+	if err == nil {
+		status.setState("cleaning")
+		err = clean(ctx, ops.Remover, ops.Worker.Branch())
+	}
+	if err != nil {
+		ops.Worker.Events.Say("%v", err)
+	}
+	summary := ops.Worker.Summary()
+	summary.Log = log.Name()
+	return summary, err
+}
+
+func (b *Batch) resolveAndPublish(
+	ctx context.Context, ops Operations, issue forge.Issue, plan issuePlan, status *tracker,
+) error {
+	status.setState("starting")
+	link, err := ops.Worker.Open(ctx)
+	if err != nil {
+		return err
+	}
+	if plan.Resolve {
+		if err := resolve(ctx, ops.Publisher, ops.Worker, issue); err != nil {
+			return err
+		}
+	}
+	status.setState("publishing")
+	options := b.Options
+	options.Issues = []int{issue.Number}
+	pull, err := ops.Publisher.Publish(ctx, link, ops.Worker, options)
+	if pull.URL != "" {
+		status.setURL(pull.URL)
+	}
+	return err
+}
+
+func clean(ctx context.Context, remover *teardown.Remover, branch string) error {
+	err := remover.Clean(ctx, branch, teardown.Options{Worktree: true, Images: true})
+	if _, missing := errors.AsType[*lookup.NotFoundError](err); err != nil && !missing {
+		return fmt.Errorf("it is published, but its sandbox is kept: %w", err)
+	}
+	return nil
+}
+
+// tracker is an event.Sink that turns the events of one issue's work into its event.IssueState.
+type tracker struct {
+	events event.Reporter
+
+	mu              sync.Mutex
+	issue           event.IssueState
+	beforeRateLimit string // the state to go back to
+}
+
+// Emit implements event.Sink.
+func (t *tracker) Emit(e event.Event) {
+	switch body := e.Body.(type) {
+	case event.StageBegan:
+		t.setState(body.Name)
+	case event.PullPublished:
+		t.setURL(body.URL)
+	case event.RateLimitBegan:
+		t.update(func() { t.beforeRateLimit, t.issue.State = t.issue.State, "rate-limited until "+body.End() })
+	case event.RateLimitEnded:
+		t.update(func() { t.issue.State = t.beforeRateLimit })
+	}
+}
+
+func (t *tracker) setState(name string) event.IssueState {
+	return t.update(func() { t.issue.State = name })
+}
+
+// update makes a change, and emits and returns the result.
+func (t *tracker) update(change func()) event.IssueState {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	t.events.Emit(t.issue)
+	return t.issue
+}
+
+// setURL emits nothing: the address shows with the next state.
+func (t *tracker) setURL(url string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.issue.URL = url
+}

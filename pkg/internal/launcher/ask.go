@@ -1,0 +1,114 @@
+package launcher
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+)
+
+//go:embed lifeline.sh
+var lifelineScript string
+
+const promptFile = "/sandbox/prompt"
+
+// Request is one headless run of the agent.
+type Request struct {
+	Prompt string
+	Idle   time.Duration // the longest silence, or 0 for no limit
+	Budget float64       // USD, or 0 for no limit
+	Log    io.Writer     // gets the full stream; may be nil
+}
+
+// Ask runs the agent on a prompt and reports what it does. It syncs nothing before or after.
+// The reply is valid beside an error too. That error is never the agent's *engine.ExitError:
+// it holds an *agent.Failure, agent.ErrIdle or agent.ErrOverBudget, if the agent is the cause.
+func (s *Session) Ask(ctx context.Context, request Request) (agent.Reply, error) {
+	var spent agent.Usage
+	var retries loginRetries
+	for {
+		reply, err := s.askOnce(ctx, request)
+		cost := reply.Usage.Cost
+		spent = agent.AddUsage(spent, reply.Usage)
+		reply.Usage = spent
+		if !s.shouldRetryLogin(ctx, err, &retries) {
+			if err != nil && ctx.Err() != nil {
+				err = context.Cause(ctx)
+			}
+			return reply, err
+		}
+		if request.Budget > 0 && cost >= request.Budget {
+			return reply, agent.ErrOverBudget
+		}
+		request.Budget = max(request.Budget-cost, 0)
+	}
+}
+
+func (s *Session) askOnce(parent context.Context, request Request) (agent.Reply, error) {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	activity, stopWatching := deadline.WatchSilence(request.Idle, func() { stop(agent.ErrIdle) })
+	defer stopWatching()
+
+	reader := s.Agent.NewStreamReader(agent.StreamOptions{
+		Events: s.events, Log: request.Log, Secrets: s.secrets, Idle: request.Idle, Budget: request.Budget, Stop: stop,
+	})
+	stdout := &bounded.Lines{Handle: reader.OnOutput, Activity: activity}
+	stderr := &bounded.Lines{Handle: reader.OnError, Activity: activity}
+	stdin, stdinWriter := io.Pipe() // lifeline.sh ends the agent when this closes
+	defer stdinWriter.Close()
+	variables, closeProxy, err := s.openKeyProxy(ctx)
+	if err != nil {
+		return agent.Reply{}, err
+	}
+	defer closeProxy()
+	how := agent.Invocation{Headless: true, Budget: request.Budget, Variables: variables}
+	container, err := s.container(ctx, how, engine.Process{Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	if err != nil {
+		return agent.Reply{}, err
+	}
+	container.Args = append([]string{"sh", "-c", lifelineScript, "lifeline", promptFile}, container.Args...)
+	prompt := engine.TextFile(promptFile, 0o600, []byte(request.Prompt), container.Owner)
+	container.Files = append(container.Files, prompt)
+
+	err = s.runWithControl(ctx, container)
+	stdout.Flush()
+	stderr.Flush()
+	reader.Finish()
+	if ctx.Err() != nil && reader.Failure() == nil || parent.Err() != nil {
+		return reader.Reply(), context.Cause(ctx)
+	}
+	return reader.Reply(), s.explain(reader, err)
+}
+
+// explain turns what the agent reported, and how its container ended, into one error.
+func (s *Session) explain(reader *agent.StreamReader, err error) error {
+	name, failure := s.Agent.Name(), reader.Failure()
+	if exit, ok := errors.AsType[*engine.ExitError](err); ok && (failure == nil || exit.OutOfMemory) {
+		failure = &agent.Failure{Message: strings.TrimSpace(reader.Stderr())}
+		if !s.Agent.IsCustom() && !exit.OutOfMemory {
+			failure = agent.Classify(failure.Message)
+		}
+		failure.Message = strings.TrimSuffix(exit.Error()+"\n"+text.Indent(failure.Message), "\n  ")
+	}
+	switch {
+	case failure == nil && err != nil:
+		return fmt.Errorf("%s failed: %w", name, err)
+	case failure == nil:
+		return nil
+	case failure.Kind == agent.FailureBudget:
+		return agent.ErrOverBudget
+	case failure.Kind == agent.FailureLogin:
+		return fmt.Errorf("%s is not logged in; %s. It said: %w", name, s.Agent.LoginHint(s.credentials), failure)
+	}
+	return fmt.Errorf("%s failed: %w", name, failure)
+}

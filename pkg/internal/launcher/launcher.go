@@ -1,0 +1,133 @@
+// Package launcher runs one coding agent in a container beside a sandbox's workspace.
+// It provides the agent's image, its login or keys, and a briefing on where it is.
+package launcher
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/control"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
+)
+
+// Engine is what a session asks of the sandbox's engine.
+type Engine interface {
+	ImageBuilder
+	control.Engine
+	Environment(ctx context.Context, containerID string) ([]string, error)
+	EnsureSharedVolume(ctx context.Context, name string) error
+	ReadVolume(ctx context.Context, files engine.VolumeFiles) (map[string][]byte, error)
+	Run(ctx context.Context, container engine.OneOff) error
+}
+
+// Launcher readies agents in the sandboxes of one repository.
+type Launcher struct {
+	Trust   *trust.Ledger
+	Starter *start.Starter
+	Connect func(context.Context, state.Record) (Engine, error)
+	// ConnectPinner returns the same engine as Connect, for keeping the workspace's binds inside the worktree.
+	ConnectPinner func(context.Context, state.Record) (pathguard.Engine, error)
+	Follower      *attach.Follower
+	Restarter     control.Restarter
+	Logins        *Logins
+}
+
+// Choice is the agent that the user asked for. An empty field means the configured one.
+type Choice struct {
+	Name  string
+	Model string
+}
+
+// Choose returns the chosen agent, if it can keep to maxCost. A maxCost of 0 is no limit.
+func (l *Launcher) Choose(choice Choice, maxCost float64) (*agent.Adapter, error) {
+	cfg, err := l.Trust.Config()
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := agent.Choose(cfg.Agent, choice.Name, choice.Model)
+	if err != nil {
+		return nil, err
+	}
+	if maxCost > 0 && !chosen.ReportsCost() {
+		return nil, fmt.Errorf("%s does not report its cost, so --max-cost could not be kept; "+
+			"use --timeout or --iterations", chosen.Name())
+	}
+	return chosen, nil
+}
+
+// Start brings up a sandbox if it is not running, and readies the agent in it.
+// The caller must close the session's Link.
+func (l *Launcher) Start(ctx context.Context, chosen *agent.Adapter, request start.Request) (*Session, error) {
+	request.KeepRunning = request.Port == 0
+	result, err := l.Starter.Start(ctx, request)
+	var session *Session
+	if err == nil {
+		session, err = l.Open(ctx, chosen, result.Link, request.Build)
+	}
+	if err != nil && result.Link != nil {
+		result.Link.Close()
+	}
+	return session, err
+}
+
+// Open readies the agent in a running sandbox. With reinstall, its image is built anew.
+func (l *Launcher) Open(
+	ctx context.Context, chosen *agent.Adapter, link *workspace.Link, reinstall bool,
+) (_ *Session, err error) {
+	s := &Session{Agent: chosen, Link: link, events: link.Events(), follower: l.Follower, restarter: l.Restarter}
+	if s.config, err = link.Config(); err != nil {
+		return nil, err
+	}
+	if s.workspace, err = link.Stack().Running(ctx, names.Workspace); err != nil {
+		return nil, err
+	}
+	record := link.Record()
+	if s.engine, err = l.Connect(ctx, record); err != nil {
+		return nil, err
+	}
+	if s.pinner, err = l.ConnectPinner(ctx, record); err != nil {
+		return nil, err
+	}
+	environment, err := s.engine.Environment(ctx, s.workspace)
+	if err != nil {
+		return nil, err
+	}
+	s.warnOfExposedKeys()
+	s.briefing = briefing(record, environment)
+	layer := layerOptions{base: record.Image, musl: s.isAlpine(ctx), variables: s.config.Variables, fresh: reinstall}
+	if s.image, err = ensureImage(ctx, s.engine, chosen, layer); err != nil {
+		return nil, err
+	}
+	if err := s.chooseCredentials(ctx, l.Logins, agent.ParseVariables(environment)); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Secrets returns the values to hide in text that an agent wrote in a sandbox, which need not be running.
+func (l *Launcher) Secrets(ctx context.Context, link *workspace.Link) (secret.Set, error) {
+	cfg, err := link.Config()
+	if err != nil {
+		return secret.Set{}, err
+	}
+	var environment []string
+	if container, notRunning := link.Stack().Running(ctx, names.Workspace); notRunning == nil {
+		e, err := l.Connect(ctx, link.Record())
+		if err != nil {
+			return secret.Set{}, err
+		}
+		if environment, err = e.Environment(ctx, container); err != nil {
+			return secret.Set{}, err
+		}
+	}
+	return secret.NewSet(agent.SecretValues(cfg.Env, agent.ParseVariables(environment))...), nil
+}

@@ -1,0 +1,111 @@
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+)
+
+const (
+	layerNode = "/opt/agent/node/bin/node"
+	setupFile = "/sandbox/setup.json"
+	// muslNodeImage installs the agent for Alpine-based workspaces.
+	muslNodeImage = "node:22.22.0-alpine"
+)
+
+// ImageBuilder is the part of an engine that makes an agent's image.
+type ImageBuilder interface {
+	EnsureImages(ctx context.Context, p *types.Project, rebuild ...string) error
+	EnsureLayer(ctx context.Context, layer engine.Layer) (string, error)
+}
+
+// layerOptions say what an agent's layer goes on.
+type layerOptions struct {
+	base      string // empty for the image of the plain template
+	musl      bool
+	variables map[string]string
+	fresh     bool
+}
+
+// ensureImage returns the base image with the agent on top.
+func ensureImage(ctx context.Context, e ImageBuilder, chosen *agent.Adapter, options layerOptions) (string, error) {
+	if chosen.IsCustom() {
+		return options.base, nil
+	}
+	templatesDir, err := definition.TemplatesDir()
+	if err != nil {
+		return "", err
+	}
+	plain, err := project.Plain(ctx, templatesDir, options.variables)
+	if err != nil {
+		return "", err
+	}
+	service := plain.Services[names.Workspace]
+	node := *service.Build.Args["NODE_IMAGE"]
+	if options.musl {
+		const variable = "SANDBOX_ALPINE_NODE_IMAGE"
+		node = cmp.Or(os.Getenv(variable), options.variables[variable], muslNodeImage)
+	}
+	base := options.base
+	if base == "" {
+		base = service.Image
+		if err := e.EnsureImages(ctx, plain); err != nil {
+			return "", err
+		}
+	}
+	npmPackage, version := chosen.Package()
+	image, err := e.EnsureLayer(ctx, engine.Layer{
+		Name: chosen.Name(), Context: filepath.Join(templatesDir, "agent"), Base: base, Fresh: options.fresh,
+		Args: map[string]string{
+			"NODE_IMAGE": node, "WORKSPACE_IMAGE": base, "PACKAGE": npmPackage + "@" + version, "PROGRAM": chosen.Name(),
+		},
+	})
+	if err != nil && ctx.Err() == nil {
+		return "", fmt.Errorf("cannot add %s %s to the image %s. The build needs npm's registry, "+
+			"and an image that can run Node 22, such as one based on Debian 11 or Alpine; "+
+			"use such an image, or install an agent in yours and set agent.command: %w",
+			chosen.Name(), version, base, err)
+	}
+	return image, err
+}
+
+type volumeMaker interface {
+	EnsureSharedVolume(ctx context.Context, name string) error
+}
+
+// newContainer returns a one-off container, without its image, that runs the agent with process.Args.
+// A built-in agent starts logged in, and with its first-run questions answered.
+func newContainer(
+	ctx context.Context, e volumeMaker, chosen *agent.Adapter, user names.User, how agent.Invocation, process engine.Process,
+) (engine.OneOff, error) {
+	process.Env = append(chosen.Environment(how.Variables), process.Env...)
+	container := engine.OneOff{Owner: user, Process: process}
+	if chosen.IsCustom() {
+		return container, nil
+	}
+	setup, err := json.Marshal(chosen.HomeSetup(how))
+	if err != nil {
+		return container, err
+	}
+	volume, err := loginVolume(chosen, user)
+	if err != nil {
+		return container, err
+	}
+	launch := []string{layerNode, "/opt/agent/launch.js", setupFile, "/opt/agent/bin/" + chosen.Name()}
+	container.Args = append(launch, process.Args...)
+	container.Files = []engine.File{engine.TextFile(setupFile, 0o600, setup, user)}
+	container.Mounts = []engine.Mount{{Source: volume, Target: agent.LoginDir}}
+	container.Dirs = []string{agent.LoginDir}
+	return container, e.EnsureSharedVolume(ctx, volume)
+}

@@ -1,0 +1,148 @@
+package launcher
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/control"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
+)
+
+const briefingFile = "/sandbox/briefing.md"
+
+// Session is an agent that is ready to run in a running sandbox, any number of times.
+type Session struct {
+	Agent *agent.Adapter
+	Link  *workspace.Link
+
+	engine    Engine
+	pinner    pathguard.Engine
+	follower  *attach.Follower
+	restarter control.Restarter
+	events    event.Reporter
+
+	config    config.Config
+	workspace string // its container
+	image     string
+	briefing  string
+
+	credentials  agent.Credentials
+	logins       []agent.StoredLogin // as last seen
+	secretValues []string
+	secrets      secret.Set // of secretValues
+}
+
+// Settings returns the `agent` section of the sandbox's configuration.
+func (s *Session) Settings() config.Agent { return s.config.Agent }
+
+// Briefing returns the text that tells the agent where it is.
+func (s *Session) Briefing() string { return s.briefing }
+
+// Secrets returns the values to hide in what the agent wrote. A renewed login adds to them.
+func (s *Session) Secrets() secret.Set { return s.secrets }
+
+func (s *Session) isAlpine(ctx context.Context) bool {
+	test := engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}}
+	return s.engine.Exec(ctx, s.workspace, test) == nil
+}
+
+// Interact hands the user's streams to the agent, with process.Args after its own.
+// Work is synced both ways first, and out however the agent ends.
+// agentErr is how the agent's container ended, and err is a failure before or after it.
+func (s *Session) Interact(ctx context.Context, process engine.Process) (agentErr, err error) {
+	if _, err := s.Link.SyncBothWays(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.Link.PostSyncInIfAlone(ctx); err != nil {
+		return nil, err
+	}
+	denied := s.Link.Stack().WatchDenials(ctx)
+	variables, closeProxy, err := s.openKeyProxy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer closeProxy()
+	container, err := s.container(ctx, agent.Invocation{Variables: variables}, process)
+	if err != nil {
+		return nil, err
+	}
+	agentErr = s.runWithControl(ctx, container)
+	if advice := gateway.Advice(denied()); advice != "" {
+		s.events.Say("%s", advice)
+	}
+	_, err = s.Link.SyncOut(context.WithoutCancel(ctx))
+	if agentErr != nil && err != nil {
+		s.events.Warn("%v", err)
+		return agentErr, nil
+	}
+	return agentErr, err
+}
+
+// container returns the agent's container, connected to the streams of process.
+func (s *Session) container(ctx context.Context, how agent.Invocation, process engine.Process) (engine.OneOff, error) {
+	record := s.Link.Record()
+	how.Briefing, how.Unset = s.briefing, s.credentials.Unset
+	process.Args = append(s.Agent.Args(how), process.Args...)
+	container, err := newContainer(ctx, s.engine, s.Agent, record.User, how, process)
+	if err != nil {
+		return container, err
+	}
+	container.Image, container.Beside = s.image, s.workspace
+	container.Env = append(container.Env, "SANDBOX_BRIEFING="+briefingFile)
+	container.Files = append(container.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), names.User{}))
+	repl, hasREPL := nreplOf(record)
+	if !hasREPL {
+		return container, nil
+	}
+	tool, err := s.nodeTool("clj-nrepl-eval")
+	container.Files = append(container.Files, tool)
+	container.Env = append(container.Env, "NREPL_HOST="+repl.Service, fmt.Sprint("NREPL_PORT=", repl.Target))
+	return container, err
+}
+
+// nodeTool returns one of our commands for the agent's PATH.
+func (s *Session) nodeTool(name string) (engine.File, error) {
+	script, err := fs.ReadFile(templates.FS, "agent-tools/"+name+".js")
+	node := layerNode
+	if s.Agent.IsCustom() {
+		node = "/usr/bin/env node"
+	}
+	// An existing first line of this kind becomes a comment.
+	script = fmt.Appendf(nil, "#!%s\n%s", node, bytes.Replace(script, []byte("#!"), []byte("//"), 1))
+	return engine.TextFile("/usr/local/bin/"+name, 0o755, script, names.User{}), err
+}
+
+// runWithControl runs the agent's container, and meanwhile syncs and answers its `sandbox` command.
+func (s *Session) runWithControl(ctx context.Context, container engine.OneOff) error {
+	pinned, release, err := s.Link.Stack().PinWorkspace(ctx, s.pinner)
+	if err != nil {
+		return err
+	}
+	container.Mounts = append(container.Mounts, pinned...)
+	container.Started = sync.OnceFunc(release)
+	defer container.Started()
+
+	server := &control.Server{
+		Engine: s.engine, Workspace: s.workspace, Sandbox: s.Link, Restarter: s.restarter, Events: s.events,
+	}
+	stopServing := server.Serve(ctx, &container)
+	defer stopServing()
+	work := func() error { return s.engine.Run(ctx, container) }
+	if container.TTY != nil {
+		return s.follower.WhileOnTerminal(ctx, s.Link, work)
+	}
+	return s.follower.WhileAttached(ctx, s.Link, work)
+}
