@@ -18,9 +18,10 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandbox"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
 
 func TestCompatibleCommandsAndFlags(t *testing.T) {
@@ -51,8 +52,8 @@ func commandLines(cmd *cobra.Command) []string {
 func TestCompatibleJSONOutput(t *testing.T) {
 	var lines []string
 	for command, fields := range map[string][]string{
-		"list":              Fields[sandbox.Info]("json"),
-		"inspect":           Fields[sandbox.Details]("json"),
+		"list":              Fields[inventory.Info]("json"),
+		"inspect":           Fields[inventory.Details]("json"),
 		"network log":       Fields[gateway.Request]("json"),
 		"run --issue":       Fields[issues.Outcome]("json"),
 		"check":             Fields[check.Report]("json"),
@@ -73,7 +74,7 @@ func TestCompatibleConfigKeys(t *testing.T) {
 
 // The types of sync.json, scenario.json and publish.json are checked in their own packages.
 func TestCompatibleStoredFiles(t *testing.T) {
-	AssertFileKept[sandbox.State](t, "state.json")
+	AssertFileKept[state.Record](t, "state.json")
 	AssertFileKept[[]gateway.Request](t, "network.json")
 }
 
