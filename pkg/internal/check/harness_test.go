@@ -135,10 +135,10 @@ func skillFile(name string) string { return "claude/skills/" + name + "/SKILL.md
 var skillsTree = tree{
 	skillFile("git-commit"): "", skillFile("git-pr"): "", skillFile("git-split"): "", skillFile("setup-init"): "",
 	skillFile("setup-gov"): "", skillFile("web-search"): "", skillFile("write-docs"): "",
-	"scripts/sandbox/git/commit.sh":                   "source lib/text.sh\n",
+	"scripts/sandbox/git/commit.sh":                   "source lib/ui.sh\n",
 	"scripts/sandbox/git/pr.sh":                       "use_anchor() { :; }\n",
 	"scripts/sandbox/git/split.sh":                    "select_or_route_scenario small large\n",
-	"scripts/sandbox/claude/setup-init.sh":            "source \"$ROOT/lib/text.sh\"\nsource lib/gov.sh\n",
+	"scripts/sandbox/claude/setup-init.sh":            "source \"$ROOT/lib/ui.sh\"\nsource lib/gov.sh\n",
 	"scripts/sandbox/infra/gov.sh":                    "echo ui\n",
 	"scripts/sandbox/fixtures/git/commit/expect.toml": "",
 	"scripts/sandbox/exempt.toml":                     "[web-search]\nreason = \"Needs the network, which a run lacks.\"\n",

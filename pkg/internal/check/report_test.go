@@ -14,7 +14,7 @@ func TestReports(t *testing.T) {
 	for name, edits := range map[string][]string{
 		"skills-every-status": {
 			"." + skillFile("team-notes"), skillFile("git-commit"), skillFile("setup-gov"), skillFile("setup-init"), skillFile("web-search"), skillFile("write-docs"),
-			"scripts/lib/text.sh", "scripts/manage-gov.sh", "src/cli.ts", "scripts/sandbox/git/commit.sh", "scripts/sandbox/git/pr.sh",
+			"scripts/lib/ui.sh", "scripts/manage-gov.sh", "src/cli.ts", "scripts/sandbox/git/commit.sh", "scripts/sandbox/git/pr.sh",
 		},
 		"skills-all-clear":   {skillFile("git-commit"), "scripts/sandbox/git/commit.sh", skillFile("web-search")},
 		"skills-gated":       {"scripts/manage-gov.sh"},

@@ -38,8 +38,8 @@ func TestScriptRules(t *testing.T) {
 		{name: "library's own scenario before those that source it", edits: []string{"scripts/lib/gov.sh"}, want: []string{"STALE scripts/lib/gov.sh scripts/sandbox/infra/gov.sh"}},
 		{
 			name: "every scenario that sources a library", files: tree{"scripts/sandbox/infra/lib.sh": ""},
-			edits: []string{"scripts/lib/text.sh", "scripts/sandbox/claude/setup-init.sh"},
-			want:  []string{"STALE scripts/lib/text.sh scripts/sandbox/git/commit.sh", "ALIGNED scripts/lib/text.sh scripts/sandbox/claude/setup-init.sh"},
+			edits: []string{"scripts/lib/ui.sh", "scripts/sandbox/claude/setup-init.sh"},
+			want:  []string{"STALE scripts/lib/ui.sh scripts/sandbox/git/commit.sh", "ALIGNED scripts/lib/ui.sh scripts/sandbox/claude/setup-init.sh"},
 		},
 		{name: "library that nothing sources", edits: []string{"scripts/lib/c++.sh"}, want: []string{"UNMAPPED scripts/lib/c++.sh"}, says: "Scenario for scripts/lib/c++.sh?"},
 		{name: "src is never asked about", edits: []string{"src/gov/cli.ts"}, want: []string{"UNMAPPED src/gov/cli.ts Closest e2e: bun run check:install"}},
