@@ -67,7 +67,7 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 		Connect: func(ctx context.Context, r state.Record) (lookup.Engine, error) { return connect(ctx, r) },
 	}
 	o.links = &workspace.Linker{
-		States: o.states, Host: o.host, Trust: o.trust, Stacks: stacks, Events: events,
+		States: o.states, Host: o.host, Trust: o.trust, Stacks: stacks, Layout: workspace.ContainerLayout, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (workspace.Engine, error) { return connect(ctx, r) },
 	}
 	o.starter = &start.Starter{

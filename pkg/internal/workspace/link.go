@@ -7,6 +7,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
@@ -39,7 +40,9 @@ type Linker struct {
 	Trust   *trust.Ledger
 	Stacks  services.Stacks
 	Connect func(context.Context, state.Record) (Engine, error)
-	Events  event.Reporter
+	// Layout says where the processes that Engine runs find the code: ContainerLayout, for a real engine.
+	Layout func(state.Record, *git.Repo) gitsync.Layout
+	Events event.Reporter
 }
 
 // Link is an open sandbox. It connects on first use, and the caller must Close it.

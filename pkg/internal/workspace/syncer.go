@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
@@ -22,11 +23,16 @@ func noData(sandbox state.Record) error {
 	return fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", sandbox.Branch, errNoData, text.Quote(sandbox.Branch))
 }
 
-func privateGitDir(mode config.Mode) string {
-	if mode == config.Mount {
-		return names.PrivateGitDir
+// ContainerLayout returns where a sandbox's containers have its code and its private repository.
+func ContainerLayout(sandbox state.Record, repo *git.Repo) gitsync.Layout {
+	layout := gitsync.Layout{GitDir: names.CodeDir + "/.git", WorkTree: names.CodeDir, Volumes: sandbox.CodeVolumes}
+	if sandbox.Mode == config.Mount {
+		layout.GitDir, layout.SharedWorktree = names.PrivateGitDir, true
+		for n := range repo.ObjectDirs() {
+			layout.Alternates = append(layout.Alternates, names.ObjectsDir(n))
+		}
 	}
-	return names.CodeDir + "/.git"
+	return layout
 }
 
 // SyncerIn returns a syncer that works through the given container. The link reuses it until Close.
@@ -41,13 +47,6 @@ func (l *Link) SyncerIn(ctx context.Context, containerID string) (*gitsync.Synce
 		return nil, err
 	}
 	sandbox, repo := l.Record(), l.linker.Host.Repo
-	layout := gitsync.Layout{GitDir: privateGitDir(sandbox.Mode), WorkTree: names.CodeDir, Volumes: sandbox.CodeVolumes}
-	if sandbox.Mode == config.Mount {
-		layout.SharedWorktree = true
-		for n := range repo.ObjectDirs() {
-			layout.Alternates = append(layout.Alternates, names.ObjectsDir(n))
-		}
-	}
 	l.Close()
 	l.syncer = &gitsync.Syncer{
 		Repo:        repo,
@@ -59,7 +58,7 @@ func (l *Link) SyncerIn(ctx context.Context, containerID string) (*gitsync.Synce
 		Archive:     tree.Archive(),
 		StateDir:    l.syncDir,
 		WorkDir:     l.events.WorkDir,
-		Layout:      layout,
+		Layout:      l.linker.Layout(sandbox, repo),
 		Executor:    engine.Executor{Engine: e, Container: containerID},
 		GitIsIdle: func(ctx context.Context) bool {
 			running, err := e.Runs(ctx, sandbox.Project, "git")
@@ -126,7 +125,8 @@ func (l *Link) checkHasRepository(ctx context.Context, e Engine, helperID string
 		return nil
 	}
 	sandbox := l.Record()
-	err := e.Exec(ctx, helperID, engine.Process{Args: []string{"sh", "-c", `test -e "$0"/HEAD`, privateGitDir(sandbox.Mode)}})
+	gitDir := l.linker.Layout(sandbox, l.linker.Host.Repo).GitDir
+	err := e.Exec(ctx, helperID, engine.Process{Args: []string{"sh", "-c", `test -e "$0"/HEAD`, gitDir}})
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok && exit.Code == 1 {
 		return noData(sandbox)
 	}

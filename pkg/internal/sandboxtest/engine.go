@@ -1,0 +1,344 @@
+package sandboxtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+)
+
+// Engine stands in for Docker. Its containers are only entries in a list, its volumes are folders,
+// and what it is asked to run in a container runs on this machine, in the sandbox's code.
+// Set its fields only while no operation is under way.
+type Engine struct {
+	// ID is its identity.
+	ID string
+	// Crashing services fail to start.
+	Crashing []string
+	// HiddenPorts are taken, which shows only when a service starts, as on a remote machine.
+	HiddenPorts []int
+
+	dir string
+
+	mu         sync.Mutex
+	containers []engine.Container
+	made       int                       // containers so far, for their ids
+	layouts    map[string]gitsync.Layout // by project
+}
+
+// Endpoint is where every Engine answers.
+var Endpoint = engine.Endpoint{Context: "default", Host: "unix:///sandboxtest.sock"}
+
+// VolumeDir returns the folder that is a volume.
+func (e *Engine) VolumeDir(name string) string { return filepath.Join(e.dir, name) }
+
+// Layout is workspace.ContainerLayout with this machine's paths.
+func (e *Engine) Layout(sandbox state.Record, repo *git.Repo) gitsync.Layout {
+	volume := e.VolumeDir(sandbox.RepositoryMount(sandbox.Mode).Source)
+	layout := gitsync.Layout{GitDir: filepath.Join(volume, ".git"), WorkTree: volume}
+	if sandbox.Mode == config.Mount {
+		layout = gitsync.Layout{GitDir: volume, WorkTree: sandbox.Worktree(), SharedWorktree: true, Alternates: repo.ObjectDirs()}
+		if _, err := os.Stat(layout.WorkTree); err != nil { // a real helper gets an empty volume
+			layout.WorkTree = e.VolumeDir("empty")
+			_ = os.MkdirAll(layout.WorkTree, 0o755)
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.layouts[sandbox.Project] = layout
+	return layout
+}
+
+// Current, EndpointAt and the methods below are those of engine.Pool and engine.Engine.
+func (e *Engine) Current() engine.Endpoint          { return Endpoint }
+func (e *Engine) EndpointAt(string) engine.Endpoint { return Endpoint }
+
+func (e *Engine) Host() string                             { return Endpoint.Host }
+func (e *Engine) Identity(context.Context) (string, error) { return e.ID, nil }
+func (e *Engine) HasSubpaths() bool                        { return true }
+func (e *Engine) HasStartInterval() bool                   { return true }
+func (e *Engine) Cores(context.Context) (int, error)       { return 2, nil }
+
+func (e *Engine) Access(context.Context) (engine.Access, error) {
+	return engine.HostPlatform().Access(), nil
+}
+
+func (e *Engine) Subnets(context.Context) (map[netip.Prefix]string, error) { return nil, nil }
+
+// It has every image, and no users, logs or environment.
+
+func (e *Engine) HasImage(context.Context, string) (bool, error)                { return true, nil }
+func (e *Engine) EnsureImages(context.Context, *types.Project, ...string) error { return nil }
+func (e *Engine) EnsureLayer(context.Context, engine.Layer) (string, error)     { return "layer", nil }
+func (e *Engine) RemoveImages(context.Context, string) error                    { return nil }
+func (e *Engine) Unpause(context.Context, string) error                         { return nil }
+func (e *Engine) Runs(context.Context, string, string) (bool, error)            { return false, nil }
+func (e *Engine) Environment(context.Context, string) ([]string, error)         { return nil, nil }
+func (e *Engine) TimedLog(context.Context, string) (string, error)              { return "", nil }
+
+func (e *Engine) Logs(context.Context, string, io.Writer, engine.LogOptions) error { return nil }
+
+func (e *Engine) ImageVolumes(context.Context, *types.Project) (map[string][]string, error) {
+	return nil, nil
+}
+
+func (e *Engine) PrepareUser(context.Context, string, names.User, []string, ...engine.File) error {
+	return nil
+}
+
+func (e *Engine) ChownVolumes(context.Context, string, string, []string, names.User) error {
+	return nil
+}
+
+func (e *Engine) find(keep func(engine.Container) bool) []engine.Container {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(e.containers), func(c engine.Container) bool { return !keep(c) })
+}
+
+func (e *Engine) setRunning(running bool, which func(engine.Container) bool) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i, c := range e.containers {
+		if which(c) {
+			e.containers[i].Running, e.containers[i].Ready = running, running
+		}
+	}
+	return nil
+}
+
+func (e *Engine) remove(which func(engine.Container) bool) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.containers = slices.DeleteFunc(e.containers, which)
+	return nil
+}
+
+func (e *Engine) add(c engine.Container) (id string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.made++
+	c.ID = fmt.Sprint("container-", e.made)
+	e.containers = append(e.containers, c)
+	return c.ID
+}
+
+func inProject(project string) func(engine.Container) bool {
+	return func(c engine.Container) bool { return c.Project == project }
+}
+
+func withID(id string) func(engine.Container) bool {
+	return func(c engine.Container) bool { return c.ID == id }
+}
+
+func (e *Engine) Containers(_ context.Context, project string) ([]engine.Container, error) {
+	return e.find(inProject(project)), nil
+}
+
+func (e *Engine) AllContainers(context.Context) ([]engine.Container, error) {
+	return e.find(func(engine.Container) bool { return true }), nil
+}
+
+func (e *Engine) RunningContainers(context.Context) ([]engine.Container, error) {
+	return e.find(func(c engine.Container) bool { return c.Running }), nil
+}
+
+func (e *Engine) Stop(_ context.Context, id string) error   { return e.setRunning(false, withID(id)) }
+func (e *Engine) Remove(_ context.Context, id string) error { return e.remove(withID(id)) }
+
+func (e *Engine) StopAll(_ context.Context, project string) error {
+	return e.setRunning(false, inProject(project))
+}
+
+func (e *Engine) KillAll(ctx context.Context, project string) error { return e.StopAll(ctx, project) }
+
+func (e *Engine) Down(_ context.Context, project string) error { return e.remove(inProject(project)) }
+
+func (e *Engine) Destroy(ctx context.Context, project string) error {
+	volumes, err := e.Volumes(ctx, project)
+	for _, name := range volumes {
+		err = errors.Join(err, os.RemoveAll(e.VolumeDir(name)))
+	}
+	return errors.Join(err, e.Down(ctx, project))
+}
+
+func (e *Engine) StartHelper(_ context.Context, project string, _ engine.Helper) (string, error) {
+	return e.add(engine.Container{Project: project, OneOff: true, Running: true}), nil
+}
+
+func (e *Engine) Volumes(_ context.Context, project string) (volumes []string, err error) {
+	entries, err := os.ReadDir(e.dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), project+"_") {
+			volumes = append(volumes, entry.Name())
+		}
+	}
+	return volumes, err
+}
+
+func (e *Engine) Resources(context.Context) (resources []engine.Resource, err error) {
+	entries, err := os.ReadDir(e.dir)
+	for _, entry := range entries {
+		if project, _, found := strings.Cut(entry.Name(), "_"); found {
+			resources = append(resources, engine.Resource{Kind: "volume", Name: entry.Name(), Project: project, Ours: true})
+		}
+	}
+	return resources, err
+}
+
+func (e *Engine) CloneVolumes(_ context.Context, clone engine.Clone) (err error) {
+	for to, from := range clone.Volumes {
+		err = errors.Join(err, os.CopyFS(e.VolumeDir(to), os.DirFS(e.VolumeDir(from))))
+	}
+	for to, from := range clone.Folders {
+		if !to.Bind {
+			to.Source = e.VolumeDir(to.Source)
+		}
+		err = errors.Join(err, os.CopyFS(to.Source, os.DirFS(from)))
+	}
+	return err
+}
+
+// codeOf returns where a running container has the code.
+func (e *Engine) codeOf(containerID string) (gitsync.Layout, error) {
+	found := e.find(withID(containerID))
+	if len(found) == 0 || !found[0].Running {
+		return gitsync.Layout{}, fmt.Errorf("container %s is not running", containerID)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.layouts[found[0].Project], nil
+}
+
+func (e *Engine) CopyIn(_ context.Context, containerID string, files []engine.File) error {
+	layout, err := e.codeOf(containerID)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.Open == nil { // a folder
+			continue
+		}
+		source, err := file.Open()
+		if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(source)
+		target := filepath.Join(layout.WorkTree, strings.TrimPrefix(file.Path, names.CodeDir))
+		if err := errors.Join(err, source.Close(), store.WriteFile(target, content, fs.FileMode(file.Mode))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) ExecUntilInputEnds(ctx context.Context, containerID string, process engine.Process) error {
+	return e.Exec(ctx, containerID, process)
+}
+
+func (e *Engine) Exec(_ context.Context, containerID string, process engine.Process) error {
+	layout, err := e.codeOf(containerID)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(process.Args[0], process.Args[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = layout.WorkTree, process.Stdout, process.Stderr
+	cmd.Env = append(os.Environ(), "GIT_DIR="+layout.GitDir, "GIT_WORK_TREE="+layout.WorkTree)
+	if process.Stdin != nil {
+		// Through a pipe of our own, since Run would wait for an input that stays open.
+		pipe, err := cmd.StdinPipe()
+		if err != nil {
+			return err
+		}
+		go func() {
+			_, _ = io.Copy(pipe, process.Stdin)
+			_ = pipe.Close()
+		}()
+	}
+	err = cmd.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &engine.ExitError{Code: exit.ExitCode()}
+	}
+	return err
+}
+
+// Create keeps the containers that exist, unless their ports have changed.
+func (e *Engine) Create(_ context.Context, p *types.Project) (start.Startup, error) {
+	for _, volume := range p.Volumes {
+		if err := os.MkdirAll(e.VolumeDir(volume.Name), 0o755); err != nil {
+			return nil, err
+		}
+	}
+	started := &startup{engine: e, project: p}
+	for name, service := range p.Services {
+		wanted := engine.Container{Project: p.Name, Service: name}
+		for _, port := range service.Ports {
+			published, _ := strconv.Atoi(port.Published)
+			wanted.Ports = append(wanted.Ports, published)
+		}
+		if present := started.Container(name); present.ID == "" || !slices.Equal(present.Ports, wanted.Ports) {
+			_ = e.remove(withID(present.ID))
+			e.add(wanted)
+		}
+	}
+	return started, nil
+}
+
+type startup struct {
+	engine  *Engine
+	project *types.Project
+	check   func(types.ServiceConfig) error
+}
+
+func (s *startup) Container(service string) engine.Container {
+	c, _ := services.Find(s.engine.find(inProject(s.project.Name)), service)
+	return c
+}
+
+func (s *startup) CheckBeforeStart(check func(types.ServiceConfig) error) { s.check = check }
+func (s *startup) StartSlowServices(context.Context, ...string) error     { return nil }
+func (s *startup) Close()                                                 {}
+
+func (s *startup) Listening(ctx context.Context, service string, _ []string) error {
+	return s.Ready(ctx, service)
+}
+
+func (s *startup) Ready(_ context.Context, services ...string) error {
+	for _, name := range services {
+		c := s.Container(name)
+		if err := s.check(s.project.Services[name]); err != nil {
+			return err
+		}
+		if slices.Contains(s.engine.Crashing, name) {
+			return &engine.ServiceError{Service: name, Cause: "exited with code 1"}
+		}
+		for _, port := range c.Ports {
+			if slices.Contains(s.engine.HiddenPorts, port) {
+				return fmt.Errorf("service %q did not start: bind 127.0.0.1:%d: address already in use", name, port)
+			}
+		}
+		_ = s.engine.setRunning(true, withID(c.ID))
+	}
+	return nil
+}
