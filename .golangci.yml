@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [engine, release, stress]
+  build-tags: [engine, long, release, stress]
 
 linters:
   default: standard

@@ -23,7 +23,7 @@ ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) E2E_PLUGIN='$(CURDIR)/bin/docker-san
 SYNC_SUITE = $(ON_ENGINE) -timeout 90m -tags engine ./pkg/internal/gitsync -run . -skip TestThroughAContainer
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
-.PHONY: build install demo test unit fuzz test-setup e2e e2e-sync e2e-older e2e-newer stress bench dist dist-test fixtures lint cross docs
+.PHONY: build install demo test unit fuzz test-setup e2e e2e-long e2e-sync e2e-older e2e-newer stress bench dist dist-test fixtures lint cross docs
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
@@ -53,6 +53,9 @@ test-setup: build
 
 e2e: test-setup
 	$(ON_ENGINE) -timeout 40m -tags engine $(E2E_PACKAGES) $(TESTFLAGS)
+
+e2e-long: test-setup
+	$(ON_ENGINE) -timeout 60m -tags engine,long $(E2E_PACKAGES) $(TESTFLAGS)
 
 e2e-sync: test-setup
 	$(SYNC_SUITE) $(TESTFLAGS)
