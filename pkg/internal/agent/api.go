@@ -75,13 +75,13 @@ func (a *Adapter) HostVariables() Variables {
 
 // KeyProxyConfig returns what the gateway needs to serve the agent, and the variables that the
 // agent gets in place of the host's: placeholders for keys, and the gateway for addresses.
-func (a *Adapter) KeyProxyConfig(c Credentials) (pass gateway.Pass, inside Variables, err error) {
+func (a *Adapter) KeyProxyConfig(c Credentials) (proxy gateway.KeyProxyConfig, inside Variables, err error) {
 	host := c.Variables
 	inside = maps.Clone(host)
 	for _, api := range a.apis {
 		route, err := gateway.NewRoute(cmp.Or(host[api.address], api.url))
 		if err != nil {
-			return pass, nil, fmt.Errorf("%s: %w", api.address, err)
+			return proxy, nil, fmt.Errorf("%s: %w", api.address, err)
 		}
 		for _, name := range api.keys {
 			if host[name] == "" {
@@ -89,22 +89,22 @@ func (a *Adapter) KeyProxyConfig(c Credentials) (pass gateway.Pass, inside Varia
 			}
 			key, err := gateway.NewKey(host[name])
 			if err != nil {
-				return pass, nil, fmt.Errorf("%s: %w", name, err)
+				return proxy, nil, fmt.Errorf("%s: %w", name, err)
 			}
 			route.Keys, inside[name] = append(route.Keys, key), key.Placeholder
 		}
 		if len(route.Keys) > 0 {
-			pass.Keyed, inside[api.address] = append(pass.Keyed, route), route.Address()
+			proxy.Keyed, inside[api.address] = append(proxy.Keyed, route), route.Address()
 			continue
 		}
 		// An agent that has a key for one API needs no way to the others, unless it is logged in there.
 		if host.first(a.keys()...) == "" || slices.Contains(c.loggedIn, api.provider) {
-			pass.Direct = append(pass.Direct, route)
+			proxy.Direct = append(proxy.Direct, route)
 			for _, address := range api.logins {
 				login, _ := gateway.NewRoute(address)
-				pass.Direct = append(pass.Direct, login)
+				proxy.Direct = append(proxy.Direct, login)
 			}
 		}
 	}
-	return pass, inside, nil
+	return proxy, inside, nil
 }

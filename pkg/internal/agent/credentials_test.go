@@ -126,10 +126,10 @@ func TestTheGatewayOpensTheLoginsHostsAndGetsNoKeyThatLost(t *testing.T) {
 		{gemini, geminiSubscription, "GEMINI_API_KEY", "", "generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com"},
 		{opencode, opencodeChatGPT, "OPENAI_API_KEY ANTHROPIC_API_KEY", "api.anthropic.com", "api.openai.com chatgpt.com auth.openai.com"},
 	} {
-		pass, _, err := c.agent.KeyProxyConfig(c.agent.ChooseCredentials(CredentialSources{Host: exported(c.host), Logins: c.agent.parseLogins(c.files)}))
+		proxy, _, err := c.agent.KeyProxyConfig(c.agent.ChooseCredentials(CredentialSources{Host: exported(c.host), Logins: c.agent.parseLogins(c.files)}))
 		assert.NilError(t, err)
-		assert.Check(t, cmp.Equal(hosts(pass.Keyed), c.keyed), c.agent.name)
-		assert.Check(t, cmp.Equal(hosts(pass.Direct), c.open), c.agent.name)
+		assert.Check(t, cmp.Equal(hosts(proxy.Keyed), c.keyed), c.agent.name)
+		assert.Check(t, cmp.Equal(hosts(proxy.Direct), c.open), c.agent.name)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 //go:embed keys.conf
 var keysTemplate string
 
-// Serve is a command that reads a Pass from its input, prints a line, and keeps
+// Serve is a command that reads a KeyProxyConfig from its input, prints a line, and keeps
 // the pass in force until that input closes.
 var Serve = []string{"/gateway/pass.sh"}
 
@@ -61,14 +61,14 @@ func (r Route) RemotePort() string {
 // Address is what the agent uses in place of the API's own.
 func (r Route) Address() string { return fmt.Sprintf("http://%s:%d%s", Service, r.Listen, r.URL.Path) }
 
-// Pass is what one agent may reach beyond network.allow.
-type Pass struct {
+// KeyProxyConfig is what one agent may reach beyond network.allow.
+type KeyProxyConfig struct {
 	Keyed  []Route // the gateway adds the keys
 	Direct []Route // the agent has its own login, and goes through the proxy
 }
 
 // Text returns the input of Serve: the direct hosts, then nginx's settings, each ending in a dot.
-func (p Pass) Text() (text string, err error) {
+func (p KeyProxyConfig) Text() (text string, err error) {
 	for _, route := range p.Direct {
 		text += strings.ToLower(route.URL.Hostname()) + " " + route.RemotePort() + "\n"
 	}

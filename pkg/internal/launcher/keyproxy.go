@@ -26,7 +26,7 @@ func (s *Session) openKeyProxy(ctx context.Context) (variables agent.Variables, 
 		return s.credentials.Variables, func() {}, nil
 	}
 	for range 3 { // its port is a random one, which another agent may have
-		var proxy gateway.Pass
+		var proxy gateway.KeyProxyConfig
 		if proxy, variables, err = s.Agent.KeyProxyConfig(s.credentials); err != nil {
 			return nil, nil, err
 		}
@@ -38,7 +38,7 @@ func (s *Session) openKeyProxy(ctx context.Context) (variables agent.Variables, 
 }
 
 // keepKeyProxy installs the proxy in each new gateway too, as a change to the allowlist replaces the gateway.
-func (s *Session) keepKeyProxy(ctx context.Context, proxy gateway.Pass) (closeProxy func(), err error) {
+func (s *Session) keepKeyProxy(ctx context.Context, proxy gateway.KeyProxyConfig) (closeProxy func(), err error) {
 	settings, err := proxy.Text()
 	if err != nil {
 		return nil, err
