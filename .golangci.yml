@@ -7,13 +7,177 @@ linters:
   default: standard
   enable:
     - copyloopvar
+    - depguard
     - errorlint
+    - forbidigo
     - misspell
     - nolintlint
     - revive
     - unconvert
     - usestdlibvars
   settings:
+    # The layers of docs/architecture.md. A package imports nothing from above, and from its own
+    # layer only what an `allow` list gives it. Tests may import anything.
+    depguard:
+      rules:
+        only-the-command-line-has-a-terminal:
+          list-mode: lax
+          files: ["**/pkg/internal/**", "!**/pkg/internal/gendocs/*", "!$test"]
+          deny:
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/cli, desc: it is a front end}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/term, desc: "emit an event, or ask through event.Asker"}
+            - {pkg: os/signal, desc: take a context}
+
+        workflows:
+          list-mode: lax
+          files:
+            - "**/pkg/internal/**"
+            - "!$test"
+            - "!**/pkg/internal/{sandboxtest,issues,check,run,scenario,launcher}/**"
+          deny: &workflows
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/check, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/control, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/doctor, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/issues, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/publish, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/run, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario, desc: it is a workflow}
+        issues:
+          list-mode: lax
+          files: ["**/pkg/internal/issues/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/publish$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/run$
+        check:
+          list-mode: lax
+          files: ["**/pkg/internal/check/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario$
+        run-scenario:
+          list-mode: lax
+          files: ["**/pkg/internal/{run,scenario}/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher$
+        launcher:
+          list-mode: lax
+          files: ["**/pkg/internal/launcher/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/control$
+
+        operations:
+          list-mode: lax
+          files:
+            - "**/pkg/internal/**"
+            - "!$test"
+            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario}/**"
+            - "!**/pkg/internal/{sandboxtest,start,teardown,attach,inside,inventory,workspace}/**"
+          deny: &operations
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/attach, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/inside, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/services, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/start, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace, desc: it is an operation}
+        start-teardown:
+          list-mode: lax
+          files: ["**/pkg/internal/{start,teardown}/**", "!$test"]
+          deny: *operations
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace$
+        attach-inside:
+          list-mode: lax
+          files: ["**/pkg/internal/{attach,inside}/**", "!$test"]
+          deny: *operations
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace$
+        inventory-workspace:
+          list-mode: lax
+          files: ["**/pkg/internal/{inventory,workspace}/**", "!$test"]
+          deny: *operations
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
+
+        parts:
+          list-mode: lax
+          files:
+            - "**/pkg/internal/**"
+            - "!$test"
+            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,attach,inside,inventory,lookup,services,start,teardown,workspace}/**"
+            - "!**/pkg/internal/{sandboxtest,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
+          deny: &parts
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/agent, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/datacopy, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/definition, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/netlog, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/project, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/state, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/trust, desc: it is a part}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree, desc: it is a part}
+        alloc-trust-worktree:
+          list-mode: lax
+          files: ["**/pkg/internal/{alloc,trust,worktree}/**", "!$test"]
+          deny: *parts
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/definition$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/project$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/state$
+        state:
+          list-mode: lax
+          files: ["**/pkg/internal/state/**", "!$test"]
+          deny: *parts
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/definition$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/project$
+        datacopy-pathguard:
+          list-mode: lax
+          files: ["**/pkg/internal/{datacopy,pathguard}/**", "!$test"]
+          deny: *parts
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/project$
+        project:
+          list-mode: lax
+          files: ["**/pkg/internal/project/**", "!$test"]
+          deny: *parts
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/definition$
+
+        adapters:
+          list-mode: lax
+          files:
+            - "**/pkg/internal/**"
+            - "!$test"
+            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,attach,inside,inventory,lookup,services,start,teardown,workspace,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
+            - "!**/pkg/internal/{sandboxtest,forge}/**"
+          deny: &adapters
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/engine, desc: it is an adapter}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/forge, desc: it is an adapter}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway, desc: it is an adapter}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync, desc: it is an adapter}
+        forge:
+          list-mode: lax
+          files: ["**/pkg/internal/forge/**", "!$test"]
+          deny: *adapters
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/forge$
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^os\.(Getwd|Chdir|Stdin|Stdout|Stderr|Exit)$
+          msg: only pkg/cli reads the working folder and the process's streams
+        - pattern: ^(fmt\.Print(f|ln)?|print|println)$
+          msg: emit an event
     revive:
       rules:
         - name: context-as-argument
@@ -27,6 +191,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Programs and tests own their process. about answers Docker's request for metadata before anything else starts.
+      - linters: [forbidigo]
+        path: ^(cmd|e2e|pkg/cli|pkg/internal/about|pkg/internal/gendocs)/|_test\.go$
 
 formatters:
   enable:
