@@ -194,7 +194,8 @@ func (r *Runner) setUp(ctx context.Context, scenario Scenario) (*workspace.Link,
 		ctx, cancel := r.withTimeout(ctx)
 		defer cancel()
 		if err := runScript(ctx, link, scenario.Setup, link.Events()); err != nil {
-			return link, fmt.Errorf("%s: setup failed: %w", scenario.Path, cmp.Or(context.Cause(ctx), err))
+			// Not wrapped, since an error that holds an interrupt is not printed.
+			return link, fmt.Errorf("%s: setup failed: %s", scenario.Path, cmp.Or(context.Cause(ctx), err).Error())
 		}
 	}
 	baseline, err := link.PinSnapshot(ctx)

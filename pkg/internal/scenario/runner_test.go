@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -81,6 +82,19 @@ func TestASetUpThatFailsEndsTheRun(t *testing.T) {
 	_, err := c.run(t.Context())
 	assert.Check(t, cmp.Error(err, "scenarios/cli/greet.yaml: setup failed: exit code 3"))
 	assert.Check(t, cmp.Regexp(`Setting up cli:greet\nthe last words\n$`, c.Said()))
+	c.assertNothingIsLeft()
+}
+
+// The command line prints nothing for an error that wraps the interrupt.
+func TestAnInterruptedSetUpIsNamed(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, "setup: echo under way; exit 130\ncommand: echo ran\n")
+	ctx, interrupt := context.WithCancelCause(t.Context())
+	signal := errors.New("interrupt signal received")
+	c.onOutput(func() { interrupt(signal) })
+	_, err := c.run(ctx)
+	assert.Check(t, cmp.Error(err, "scenarios/cli/greet.yaml: setup failed: interrupt signal received"))
+	assert.Check(t, !errors.Is(err, signal) && !errors.Is(err, context.Canceled), "the line would not be printed")
 	c.assertNothingIsLeft()
 }
 
