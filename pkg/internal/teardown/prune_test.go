@@ -11,6 +11,7 @@ import (
 	"gotest.tools/v3/assert/cmp"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
 )
@@ -125,4 +126,20 @@ func TestPruneExpiresAfter90Days(t *testing.T) {
 	}
 	assert.Equal(t, w.Repo.Git("for-each-ref", "--format=%(refname)", "refs/sandbox"), recent)
 	assert.Assert(t, !exists(w.Repo.Join(oldLog)) && exists(w.Repo.Join(recentLog)))
+}
+
+func TestADamagedRecordIsListedAndPassedOverBesideAWholeOne(t *testing.T) {
+	t.Parallel()
+	w := sandboxtest.New(t, nil)
+	damaged := w.Start("topic", "")
+	w.Start("other", "")
+	gittest.Dir{T: t, Path: damaged.Dir()}.Write("state.json", "")
+
+	listed := list(t, w)
+	assert.Assert(t, cmp.Len(listed, 2))
+	assert.Equal(t, listed[0].State, "running")
+	assert.Equal(t, listed[1].Branch+" "+listed[1].State, "topic damaged")
+	assert.Check(t, cmp.Contains(listed[1].Problem, "state.json is damaged; `docker sandbox start -d topic` rebuilds it"))
+	candidates(t, w)
+	assert.Check(t, cmp.Contains(w.Said(), `passing over sandbox "topic"`))
 }
