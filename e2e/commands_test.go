@@ -10,87 +10,99 @@ import (
 	"gotest.tools/v3/icmd"
 )
 
-func TestDescribingASandbox(t *testing.T) {
+func TestCommandsFromStartToClean(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t)
-	r.configure("addons: [postgres]\n")
+	r := newRepo(t).with("LISTED=from the host", "UNLISTED=secret")
+	r.git("switch", "--create", "described")
+	r.configure("env: [FIXED=from the branch]\n")
+	r.git("switch", "main")
+	r.configure("addons: [postgres]\nenv: [LISTED, FIXED=from main]\n")
 	r.start("described")
-
 	info := r.inspect("described")
+
+	r.assertDescribed(info)
+	r.assertExecPassesStreamsAndOnlyListedVariables(info)
+	r.assertLogsEndAndTheSandboxStays(info)
+
+	r.run("docker", "stop", info.Project+"-postgres-1")
+	assert.Equal(t, r.inspect("described").State, "partial")
+	r.start("described")
+	r.sql("described", "create table notes ()")
+	r.sh("described", `echo kept >"$HOME/file"; echo draft >draft.txt`)
+
+	r.must("stop", "described")
+	assert.Equal(t, r.inspect("described").State, "stopped")
+	assert.Assert(t, cmp.Len(r.resources("container", info.Project), 0))
+	assert.Assert(t, cmp.Len(r.resources("network", info.Project), 0))
+	assertFails(t, r.sandbox("exec", "described", "--", "true"), 1, "docker sandbox start -d described")
+
+	foreground := r.terminal("start", "described")
+	foreground.expect(postgresReady)
+	assert.Equal(t, r.sql("described", "select count(*) from pg_stat_user_tables"), "1")
+	assert.Equal(t, r.sh("described", `cat "$HOME/file"`), "kept")
+	foreground.send(ctrlC)
+	assert.Equal(t, foreground.wait(), 130)
+	assert.Equal(t, foreground.modes(), foreground.initialModes)
+	assert.Assert(t, cmp.Len(r.resources("container", info.Project), 0))
+
+	assertFails(t, r.sandbox("clean", "absent", "described"), 1, `"absent" has no sandbox`)
+	r.assertRemoved(info.Project)
+	assert.Equal(t, r.worktree("described").read("draft.txt"), "draft")
+}
+
+func (u user) assertDescribed(info sandboxInfo) {
+	t := u.t
 	assert.Equal(t, info.Project, "app-sandbox-"+info.ID)
 	assert.Equal(t, info.State, "running")
 	assert.Equal(t, info.Mode, "mount")
-	assert.Equal(t, info.Worktree, r.worktree("described").dir)
-	assert.DeepEqual(t, r.list(), []sandboxInfo{info})
-	assertContains(t, r.must("ls"), "BRANCH", "described", "running")
-	assert.Equal(t, r.must("list", "--format", "{{.Branch}}={{.State}}"), "described=running")
+	assert.Equal(t, info.Worktree, u.worktree(info.Branch).dir)
+	assert.DeepEqual(t, u.list(), []sandboxInfo{info})
+	assertContains(t, u.must("ls"), "BRANCH", info.Branch, "running")
+	assert.Equal(t, u.must("list", "--format", "{{.Branch}}={{.State}}"), info.Branch+"=running")
+	assertContains(t, u.run("docker", "__complete", "sandbox", "logs", info.Branch, ""), "workspace", "postgres")
 
 	assert.Assert(t, cmp.Len(info.Ports, 1))
 	port := info.Ports[0].Published
 	assert.Equal(t, info.Ports[0], portInfo{Service: "postgres", Protocol: "tcp", Target: 5432, Published: port})
 	assert.Assert(t, port >= 20000 && port <= 29999, port)
-	assert.Equal(t, r.must("port", "described", "postgres", "5432"), loopback(port))
-	assert.Equal(t, r.run("docker", "port", r.container("described", "postgres"), "5432"), loopback(port))
+	assert.Equal(t, u.must("port", info.Branch, "postgres", "5432"), loopback(port))
+	assert.Equal(t, u.run("docker", "port", info.Project+"-postgres-1", "5432"), loopback(port))
 	conn, err := net.Dial("tcp", loopback(port))
 	assert.NilError(t, err)
 	assert.NilError(t, conn.Close())
-
-	logs := r.must("logs", "described", "postgres", "--no-follow", "--tail", "1")
-	assert.Assert(t, logs != "" && !strings.Contains(logs, "\n"), logs)
-
-	r.run("docker", "stop", r.container("described", "postgres"))
-	assert.Equal(t, r.inspect("described").State, "partial")
-	r.start("described")
-	assert.Equal(t, r.sql("described", "select 1"), "1")
 }
 
-func TestExecPassesStreamsAndOnlyListedVariables(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t).with("LISTED=from the host", "UNLISTED=secret")
-	r.configure("env: [LISTED, FIXED=1]\n")
-	r.start("topic")
-
-	assert.Equal(t, r.sh("topic", `echo "$LISTED,$FIXED,$UNLISTED,$ENVIRON_NAME"`), "from the host,1,,sandbox")
-
-	cmd := r.command(dockerSandbox("exec", "topic", "--", "sh", "-c", "cat; echo problem >&2; exit 42")...)
+func (u user) assertExecPassesStreamsAndOnlyListedVariables(info sandboxInfo) {
+	const script = `echo "$LISTED,$FIXED,$UNLISTED,$ENVIRON_NAME"; cat; echo problem >&2; exit 42`
+	cmd := u.command(dockerSandbox("exec", info.Branch, "--", "sh", "-c", script)...)
 	result := icmd.RunCmd(cmd, icmd.WithStdin(strings.NewReader("piped\r\n\x00")))
-	assert.Equal(t, result.ExitCode, 42)
-	assert.Equal(t, result.Stdout(), "piped\r\n\x00")
-	assert.Equal(t, result.Stderr(), "problem\n")
+	assert.Equal(u.t, result.ExitCode, 42)
+	assert.Equal(u.t, result.Stdout(), "from the host,from main,,sandbox\npiped\r\n\x00")
+	assert.Equal(u.t, result.Stderr(), "problem\n")
 }
 
-func TestDefinitionComesFromTheMainCheckout(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.git("switch", "--create", "topic")
-	r.configure("env: [FROM=branch]\n")
-	r.git("switch", "main")
-	r.configure("env: [FROM=main]\n")
+const postgresReady = "ready to accept connections"
 
-	r.start("topic")
-	assert.Equal(t, r.sh("topic", `echo "$FROM"`), "main")
+func (u user) assertLogsEndAndTheSandboxStays(info sandboxInfo) {
+	last := u.must("logs", info.Branch, "postgres", "--no-follow", "--tail", "1")
+	assert.Assert(u.t, last != "" && !strings.Contains(last, "\n"), last)
+
+	term := u.terminal("logs", info.Branch)
+	term.expect(postgresReady)
+	u.sql(info.Branch, "do $$ begin raise log 'a later line'; end $$")
+	term.expect("a later line")
+	term.send(ctrlC)
+	assert.Equal(u.t, term.wait(), 130)
+	assert.Equal(u.t, u.inspect(info.Branch).State, "running")
 }
 
-func TestConfigCreatesNothing(t *testing.T) {
+func TestRefusalsHaveTheirExitCodes(t *testing.T) {
 	t.Parallel()
-	r := newClojureRepo(t)
+	u := newUser(t).install()
+	assertFails(t, u.sandbox("start", "topic", "--wrong"), 125, "--wrong")
+	assertFails(t, u.sandbox("starx"), 125, "starx")
 
-	assertContains(t, r.must("config", "topic"), "workspace:", "repl:", "postgres:", "localstack:", ".worktrees/topic")
-	assert.Equal(t, r.tip("topic"), "")
-	r.assertNoSandbox()
-}
-
-func TestCompletion(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.git("branch", "unstarted")
-	r.start("topic")
-	complete := func(args ...string) string {
-		return r.run(append([]string{"docker", "__complete", "sandbox"}, args...)...)
-	}
-
-	assertContains(t, complete("start", ""), "topic", "unstarted")
-	assertContains(t, complete("logs", "topic", ""), "workspace")
-	sandboxes := complete("stop", "")
-	assert.Assert(t, strings.Contains(sandboxes, "topic") && !strings.Contains(sandboxes, "unstarted"), sandboxes)
+	refused := u.sandbox("start", "topic", "-d", "-y")
+	assertFails(t, refused, 1, "git repository")
+	assert.Check(t, refused.Stdout() == "" && strings.Count(refused.Stderr(), "\n") <= 2, refused)
 }

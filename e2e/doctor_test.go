@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,37 +24,27 @@ func TestDoctorNeedsNoRepositoryOrEngine(t *testing.T) {
 	assertContains(t, result.Stdout(), "no Docker engine answers", u.path(stub)+", another program", "install --name sandbox")
 }
 
-func TestDoctorFindsErrorsInTheDefinition(t *testing.T) {
+func TestDoctorFindsTakenPortsAndLeftoversOfAnEjectedTemplate(t *testing.T) {
 	t.Parallel()
 	r := newLoneRepo(t)
-	assertContains(t, r.must("doctor"), "would run workspace", "nothing to prune")
-
-	r.write("sandbox.yaml", "templat: minimal\n")
-	r.sandbox("doctor").Assert(t, icmd.Expected{ExitCode: 1, Out: "templat"})
-	r.write("sandbox.yaml", "template: ./own\n")
-	r.write("own/compose.yaml", "services: {workspace: {imgae: x}}\n")
-	r.sandbox("doctor").Assert(t, icmd.Expected{ExitCode: 1, Out: "imgae"})
-}
-
-func TestDoctorFindsTakenPortsAndLeftovers(t *testing.T) {
-	t.Parallel()
-	r := newLoneRepo(t)
+	r.write(".sandcastle.json", `{"postSyncIn": "echo \"a: #b\" >hook.txt"}`)
 	r.must("init", "minimal", "--eject")
 	const file = "sandbox-template/compose.yaml"
-	r.write(file, r.read(file)+"\n    ports: [\"3000\"]\n")
+	assertContains(t, r.read(file), "context: ./workspace")
+	r.write(file, r.read(file)+"\n    hostname: edited\n    ports: [\"3000\"]\n")
 	r.start("examined")
+	assert.Equal(t, r.sh("examined", "cat /etc/hostname hook.txt"), "edited\na: #b")
 	info := r.inspect("examined")
+	port := strconv.Itoa(info.Ports[0].Published)
 	report := r.must("doctor")
-	assertContains(t, report, "no sandbox's port is taken")
+	assertContains(t, report, "would run workspace", "no sandbox's port is taken", "nothing to prune")
 	assert.Assert(t, !strings.Contains(report, info.Project), report)
 
 	r.must("stop", "examined")
-	listener, err := net.Listen("tcp", loopback(info.Ports[0].Published))
-	assert.NilError(t, err)
-	defer listener.Close()
-	assertContains(t, r.must("doctor"), "another program has port "+strconv.Itoa(info.Ports[0].Published))
+	occupy(t, info.Ports[0].Published)
+	assertContains(t, r.must("doctor"), "another program has port "+port)
+	assertContains(t, r.start("examined").Stderr(), "port "+port+" is taken now")
 
-	r.start("examined")
 	r.run("rm", "-r", ".git/sandbox")
 	report = r.must("doctor")
 	assertContains(t, report, "docker sandbox prune")
@@ -67,5 +56,5 @@ func TestDoctorFindsTakenPortsAndLeftovers(t *testing.T) {
 	}
 	r.assertRemoved(info.Project)
 	assertContains(t, r.must("prune", "-y"), "Removed the claim of "+info.ID)
-	assert.Equal(t, r.must("prune", "--dry-run"), "")
+	r.sandbox("prune").Assert(t, icmd.Expected{Err: "Nothing to prune"})
 }

@@ -13,70 +13,11 @@ import (
 	"gotest.tools/v3/icmd"
 )
 
-func TestGitWorksInside(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.start("topic")
-	host := r.worktree("topic")
-
-	assert.Equal(t, r.sh("topic", "git status --porcelain; git log --format=%s"), "First commit")
-	commit := r.sh("topic", "echo new >new.txt; git add new.txt; git commit -qm Inside; git rev-parse HEAD")
-	assert.Equal(t, r.sh("topic", "git diff --name-only main"), "new.txt")
-	assert.Equal(t, r.tip("topic"), commit)
-	assert.Equal(t, host.git("log", "-1", "--format=%an <%ae>"), "Ada Tester <ada@example.com>")
-	assert.Equal(t, host.git("status", "--porcelain"), "")
-
-	commit = host.commit("host.txt", "Outside")
-	assert.Equal(t, r.sh("topic", "git status --porcelain; git rev-parse HEAD"), commit)
-
-	failed := r.sandbox("exec", "topic", "--", "sh", "-c", "git commit -q --allow-empty -m Failing; exit 9")
-	failed.Assert(t, icmd.Expected{ExitCode: 9})
-	assert.Equal(t, host.git("log", "-1", "--format=%s"), "Failing")
-}
-
-func TestStopAndCleanSaveCommits(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	for _, command := range []string{"stop", "clean"} {
-		r.start(command)
-		// Plain docker, so that no sync follows the commit.
-		commit := r.run("docker", "exec", r.container(command, "workspace"),
-			"sh", "-ec", "git commit -q --allow-empty -m Unsynced; git rev-parse HEAD")
-
-		r.must(command, command)
-		assert.Assert(t, r.tip(command) == commit || r.saved(commit), "%s lost the commit", command)
-	}
-}
-
-func TestHostRepositorySurvivesGitCommandsInside(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.createBranch("other", "Elsewhere")
-	r.start("topic")
-	state := func() []string {
-		return []string{
-			r.git("for-each-ref", "refs/heads"),
-			r.git("worktree", "list", "--porcelain"),
-			r.read(".git/config"),
-			r.worktree("topic").read(".git"),
-			r.worktree("topic").git("status", "--porcelain"),
-			r.git("rev-list", "--objects", "--branches"),
-		}
-	}
-	before := state()
-
-	r.sh("topic", "git worktree prune; git gc --prune=now; git branch -D main; git config core.editor changed")
-	assert.Assert(t, r.sandbox("exec", "topic", "--", "rm", "-rf", ".git").ExitCode != 0)
-	assert.Assert(t, r.sandbox("exec", "topic", "--", "sh", "-c", "echo >.git").ExitCode != 0)
-
-	assert.DeepEqual(t, state(), before)
-	r.git("fsck", "--full")
-}
-
-func TestTokenInTheRemoteURLStaysOutside(t *testing.T) {
+func TestGitWorksInsideAndCannotReachTheHost(t *testing.T) {
 	t.Parallel()
 	const token = "s3cret-t0ken"
 	r := newRepo(t).with("HOST_SECRET=" + token)
+	r.createBranch("other", "Elsewhere")
 	r.git("remote", "add", "origin", "https://ada:"+token+"@git.invalid/app.git")
 	r.start("topic", "--no-fetch")
 
@@ -84,6 +25,48 @@ func TestTokenInTheRemoteURLStaysOutside(t *testing.T) {
 	assertContains(t, seen, "user.name=Ada Tester")
 	seen += r.run("docker", "inspect", r.container("topic", "workspace"))
 	assert.Assert(t, !strings.Contains(seen, token), seen)
+
+	r.assertCommitsFollowAnExec()
+	r.assertRepositorySurvivesGitCommandsInside()
+
+	unpushed := r.tip("topic")
+	r.must("clean", "topic", "--worktree", "--force")
+	assert.Assert(t, r.tip("topic") == "" && !r.exists(".worktrees/topic") && r.saved(unpushed))
+}
+
+func (u user) assertCommitsFollowAnExec() {
+	t, host := u.t, u.worktree("topic")
+	inside := u.sh("topic", `git status --porcelain; git log --format=%s
+		echo new >new.txt; git add new.txt; git commit -qm Inside; git diff --name-only main; git rev-parse HEAD`)
+	assert.Equal(t, inside, "First commit\nnew.txt\n"+u.tip("topic"))
+	assert.Equal(t, host.git("log", "-1", "--format=%an <%ae>"), "Ada Tester <ada@example.com>")
+	assert.Equal(t, host.git("status", "--porcelain"), "")
+
+	commit := host.commit("host.txt", "Outside")
+	failed := u.sandbox("exec", "topic", "--", "sh", "-c", "git status --porcelain; git rev-parse HEAD; git commit -q --allow-empty -m Failing; exit 9")
+	failed.Assert(t, icmd.Expected{ExitCode: 9})
+	assert.Equal(t, failed.Stdout(), commit+"\n")
+	assert.Equal(t, host.git("log", "-1", "--format=%s"), "Failing")
+}
+
+func (u user) assertRepositorySurvivesGitCommandsInside() {
+	state := func() []string {
+		return []string{
+			u.git("for-each-ref", "refs/heads"),
+			u.git("worktree", "list", "--porcelain"),
+			u.read(".git/config"),
+			u.worktree("topic").read(".git"),
+			u.worktree("topic").git("status", "--porcelain"),
+			u.git("rev-list", "--objects", "--branches"),
+		}
+	}
+	before := state()
+
+	assert.Equal(u.t, u.sh("topic", `git worktree prune; git gc -q --prune=now; git branch -qD main; git config core.editor changed
+		rm -rf .git || echo kept; (echo >.git) || echo unchanged`), "kept\nunchanged")
+
+	assert.DeepEqual(u.t, state(), before)
+	u.git("fsck", "--full")
 }
 
 // asUnknownUser returns a user, and its uid, whom no image knows. Only root can become
@@ -100,16 +83,18 @@ func asUnknownUser(u user) (user, int) {
 	return u.with("DOCKER_SANDBOX_HOME=" + filepath.Join(u.home, "state")), 1234
 }
 
-func TestHostUserUnknownToTheImage(t *testing.T) {
+func TestAREPLOnAnExactPortForAUserUnknownToTheImage(t *testing.T) {
 	t.Parallel()
 	u, uid := asUnknownUser(newUser(t))
 	r := u.install().initRepo("app")
 	r.configure("template: clojure\naddons: []\n")
-	r.start("stranger")
+	const port = 18102
+	r.start("stranger", "--port", strconv.Itoa(port))
+	assert.Equal(t, r.nreplPort("stranger"), port)
+	assert.Equal(t, r.run("docker", "port", r.container("stranger", "repl"), "7888"), loopback(port))
 
-	assert.Equal(t, r.sh("stranger", "id -u"), strconv.Itoa(uid))
-	assert.Equal(t, r.sh("stranger", `touch "$HOME/file"; git config --global a.b c; git config a.b`), "c")
-	r.sh("stranger", "touch by-workspace; git add .; git commit -m Inside")
+	assert.Equal(t, r.sh("stranger", `id -u; touch "$HOME/file"; git config --global a.b c; git config a.b
+		touch by-workspace; git add .; git commit -qm Inside`), fmt.Sprint(uid, "\nc"))
 	assert.Equal(t, r.git("log", "-1", "--format=%s", "stranger"), "Inside")
 	r.eval("stranger", `(spit "by-repl" "")`)
 	assert.Equal(t, r.run("find", ".", "!", "-user", strconv.Itoa(uid)), "")

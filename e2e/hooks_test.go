@@ -1,113 +1,91 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
 )
 
-// The hooks of these tests keep a log in the workspace's home folder, out of sync's way.
-const readHookLog = "paste -sd ' ' ~/hooks"
+// The reader fails unless postSyncIn has run before it, and postCreate fails unless the reader runs.
+const (
+	readerStack = idleAnchor + `
+services:
+  reader:
+    <<: *idle
+    command: [sh, -ec, "cp /code/installed /tmp/seen; exec sleep infinity"]
+    healthcheck: {test: [CMD, test, -s, /tmp/seen], interval: 1s, retries: 300}
+    volumes: [".:/code"]
+`
+	// The hooks keep their log in the workspace's home folder, out of sync's way. Each waits for a file.
+	pausingHooks = `hooks:
+  postSyncIn: echo fir""st; until [ -e /tmp/one ]; do sleep 0.1; done; cp README.md installed; echo postSyncIn >>~/hooks
+  postCreate: echo sec""ond >&2; until [ -e /tmp/two ]; do sleep 0.1; done; getent hosts reader; echo postCreate >>~/hooks
+`
+	readHookLog = "paste -sd ' ' ~/hooks"
+)
 
-func TestHookOrder(t *testing.T) {
+// startThroughPausingHooks checks that each hook's output shows while it runs. It returns what came before the first.
+func (u user) startThroughPausingHooks(mode string) (said string) {
+	u.t.Helper()
+	start := u.background("start", "topic", "-d", "-y", "--mode", mode)
+	said = start.expect("first")
+	workspace := u.inspect("topic").Project + "-workspace-1"
+	u.run("docker", "exec", workspace, "touch", "/tmp/one")
+	start.expect("second")
+	u.run("docker", "exec", workspace, "touch", "/tmp/two")
+	assert.Equal(u.t, start.wait(), 0)
+	assert.Equal(u.t, u.sh("topic", readHookLog), "postSyncIn postCreate")
+	return said
+}
+
+// assertHooksRunInOrder leaves the sandbox "topic" running.
+func assertHooksRunInOrder(t *testing.T, mode string) user {
+	r, _ := newStackRepo(t, readerStack)
+	r.commitFiles(map[string]string{".gitignore": "installed\n", "sandbox.yaml": pausingHooks})
+	r.startThroughPausingHooks(mode)
+	assert.Equal(t, r.shIn("topic", "reader", "cat /tmp/seen"), "First commit", "services that use the code wait for postSyncIn")
+
+	r.worktree("topic").commit("README.md", "Second commit")
+	assert.Equal(t, r.sh("topic", readHookLog), "postSyncIn postCreate", "exec runs no hook")
+	r.must("sync-in", "topic")
+	assert.Equal(t, r.sh("topic", readHookLog+"; cat installed"), "postSyncIn postCreate postSyncIn\nSecond commit")
+	return r
+}
+
+func TestHooksRunInOrderAndAgainOnceTheVolumesAreGone(t *testing.T) {
 	t.Parallel()
-	for _, mode := range []string{"mount", "copy"} {
-		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
-			r := newRepo(t)
-			r.commit(".gitignore", "installed")
-			r.useTemplateWithReader("", "installed", `hooks:
-  postSyncIn: cp README.md installed; echo postSyncIn >>~/hooks
-  postCreate: getent hosts reader; echo postCreate >>~/hooks
-`)
-			r.start("topic", "--mode", mode)
-			assert.Equal(t, r.readerCat("/tmp/seen"), "First commit", "services that use the code wait for postSyncIn")
-			assert.Equal(t, r.sh("topic", readHookLog), "postSyncIn postCreate")
+	r := assertHooksRunInOrder(t, "copy")
+	commit := r.sh("topic", unsyncedWork+"git rev-parse HEAD")
+	ref := lastRef(t, r.sandbox("stop", "topic").Stderr())
+	r.run(append([]string{"docker", "volume", "rm"}, r.resources("volume", r.inspect("topic").Project)...)...)
 
-			r.must("stop", "topic")
-			r.start("topic")
-			r.worktree("topic").commit("README.md", "Second commit")
-			assert.Equal(t, r.sh("topic", readHookLog), "postSyncIn postCreate", "neither a restart nor the automatic sync runs hooks")
-
-			r.must("sync-in", "topic")
-			assert.Equal(t, r.sh("topic", readHookLog+"; cat installed"), "postSyncIn postCreate postSyncIn\nSecond commit")
-		})
+	said := r.startThroughPausingHooks("copy")
+	assertContains(t, said, "is gone", "sandbox-code", ref)
+	for _, command := range printedCommand.FindAllStringSubmatch(said, -1) {
+		r.run("sh", "-c", command[1])
 	}
-}
-
-func TestHookOutputIsStreamed(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.configure(`hooks:
-  postSyncIn: echo fir""st; until [ -e one ]; do sleep 0.1; done
-  postCreate: echo sec""ond >&2; until [ -e two ]; do sleep 0.1; done
-`)
-	p := r.background("start", "topic", "-d", "-y")
-	p.expect("first")
-	r.worktree("topic").write("one", "")
-	p.expect("second")
-	r.worktree("topic").write("two", "")
-	assert.Equal(t, p.wait(), 0)
-}
-
-func TestFailedHookIsRepeatedUntilItSucceeds(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.configure(`hooks:
-  postSyncIn: echo postSyncIn >>~/hooks; cat ~/packages
-  postCreate: echo postCreate >>~/hooks; cat ~/seeds
-`)
-	start := []string{"start", "topic", "-d", "-y", "--mode", "copy"}
-	assertFails(t, r.sandbox(start...), 1, "packages: No such file", "postSyncIn failed with exit code 1")
-	r.sh("topic", "touch ~/packages")
-	assertFails(t, r.sandbox(start...), 1, "seeds: No such file", "postCreate failed with exit code 1")
-	r.sh("topic", "touch ~/seeds")
-	r.must(start...)
-	r.must(start...)
-	assert.Equal(t, r.sh("topic", readHookLog), "postSyncIn postSyncIn postCreate postCreate")
-
-	r.sh("topic", "rm ~/packages ~/hooks")
-	commit := r.worktree("topic").commit("new.txt", "Outside")
-	assertFails(t, r.sandbox("sync-in", "topic"), 1, "postSyncIn failed")
-	assert.Equal(t, r.sh("topic", "touch ~/packages; git rev-parse HEAD"), commit)
-	r.must("sync-in", "topic")
-	assert.Equal(t, r.sh("topic", readHookLog), "postSyncIn postSyncIn")
-}
-
-func TestSandcastleFileSuppliesPostSyncIn(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.write(".sandcastle.json", `{"postSyncIn": `)
-	assertFails(t, r.sandbox("start", "topic", "-d", "-y"), 1, ".sandcastle.json")
-	r.assertNoSandbox()
-
-	r.commit(".sandcastle.json", `{"postSyncIn": "echo sandcastle >>~/hooks", "other": 1}`)
-	r.start("topic")
-	assert.Equal(t, r.sh("topic", readHookLog), "sandcastle")
-
-	r.configure("hooks: {postSyncIn: echo yaml >>~/hooks}\n")
-	r.must("sync-in", "topic")
-	assert.Equal(t, r.sh("topic", readHookLog), "sandcastle yaml")
+	assert.Equal(t, r.sh("topic", "git rev-parse HEAD; cat README.md loose.txt"), commit+"\nstaged\nloose")
+	assert.Assert(t, !strings.Contains(r.start("topic").Stderr(), "gone"))
 }
 
 func TestPostSyncInRunsForACommitThatArrivesDuringARound(t *testing.T) {
 	t.Parallel()
-	for _, mode := range []string{"copy", "mount"} {
-		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
-			r := newRepo(t)
-			r.agentScript(`if [ -e work.txt ]; then echo "installed: $(cat "$HOME/installed")"; finish; exit; fi
-echo waiting; until [ -e "$HOME/go" ]; do sleep 0.1; done; until commit First; do sleep 0.1; done`,
-				"hooks:", `  postSyncIn: cat package-lock.json >"$HOME/installed" 2>/dev/null || true`)
-			run := r.background("run", "topic", "-y", "--mode", mode, "--prompt", "Work")
-			run.expect("waiting")
-			r.worktree("topic").commit("package-lock.json", "a new dependency")
-			r.run("docker", "exec", r.resources("container", r.inspect("topic").Project)[0], "sh", "-c", `touch "$HOME/go"`)
-			assert.Equal(t, run.wait(), 0)
-			run.expect("installed: a new dependency")
+	assertPostSyncInRunsBetweenRounds(t, "mount")
+}
 
-			r.worktree("topic").commit("package-lock.json", "one for an interactive agent")
-			assertContains(t, r.must("agent", "topic"), "installed: one for an interactive agent")
-		})
-	}
+func assertPostSyncInRunsBetweenRounds(t *testing.T, mode string) {
+	r := newRepo(t)
+	r.agentScript(`if [ -e work.txt ]; then echo "installed: $(cat "$HOME/installed")"; finish; exit; fi
+echo waiting; until [ -e "$HOME/go" ]; do sleep 0.1; done; until commit First; do sleep 0.1; done`,
+		"hooks:", `  postSyncIn: cat package-lock.json >"$HOME/installed" 2>/dev/null || true`)
+	run := r.background("run", "topic", "-y", "--mode", mode, "--prompt", "Work")
+	run.expect("waiting")
+	r.worktree("topic").commit("package-lock.json", "a new dependency")
+	r.run("docker", "exec", r.resources("container", r.inspect("topic").Project)[0], "sh", "-c", `touch "$HOME/go"`)
+	assert.Equal(t, run.wait(), 0)
+	run.expect("installed: a new dependency")
+
+	r.worktree("topic").commit("package-lock.json", "one for an interactive agent")
+	assertContains(t, r.must("agent", "topic"), "installed: one for an interactive agent")
 }

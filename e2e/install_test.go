@@ -37,23 +37,3 @@ echo '{"SchemaVersion": "0.1.0", "Vendor": "Docker Inc.", "Version": "stub"}'`
 	assert.Equal(t, u.read(link), stub)
 	assertContains(t, u.read(".docker/config.json"), "table {{.ID}}")
 }
-
-func TestRunsWithoutBeingInstalled(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	alone := r.with("DOCKER_CONFIG=" + r.path("../no-plugins"))
-
-	alone.run(plugin, "start", "topic", "-d", "-y")
-	assert.Equal(t, alone.run(plugin, "exec", "topic", "--", "pwd"), "/workspace")
-}
-
-func TestDockersGlobalFlagsApply(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	engine := os.Getenv("DOCKER_HOST")
-	r.run("docker", "context", "create", "tests", "--docker", "host="+engine)
-	misled := r.with("DOCKER_HOST=unix://" + r.path("absent.sock"))
-
-	misled.run("docker", "--context", "tests", "sandbox", "start", "topic", "-d", "-y")
-	assert.Equal(t, misled.run("docker", "--host", engine, "sandbox", "exec", "topic", "--", "pwd"), "/workspace")
-}

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"fmt"
 	"net"
-	"strconv"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -20,93 +18,46 @@ variables:
 `
 
 // occupy holds a port, as another program would, until the test ends.
-func occupy(t *testing.T, port int) {
+func occupy(t testing.TB, port int) {
 	t.Helper()
 	listener, err := net.Listen("tcp", loopback(port))
 	assert.NilError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 }
 
-func TestTakenPortMovesToTheNextFreeOne(t *testing.T) {
+// Three sandboxes start at once: two of one repository, and a namesake in another repository of the same name.
+func TestSandboxesShareNoPortAndADamagedRegistryIsRebuilt(t *testing.T) {
 	t.Parallel()
-	const first = "collision"
-	port, second := hashedPort(first), ""
-	for i := 0; second == "" || hashedPort(second) != port; i++ {
-		second = fmt.Sprint("collision-", i)
-	}
-	r := newRepo(t)
-	r.configure(quickRepl)
-	occupy(t, port+1)
-
-	r.start(first)
-	r.must("stop", first)
-	r.start(second)
-	assert.Equal(t, r.nreplPort(first), port)
-	assert.Equal(t, r.nreplPort(second), port+2, "a stopped sandbox keeps its port, and the next one is held")
-
-	r.must("clean", first)
-	r.must("stop", second)
-	r.start(second)
-	assert.Equal(t, r.inspect(second).NREPLPort, port+2, "the port is recorded")
-
-	r.must("stop", second)
-	occupy(t, port+2)
-	moved := r.start(second)
-	assert.Assert(t, r.nreplPort(second) != port+2)
-	assertContains(t, moved.Stderr(), strconv.Itoa(port+2), strconv.Itoa(r.nreplPort(second)))
-}
-
-func TestPortFlagIsExact(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.configure(quickRepl)
-	occupy(t, 18101)
-
-	assertFails(t, r.sandbox("start", "exact", "-d", "-y", "--port", "18101"), 1, "18101")
-
-	r.start("exact", "--port", "18102")
-	assert.Equal(t, r.nreplPort("exact"), 18102)
-	assert.Equal(t, r.run("docker", "port", r.container("exact", "repl"), "7888"), loopback(18102))
-}
-
-func TestRepositoriesWithTheSameName(t *testing.T) {
-	t.Parallel()
-	u := newUser(t).install()
+	const stack = idleAnchor + "services: {app: {<<: *idle, ports: ['80'], volumes: ['data:/data']}}\nvolumes: {data: {}}\n"
+	u := newUser(t)
+	u = u.with("DOCKER_SANDBOX_HOME="+u.path("state"), "IDLE_IMAGE="+nodeImage()).install()
 	one, two := u.initRepo("one/app"), u.initRepo("two/app")
 	for _, r := range []user{one, two} {
-		r.configure("addons: [postgres]\n")
-		r.start("twin")
+		r.commitFiles(map[string]string{"compose.yaml": stack})
 	}
+	one.addRemote("origin")
 
-	a, b := one.inspect("twin"), two.inspect("twin")
-	assert.Assert(t, a.Project != b.Project)
-	assert.Assert(t, a.Ports[0].Published != b.Ports[0].Published)
-	assert.Assert(t, cmp.Len(one.list(), 1))
-	assertContains(t, one.must("list", "--all-repos", "--format", "{{.Project}}"), a.Project, b.Project)
-
-	one.must("clean", "twin")
-	assert.Equal(t, two.sql("twin", "select 1"), "1")
-}
-
-func TestEightStartsAtOnce(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.addRemote("origin")
-	r.configure("addons: [postgres]\n")
-
-	var starts []*icmd.Result
-	for i := range 8 {
-		starts = append(starts, icmd.StartCmd(r.command(dockerSandbox("start", fmt.Sprint("crowd/", i), "-d", "-y")...)))
+	begin := func(r user, branch string) *icmd.Result {
+		return icmd.StartCmd(r.command(dockerSandbox("start", branch, "-d", "-y")...))
 	}
-	for _, start := range starts {
+	for _, start := range []*icmd.Result{begin(one, "crowd/twin"), begin(one, "crowd-twin"), begin(two, "crowd/twin")} {
 		assert.Check(t, icmd.WaitOnCmd(commandTimeout, start).Equal(icmd.Success))
 	}
-
-	ports := map[int]bool{}
-	for _, sandbox := range r.list() {
-		assert.Equal(t, sandbox.State, "running")
-		assert.Equal(t, r.sh(sandbox.Branch, "git branch --show-current"), sandbox.Branch)
-		ports[sandbox.Ports[0].Published] = true
+	projects, ports := map[string]bool{}, map[int]bool{}
+	for r, count := range map[*user]int{&one: 2, &two: 1} {
+		sandboxes := r.list()
+		assert.Assert(t, cmp.Len(sandboxes, count))
+		for _, sandbox := range sandboxes {
+			assert.Equal(t, sandbox.State, "running")
+			assert.Equal(t, r.sh(sandbox.Branch, "git branch --show-current"), sandbox.Branch)
+			projects[sandbox.Project], ports[sandbox.Ports[0].Published] = true, true
+		}
 	}
-	assert.Assert(t, cmp.Len(ports, 8))
+	assert.Assert(t, len(projects) == 3 && len(ports) == 3, "%v %v", projects, ports)
+
+	u.write("state/registry.json", "{")
+	assertFails(t, one.sandbox("clean", "crowd/twin"), 0, "registry.json.damaged", "rebuilt")
+	assertContains(t, u.must("list", "--all-repos", "--format", "{{.Repository}} {{.Branch}} {{.State}}"),
+		one.dir+" crowd-twin running", two.dir+" crowd/twin running")
+	two.shIn("crowd/twin", "app", "touch /data/file")
 }

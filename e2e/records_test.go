@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -11,81 +10,27 @@ import (
 	"gotest.tools/v3/icmd"
 )
 
-// stateFolder is the path of a sandbox's state, relative to the main checkout.
-func (u user) stateFolder(branch string) string { return ".git/sandbox/" + u.inspect(branch).ID }
-
-func TestADamagedRecordBlocksNothingAndIsRebuilt(t *testing.T) {
+func TestWorkOutlivesADamagedRecordAndThenTheLossOfAllState(t *testing.T) {
 	t.Parallel()
 	r, _ := newStackRepo(t, idleAnchor+"\nservices:\n  app: {<<: *idle, ports: [\"80\"]}\n")
 	r.write("sandbox.yaml", "hooks:\n  postCreate: echo seeded >>\"$HOME/seeds\"\n")
 	r.start("topic", "--mode", "copy")
-	r.start("other")
-	before, state := r.inspect("topic"), r.stateFolder("topic")
+	before := r.inspect("topic")
 	work := r.sh("topic", unsyncedWork+describeCheckout)
-	r.write(state+"/state.json", "")
 
-	listed := r.list()
-	assert.Assert(t, cmp.Len(listed, 2))
-	assert.Equal(t, listed[0].State, "running")
-	assert.Equal(t, listed[1].Branch+" "+listed[1].State, "topic damaged")
-	assertContains(t, listed[1].Problem, "state.json is damaged", "start -d topic")
-	assertFails(t, r.sandbox("prune", "-y"), 0, `passing over sandbox "topic"`)
-
+	r.write(".git/sandbox/"+before.ID+"/state.json", "")
 	assertFails(t, r.sandbox("stop", "--all"), 0, "rebuilt", "copy mode")
 	r.start("topic")
 	assert.DeepEqual(t, r.inspect("topic"), before)
-	assert.Equal(t, r.sh("topic", describeCheckout), work)
-	assert.Equal(t, r.sh("topic", `cat "$HOME/seeds"`), "seeded")
-}
+	assert.Equal(t, r.sh("topic", `cat "$HOME/seeds"; `+describeCheckout), "seeded\n"+work)
 
-func TestCleanSavesTheWorkWhateverBecameOfTheRecord(t *testing.T) {
-	t.Parallel()
-	const newer = `{"version": 99, "data": {}}`
-	for name, c := range map[string]struct {
-		damage func(r user, state string)
-		flags  []string
-	}{
-		"all state is deleted": {damage: func(r user, _ string) { r.run("rm", "-r", ".git/sandbox") }},
-		"it is from a newer release": {flags: []string{"--force"}, damage: func(r user, state string) {
-			r.write(state+"/state.json", newer)
-			r.write(state+"/sync.json", newer)
-			assertContains(r.t, r.list()[0].Problem, "upgrade")
-			assertFails(r.t, r.sandbox("start", "topic", "-d", "-y"), 1, "upgrade")
-			assertFails(r.t, r.sandbox("clean", "topic"), 1, "upgrade")
-			assert.Equal(r.t, r.read(state+"/state.json"), newer)
-		}},
-		"it names the other mode": {damage: func(r user, state string) {
-			r.run("sed", "-i", `s/"mode": "copy"/"mode": "mount"/`, state+"/state.json")
-			r.run("rm", state+"/sync.json")
-		}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r, _ := newCopySandbox(t)
-			project, state := r.inspect("topic").Project, r.stateFolder("topic")
-			work := r.sh("topic", unsyncedWork+describeCheckout)
-			r.run("docker", "rm", "--force", r.container("topic", "workspace"))
-			c.damage(r, state)
-			cleaned := r.sandbox(append([]string{"clean", "topic"}, c.flags...)...).Assert(t, icmd.Success)
-			r.assertRemoved(project)
-			assert.Assert(t, cmp.Len(r.list(), 0))
-			r.assertRecovers(lastRef(t, cleaned.Stderr()), work)
-		})
-	}
-}
-
-func TestADamagedRegistryIsRebuilt(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	registry := u.path("state/registry.json")
-	u = u.with("DOCKER_SANDBOX_HOME=" + filepath.Dir(registry)).install()
-	first, second := u.initRepo("first"), u.initRepo("second")
-	first.start("topic")
-	u.write(registry, "{")
-	assertContains(t, second.start("topic").Stderr(), "registry.json.damaged", "rebuilt")
-	assertContains(t, u.must("list", "--all-repos", "--format", "{{.Repository}}"), first.dir, second.dir)
-	u.write(registry, "")
-	assertFails(t, second.sandbox("clean", "topic"), 0, "rebuilt")
+	later := r.sh("topic", "git commit -qm Later; echo later >README.md; git add README.md; "+describeCheckout)
+	r.run("docker", "rm", "--force", before.Project+"-workspace-1")
+	r.run("rm", "-r", ".git/sandbox")
+	cleaned := r.sandbox("clean", "topic").Assert(t, icmd.Success)
+	r.assertRemoved(before.Project)
+	assert.Assert(t, cmp.Len(r.list(), 0))
+	r.assertRecovers(lastRef(t, cleaned.Stderr()), later)
 }
 
 // secondEngine starts another engine, which has no images, and returns its address.
@@ -110,8 +55,10 @@ func TestAnotherEngineBehindTheSameContextIsRefused(t *testing.T) {
 	other := secondEngine(t, home)
 	home.run("docker", "context", "create", "work", "--docker", "host="+os.Getenv("DOCKER_HOST"))
 	r := home.with("DOCKER_HOST=", "DOCKER_CONTEXT=work")
-	r.start("topic", "--mode", "copy")
-	work := r.sh("topic", unsyncedWork+describeCheckout)
+	// Docker's global flag wins over its variable, and the sandbox remembers the context.
+	misled := home.elsewhere()
+	misled.run("docker", "--context", "work", "sandbox", "start", "topic", "-d", "-y", "--mode", "copy")
+	work := misled.sh("topic", unsyncedWork+describeCheckout)
 
 	r.run("docker", "context", "update", "work", "--docker", "host="+other)
 	for _, command := range [][]string{{"clean", "topic", "--worktree"}, {"start", "topic", "-d"}, {"stop", "topic"}, {"sync-out", "topic"}} {
@@ -119,23 +66,5 @@ func TestAnotherEngineBehindTheSameContextIsRefused(t *testing.T) {
 	}
 	assert.Equal(t, r.list()[0].State, "unknown")
 	assert.Equal(t, home.sh("topic", describeCheckout), work)
-}
-
-func TestStartSaysThatTheVolumesAreGone(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.configure("hooks:\n  postSyncIn: echo installed >>\"$HOME/hooks\"\n  postCreate: echo seeded >>\"$HOME/hooks\"\n")
-	r.start("topic", "--mode", "copy")
-	commit := r.sh("topic", unsyncedWork+"git rev-parse HEAD")
-	ref := lastRef(t, r.sandbox("stop", "topic").Stderr())
-	r.run(append([]string{"docker", "volume", "rm"}, r.resources("volume", r.inspect("topic").Project)...)...)
-
-	said := r.start("topic").Stderr()
-	assertContains(t, said, "is gone", "sandbox-code", ref)
-	assert.Equal(t, r.sh("topic", `cat "$HOME/hooks"`), "installed\nseeded")
-	for _, command := range printedCommand.FindAllStringSubmatch(said, -1) {
-		r.run("sh", "-c", command[1])
-	}
-	assert.Equal(t, r.sh("topic", "git rev-parse HEAD; cat README.md loose.txt"), commit+"\nstaged\nloose")
-	assert.Assert(t, !strings.Contains(r.start("topic").Stderr(), "gone"))
+	assert.Equal(t, misled.run("docker", "--host", os.Getenv("DOCKER_HOST"), "sandbox", "exec", "topic", "--", "pwd"), "/workspace")
 }

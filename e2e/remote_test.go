@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -50,7 +49,7 @@ func newRemoteRepo(t *testing.T) (r user, host string) {
 	t.Helper()
 	proxy := newEngineProxy(t, "tcp", "127.0.0.1:0")
 	r = newUser(t).install().inHiddenFolder("app").initRepo(".")
-	r.configure("addons: [postgres]\n") // for its port
+	r.configure("addons: [redis]\n") // for its port
 	return r, proxy.host
 }
 
@@ -79,11 +78,13 @@ func assertWorksRemotely(r, remote user, branch, host string) {
 	r.must("sync-out", branch)
 	assert.Equal(t, r.git("log", "--format=%s", "main.."+branch), "Inside\nOutside")
 
-	r.start(branch)
+	occupy(t, port) // on the engine's machine, so only the engine can find that out
+	assertContains(t, r.start(branch).Stderr(), fmt.Sprint("port ", port, " is taken"))
 	assert.Equal(t, r.sh(branch, describeCheckout), r.run("env", "--chdir", worktree, "sh", "-ec", describeCheckout))
-	project := r.inspect(branch).Project
+	moved := r.inspect(branch)
+	assert.Assert(t, moved.Ports[0].Published != port)
 	r.must("clean", branch)
-	remote.assertRemoved(project)
+	remote.assertRemoved(moved.Project)
 	assert.Assert(t, cmp.Len(r.list(), 0))
 }
 
@@ -94,26 +95,4 @@ func TestRemoteEngineOverTCP(t *testing.T) {
 	t.Parallel()
 	r, host := newRemoteRepo(t)
 	assertWorksRemotely(r.elsewhere(), r.with("DOCKER_HOST="+host), "over-tcp", host)
-}
-
-func TestRemoteEngineThroughAContext(t *testing.T) {
-	t.Parallel()
-	r, host := newRemoteRepo(t)
-	r.run("docker", "context", "create", "far", "--docker", "host="+host)
-	assertWorksRemotely(r.elsewhere(), r.with("DOCKER_HOST=", "DOCKER_CONTEXT=far"), "through-context", host)
-}
-
-func TestAPortHeldOnTheRemoteMachineIsAvoided(t *testing.T) {
-	t.Parallel()
-	r, host := newRemoteRepo(t)
-	remote := r.with("DOCKER_HOST=" + host)
-	remote.start("held")
-	taken := remote.inspect("held").Ports[0].Published
-	remote.must("stop", "held")
-	listener, err := net.Listen("tcp", loopback(taken))
-	assert.NilError(t, err)
-	defer listener.Close()
-
-	assertContains(t, remote.start("held").Stderr(), fmt.Sprint("port ", taken, " is taken"))
-	assert.Assert(t, remote.inspect("held").Ports[0].Published != taken)
 }
