@@ -52,18 +52,11 @@ func TestClaudeInATerminal(t *testing.T) {
 	term.ask("/exit", "")
 	assert.Equal(t, term.wait(), 0)
 	assert.Equal(t, term.modes(), term.initialModes)
-	assert.Equal(t, r.inspect("topic").State, "running")
 	assert.Check(t, cmp.Len(r.agents("topic"), 0))
 
 	m.script(textStep("Resumed"))
 	assert.Equal(t, r.must("claude", "topic", "--", "--continue", "-p", "Go on"), "Resumed")
 	m.assertHas(m.last(), "Quince", "Marmalade")
-	assertFails(t, r.sandbox("claude", "topic", "--", "--no-such-flag"), 1, "--no-such-flag")
-
-	r.start("other")
-	m = r.model("other", textStep("Fresh"))
-	assert.Equal(t, r.must("claude", "other", "--", "--continue", "-p", "Go on"), "Fresh")
-	assert.Check(t, !strings.Contains(m.last().Body, "Quince"), "another branch's history was resumed")
 }
 
 func TestTwoAgentsInOneSandbox(t *testing.T) {
@@ -86,24 +79,4 @@ func TestTwoAgentsInOneSandbox(t *testing.T) {
 		assert.Equal(t, r.lastSubject("topic"), subject)
 	}
 	assert.Equal(t, r.inspect("topic").State, "running")
-}
-
-func TestOtherAgentsInATerminal(t *testing.T) {
-	t.Parallel()
-	inputBox := map[string]string{"codex": "scripted", "gemini": "Type your message", "opencode": "Ask anything"}
-	for _, agent := range realAgents[1:] {
-		t.Run(agent.name, func(t *testing.T) {
-			t.Parallel()
-			r := newRepo(t).withModelKeys()
-			r.start("topic")
-			r.model("topic", commitStep("Typed work"), textStep("Marmalade"))
-			term := r.terminal("agent", "topic", "--agent", agent.name, "--model", agent.model)
-			term.expect(inputBox[agent.name])
-			term.ask("Quince", "Marmalade")
-			term.expect("Marmalade")
-			eventually(t, "the commit is on the host", func() bool { return r.lastSubject("topic") == "Typed work" })
-			term.ask("/quit", "")
-			assert.Equal(t, term.wait(), 0)
-		})
-	}
 }

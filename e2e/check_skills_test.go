@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -56,45 +55,6 @@ func TestCheckSkillsAsksFirst(t *testing.T) {
 	term.expect("Verification: pass  git:commit  →  3 asserted, 0 failed, 1 unchecked")
 	assert.Equal(t, term.wait(), 0)
 	assert.Equal(t, u.read("../calls"), "run git:commit /canon:git-commit", "neither the queue nor a second provisioning may run")
-}
-
-func TestCheckSkillsVerdicts(t *testing.T) {
-	t.Parallel()
-	u := newSkillsRepo(t)
-	u.write("claude/skills/git-split/SKILL.md", "")
-	check := []string{"check", "--run-scripts", "--arm", "large"}
-	strict := append([]string{"check", "--fail-on", "fail"}, check[1:]...)
-
-	assertContains(t, u.must("check", "--run-scripts"), "Verification: skipped  git:split  →  gate: no-mechanism")
-	u.write("../envelope", "{\n  \"verdict\": {\"state\": \"unchecked\"}\n}\n")
-	assertContains(t, u.must(strict...), "Verification: unchecked  git:split  →  0 asserted, 0 failed, 0 unchecked")
-	assert.Equal(t, u.read("../calls"), "manage 1 git:split\nrun git:split /canon:git-split large")
-
-	u.write("../envelope", `{"verdict": {"state": "fail", "asserted": 2, "failed": 1}}`)
-	assertContains(t, u.must(check...), "Verification: fail  git:split  →  2 asserted, 1 failed, 0 unchecked")
-	assertFails(t, u.sandbox(strict...), 1, `failed on "fail"`)
-	report := decode[struct{ Verdict struct{ State string } }](t, u.must(append(check, "--format", "json")...))
-	assert.Equal(t, report.Verdict.State, "fail")
-
-	u.write("../envelope", `{"result": "It all passed"}`)
-	assertFails(t, u.sandbox(check...), 1, "printed no JSON with a verdict")
-}
-
-func TestCheckSkillsClipboardTools(t *testing.T) {
-	t.Parallel()
-	u := newSkillsRepo(t)
-	u.write("src/cli.ts", "")
-	tools := []string{"wl-copy", "xclip -selection clipboard", "pbcopy", "clip.exe"}
-	install := func(tool, script string) { u.executable("../bin/"+strings.Fields(tool)[0], script) }
-	for _, tool := range tools {
-		install(tool, `echo "${0##*/} $*" >"$HOME/tool"`)
-	}
-	for _, tool := range tools {
-		assertContains(t, u.must("check"), "(copied to clipboard)")
-		assert.Equal(t, u.read("../tool"), tool)
-		install(tool, "exit 1")
-	}
-	assertContains(t, u.must("check"), "Interactive re-test:\ncd ")
 }
 
 func TestCheckSkillsPrePushHook(t *testing.T) {

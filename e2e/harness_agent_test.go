@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"testing"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/icmd"
@@ -66,4 +67,10 @@ func (u user) agents(branch string) []string {
 	u.t.Helper()
 	return strings.Fields(u.run("docker", "ps", "--all", "--quiet",
 		"--filter", "label=com.docker.compose.project="+u.inspect(branch).Project, "--filter", "label=com.docker.compose.oneoff=True"))
+}
+
+// during returns the same user for a subtest.
+func (u user) during(t *testing.T) user {
+	u.t = t
+	return u
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"math/big"
@@ -39,18 +38,9 @@ func (u user) storeLogin(agent, file, content string) {
 	u.inLogin(agent, `printf %s "$2" >"$1"; chown "$3" "$1"`, file, content, u.run("id", "-u"))
 }
 
-func claudeLogin(access, refresh string, expiry time.Time) string {
-	return fmt.Sprintf(`{"claudeAiOauth": {"accessToken": %q, "refreshToken": %q, "expiresAt": %d, "scopes": ["user:inference"], "subscriptionType": "max"}}`,
-		access, refresh, expiry.UnixMilli())
-}
-
-// expiredCodexLogin has tokens in the form that Codex reads the account and the expiry from.
-func expiredCodexLogin() string {
-	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
-	token := encode(`{"alg": "none"}`) + "." +
-		encode(`{"exp": 1000, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}}`) + ".access-0"
-	return fmt.Sprintf(`{"auth_mode": "chatgpt", "last_refresh": "2020-01-01T00:00:00Z",
-		"tokens": {"id_token": %[1]q, "access_token": %[1]q, "refresh_token": "refresh-0", "account_id": "dummy"}}`, token)
+func expiredClaudeLogin(refreshToken string) string {
+	return fmt.Sprintf(`{"claudeAiOauth": {"accessToken": "access-0", "refreshToken": %q, "expiresAt": %d, "scopes": ["user:inference"], "subscriptionType": "max"}}`,
+		refreshToken, time.Now().Add(-time.Hour).UnixMilli())
 }
 
 // runTogether starts a run on each branch at once, and checks that all complete.
@@ -67,12 +57,13 @@ func (u user) runTogether(branches []string, flags ...string) {
 
 // modelWithTokenServer starts a sandbox for each branch, and one scripted API for them all.
 // In those sandboxes, the name tokenHost leads to that API too, and its certificate is trusted.
+// Their workspaces have the user's key for Claude, if there is one.
 func (u user) modelWithTokenServer(tokenHost string, branches []string, steps ...step) model {
 	u.t.Helper()
 	certificate, key := selfSigned(u.t, tokenHost)
 	u.write("token-server.pem", certificate)
 	u.git("add", "token-server.pem")
-	u.configure("env: [NODE_EXTRA_CA_CERTS=/workspace/token-server.pem, CODEX_CA_CERTIFICATE=/workspace/token-server.pem]")
+	u.configure("env: [ANTHROPIC_API_KEY, NODE_EXTRA_CA_CERTS=/workspace/token-server.pem, CODEX_CA_CERTIFICATE=/workspace/token-server.pem]")
 	for _, branch := range branches {
 		u.start(branch)
 	}

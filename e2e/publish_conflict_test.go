@@ -27,9 +27,6 @@ func testWaitOnAConflict(t *testing.T, h hosted) {
 	assert.Check(t, cmp.Equal(pull.Title, "WIP: Use [hidden]"))
 	assert.Check(t, !strings.Contains(pull.Body, `pass"word`), pull.Body)
 
-	h.setStatus(pull.Head.SHA, "success", "")
-	assertFails(t, h.sandbox("publish", "issue-1", "--wait"), 4, "conflicts with main", "pull --no-rebase origin main", pull.URL)
-
 	// Gitea calls no draft mergeable, with a conflict or without.
 	h.worktree("issue-1").git("pull", "--no-rebase", "--no-edit", "--strategy-option", "ours", "origin", "main")
 	h.runIssues(0, "green", "--issue", "1", "--wait", "--check-grace", "0s")

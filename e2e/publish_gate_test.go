@@ -100,15 +100,3 @@ func isPush(r *http.Request) bool {
 func isNewPull(r *http.Request) bool {
 	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls")
 }
-
-func isStatusPoll(r *http.Request) bool { return strings.Contains(r.URL.Path, "/status") }
-
-// count counts the matching requests that the forge has answered.
-func (g *gate) count(match func(*http.Request) bool) *atomic.Int32 {
-	answered := &atomic.Int32{}
-	g.on(match, func(forward func()) {
-		forward()
-		answered.Add(1)
-	})
-	return answered
-}

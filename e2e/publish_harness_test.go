@@ -140,10 +140,3 @@ func (h hosted) colleagueClone(branch string) user {
 	h.git("clone", "--branch", branch, "--config", "user.email=colleague@example.com", h.colleague.CloneURL(h.repo), "../colleague")
 	return h.in("../colleague")
 }
-
-// startTopic starts a sandbox on the branch "topic", with one commit.
-func (h hosted) startTopic() {
-	h.t.Helper()
-	h.createBranch("topic", "Add the feature")
-	h.start("topic")
-}

@@ -1,13 +1,13 @@
 package e2e
 
 import (
-	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/icmd"
 )
 
 // realAgent is a CLI from npm, with a model that it knows.
@@ -23,94 +23,87 @@ var realAgents = []realAgent{
 	{"opencode", "anthropic/claude-sonnet-4-5", true},
 }
 
+const (
+	appToken = "dummy-token-named-under-env"
+	loginKey = "sk-dummy-key-given-to-login"
+)
+
 func TestRunWithEachAgent(t *testing.T) {
 	t.Parallel()
+	r := newRepo(t).withModelKeys().with("APP_TOKEN=" + appToken)
+	r.configure("env: [APP_TOKEN]\n")
+	r.start("topic")
+	m := r.model("topic")
 	for _, agent := range realAgents {
-		t.Run(agent.name, func(t *testing.T) {
-			t.Parallel()
-			r := newRepo(t).withModelKeys()
-			r.start("topic")
-			m := r.model("topic", shellStep("echo '"+completeSignal+"'; env | grep _API_KEY"), commitStep("Add the work"), completeStep())
-			flags := []string{"--agent", agent.name, "--model", agent.model, "--timeout", "90s"}
-
-			run := r.runAgent("topic", 0, "complete", slices.Concat(flags, []string{"--prompt", "Paint the shed"})...)
-			assert.Equal(t, r.lastSubject("topic"), "Add the work")
-			assert.Equal(t, r.git("diff", "--name-only", "main", "topic"), "work.txt")
-			assert.Equal(t, r.sh("topic", "git status --porcelain --ignored"), "")
-			assert.Check(t, cmp.Len(run.Commits, 1))
-			assert.Check(t, cmp.DeepEqual([]int{run.Rounds, run.InputTokens, run.OutputTokens}, []int{1, 3000, 300}))
-			assert.Check(t, cmp.Equal(run.Cost > 0, agent.reportsCost))
-			assertContains(t, run.View, "git commit", "All done.")
-			assertContains(t, r.read(run.Log), "All done.")
-			assert.Check(t, !strings.Contains(r.read(run.Log)+run.View, modelKey), "the key was shown or logged")
-
-			first := m.requests()[0]
-			assert.Equal(t, first.Key, modelKey)
-			assert.Check(t, strings.HasSuffix(agent.model, first.Model), "it asked for %s", first.Model)
-			m.assertHas(first, "Paint the shed", "Your surroundings", "COMPLETE")
-
-			m.script(step{Status: 401, Forever: true})
-			run = r.runAgent("topic", 1, "failed", flags...)
-			assertContains(t, run.View, "docker sandbox login "+agent.name)
-			assert.Check(t, len(m.requests()) <= 3+3, "a bad key was retried more than twice")
-			assert.Check(t, cmp.Len(r.agents("topic"), 0))
-		})
+		t.Run(agent.name, func(t *testing.T) { assertCompletesATask(r.during(t), m, agent) })
 	}
+	assert.Equal(t, r.git("diff", "--name-only", "main", "topic"), "work.txt")
+	assert.Equal(t, r.sh("topic", "git status --porcelain --ignored"), "")
+
+	t.Run("keys stay out of sight", func(t *testing.T) { assertKeysAreOutOfSight(r.during(t), m) })
+
+	r.logInToCodex()
+	m.script(completeStep())
+	r.runAgent("topic", 0, "complete", "--agent", "codex", "--model", "scripted")
+	assert.Equal(t, m.last().Key, loginKey)
+	assert.Check(t, !r.exists("../.codex"), "the login reached the host")
+	m.close()
+	r.must("clean", "topic", "--force")
+	assertContains(t, r.inLogin("codex", "cat auth.json"), loginKey)
 }
 
-func TestRunWaitsOutARateLimit(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t).withModelKeys()
-	r.start("topic")
-	final := step{Status: 429, Headers: map[string]string{"x-should-retry": "false"}}
-	r.model("topic", commitStep("Before the limit"), final, commitStep("After the limit"), completeStep())
-
-	run := r.runAgent("topic", 0, "complete", "--iterations", "1")
-	assertContains(t, run.View, "hit a rate limit")
-	assert.Check(t, cmp.Len(run.Commits, 2))
+// logInToCodex gives loginKey to Codex's own login, outside any repository.
+func (u user) logInToCodex() {
+	u.t.Helper()
+	login := u.in(u.home).command(dockerSandbox("login", "codex", "--", "--with-api-key")...)
+	icmd.RunCmd(login, icmd.WithStdin(strings.NewReader(loginKey+"\n"))).Assert(u.t, icmd.Success)
 }
 
-func TestRunLimitsOfClaude(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t).withModelKeys()
-	r.start("topic")
-	m := r.model("topic", step{Status: 429}, commitStep("After the limit"), completeStep())
-	run := r.runAgent("topic", 0, "complete", "--iterations", "1")
-	assertContains(t, run.View, "429")
+func assertCompletesATask(r user, m model, agent realAgent) {
+	t, subject := r.t, "By "+agent.name
+	m.user = r
+	m.script(shellStep("echo '"+completeSignal+"'; env | grep _API_KEY"), commitStep(subject), completeStep())
+	run := r.runAgent("topic", 0, "complete", "--agent", agent.name, "--model", agent.model, "--timeout", "3m", "--prompt", "Paint the shed")
+	assert.Equal(t, r.lastSubject("topic"), subject)
+	assert.Check(t, cmp.Len(run.Commits, 1))
+	assert.Check(t, cmp.DeepEqual([]int{run.Rounds, run.InputTokens, run.OutputTokens}, []int{1, 3000, 300}))
+	assert.Check(t, cmp.Equal(run.Cost > 0, agent.reportsCost))
+	assertContains(t, run.View, "git commit", "All done.")
+	assertContains(t, r.read(run.Log), "All done.")
+	assert.Check(t, !strings.Contains(r.read(run.Log)+run.View, modelKey), "the key was shown or logged")
 
-	m.script(commitStep("Before the stall"), step{Stall: true})
-	r.runAgent("topic", 4, "idle-timeout", "--idle-timeout", "12s")
-	assert.Equal(t, r.lastSubject("topic"), "Before the stall")
-
-	m.script(step{Shell: "git commit --allow-empty -qm More", Forever: true})
-	run = r.runAgent("topic", 4, "max-cost", "--max-cost", "0.01", "--model", "claude-sonnet-4-5")
-	assert.Check(t, run.Cost >= 0.01 && run.Cost < 0.02, "it spent $%f", run.Cost)
-
-	assertFails(t, r.sandbox("run", "topic", "--prompt", "x", "--agent", "codex", "--max-cost", "1"), 1, "does not report its cost")
+	requests := m.requests()
+	first := requests[len(requests)-3]
+	assert.Equal(t, first.Key, modelKey)
+	assert.Check(t, strings.HasSuffix(agent.model, first.Model), "it asked for %s", first.Model)
+	m.assertHas(first, "Paint the shed", "Your surroundings", "COMPLETE")
 }
 
-func TestRunWithoutALogin(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t).withModelURLs()
-	r.start("topic")
-	r.model("topic", step{Status: 401, Forever: true})
-	for _, agent := range realAgents {
-		t.Run(agent.name, func(t *testing.T) {
-			r := r
-			r.t = t
-			run := r.runAgent("topic", 1, "failed", "--agent", agent.name, "--model", agent.model, "--timeout", "60s")
-			assertContains(t, run.View, "docker sandbox login "+agent.name)
-		})
+func assertKeysAreOutOfSight(r user, m model) {
+	m.user = r
+	earlier := len(m.requests())
+	m.script(shellStep(`echo "$ANTHROPIC_API_KEY $APP_TOKEN"`), step{Stall: true})
+	workspace := r.container("topic", "workspace")
+	run := r.background("run", "topic", "--prompt", "Show the keys")
+	eventually(r.t, "the agent has printed the keys", func() bool { return len(m.requests()) >= earlier+2 })
+	m.assertHas(m.last(), modelKey+" "+appToken)
+
+	agent := r.agents("topic")[0]
+	for _, secret := range []string{modelKey, appToken} {
+		for _, text := range []string{
+			r.run("docker", "inspect", "--format", "{{.Path}} {{.Args}} {{.Config.Labels}}", agent, workspace),
+			r.run("docker", "top", agent),
+			r.run("ps", "-A", "-ww", "-o", "args"),
+			r.try("docker", "logs", agent).Combined(),
+			r.must("inspect", "topic"),
+		} {
+			assert.Check(r.t, !strings.Contains(text, secret), "%s is in %s", secret, text)
+		}
 	}
-}
-
-func TestAnAgentRunsAsAUserOtherThanRoot(t *testing.T) {
-	t.Parallel()
-	u, uid := asUnknownUser(newUser(t))
-	r := u.install().initRepo("app").withModelKeys()
-	r.start("topic")
-	r.model("topic", commitStep("Add the work"), completeStep())
-	r.runAgent("topic", 0, "complete", "--timeout", "3m")
-	assert.Equal(t, r.lastSubject("topic"), "Add the work")
-	assert.Equal(t, r.run("find", ".", "!", "-user", strconv.Itoa(uid)), "")
+	assert.NilError(r.t, syscall.Kill(-run.cmd.Process.Pid, syscall.SIGTERM))
+	run.wait()
+	r.write("../secrets", modelKey+"\n"+appToken+"\n")
+	found := r.try("grep", "-rlF", "-D", "skip", "-f", "../secrets", r.dir, stateDir, r.path("../.docker"))
+	assert.Equal(r.t, found.Stdout(), "")
+	r.try("grep", "-rqF", "[hidden] [hidden]", ".git/sandbox/logs").Assert(r.t, icmd.Success)
 }

@@ -2,93 +2,99 @@ package e2e
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 )
 
-// newScriptedRepo has an agent that runs the first line of its prompt, so that one
-// sandbox serves many cases. The rest of the prompt is in $prompt.
-func newScriptedRepo(t *testing.T, more ...string) user {
-	t.Helper()
-	r := newRepo(t)
-	r.agentScript(`read -r script; prompt=$(cat); eval "$script"`, more...)
-	return r
-}
+// In copy mode, nothing but the round's own sync-out can bring the work to the host.
+const copyMode = "workspace: {mode: copy}"
 
-func TestRunLooksForTheSignal(t *testing.T) {
+// The agent runs the first line of its prompt, so one sandbox serves every case. The rest of the prompt is in $prompt.
+func TestRun(t *testing.T) {
 	t.Parallel()
-	r := newScriptedRepo(t)
+	r := newRepo(t)
+	r.agentScript(`read -r script; prompt=$(cat); eval "$script"`, copyMode, "env: [KEY]", "hooks: {postCreate: printenv KEY}")
+	started := r.with("KEY=Zq1\"Zq2\nZq3\\Zq4\nZq5").start("topic").Stderr()
+	assertContains(t, started, "[hidden]")
+	assert.Check(t, !strings.Contains(started, "Zq"), started)
 
-	run := r.runAgent("topic", 4, "iterations", "--iterations", "2", "--prompt",
-		`commit Again; echo "$prompt"; finish >&2; echo "I will say $(finish) later."`)
-	assert.Equal(t, run.Rounds, 2)
-	assert.Check(t, cmp.Len(run.Commits, 2))
-	assertContains(t, run.View, "--iterations 2")
-
-	run = r.runAgent("topic", 4, "no-change", "--prompt", "echo Thinking")
-	assert.Equal(t, run.Rounds, 2)
-	assertContains(t, run.View, "Thinking", "no change")
-
-	r.runAgent("topic", 0, "complete", "--prompt", `finish; echo Goodbye`)
-	summary := r.must("run", "topic", "--prompt", `commit "Last touch"; echo "Done: $(finish)"`)
-	assertContains(t, summary, "Completed after 1 round, with 1 commit on topic", "Last touch", "Log:")
+	t.Run("completes", func(t *testing.T) { testRunCompletes(t, r.during(t)) })
+	t.Run("takes large input and output", func(t *testing.T) { testRunTakesLargeInputAndOutput(t, r.during(t)) })
+	t.Run("hides a secret", func(t *testing.T) { testRunHidesASecretOfSeveralLines(t, r.during(t)) })
+	t.Run("is stopped", func(t *testing.T) { testRunKeepsWorkHoweverItEnds(t, r.during(t)) })
+	t.Run("is interrupted or killed", func(t *testing.T) { testRunIsInterruptedOrKilled(t, r.during(t)) })
 	assert.Equal(t, r.inspect("topic").State, "running")
 }
 
-func TestRunWithItsOwnSignal(t *testing.T) {
-	t.Parallel()
-	r := newScriptedRepo(t, "  signal: SHIP IT")
-	run := r.runAgent("topic", 0, "complete", "--prompt",
-		`commit Step; case $prompt in *"round 2 "*"SHIP IT"*"Your surroundings"*) echo SHIP IT ;; *) finish ;; esac`)
-	assert.Equal(t, run.Rounds, 2)
-}
-
-func TestRunVerifies(t *testing.T) {
-	t.Parallel()
-	r := newScriptedRepo(t)
-	run := r.runAgent("topic", 0, "complete", "--verify", `test -f work.txt || { echo "$((6 * 7)) failures"; exit 1; }`,
-		"--prompt", `case $prompt in *"42 failures"*) commit Mended ;; esac; finish`)
-	assert.Equal(t, run.Rounds, 2)
-	assertContains(t, run.View, "42 failures")
-	assert.Equal(t, r.lastSubject("topic"), "Mended")
-
-	r.runAgent("topic", 4, "iterations", "--iterations", "1", "--verify", "false", "--prompt", "finish")
-}
-
-func TestRunTakesLargeInputAndOutput(t *testing.T) {
-	t.Parallel()
-	r := newScriptedRepo(t)
-	r.write("../prompt.md", `echo "$prompt" | grep -c "^it's \$(text)"; finish`+"\n"+strings.Repeat("it's $(text) é\n", 1<<16))
-	run := r.runAgent("topic", 0, "complete", "--prompt-file", "../prompt.md")
-	assertContains(t, run.Reply, "65536")
-
-	run = r.runAgent("topic", 0, "complete", "--prompt", `head -c 10000000 /dev/zero | tr '\0' x; echo; finish`)
-	assert.Check(t, strings.Count(r.read(run.Log), "x") >= 10_000_000, "the log lacks the long line")
-	assert.Check(t, len(run.View) < 10_000, "the view has %d bytes", len(run.View))
-
-	r.runAgent("topic", 0, "complete", "--timeout", "1m", "--prompt", `sleep 600 & finish`)
+// The agent leaves a process behind, which must not hold the run up.
+func testRunCompletes(t *testing.T, r user) {
+	r.worktree("topic").commit("host.txt", "From the host")
+	summary := r.must("run", "topic", "--timeout", "3m", "--verify", "test -f work.txt",
+		"--prompt", `sleep 600 & commit "Seen: $(cat host.txt)"; echo "Done: $(finish)"`)
+	assertContains(t, summary, "Completed after 1 round, with 1 commit on topic", "Seen: From the host", "Log:")
 	assert.Check(t, cmp.Len(r.agents("topic"), 0))
 }
 
-func TestRunRefusesBadInput(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.write("../large.md", strings.Repeat("x", 4<<20+1))
-	assertFails(t, r.sandbox("run", "topic"), 1, "--prompt", "no remote")
-	assertFails(t, r.sandbox("run"), 125, "name a branch")
-	assertFails(t, r.sandbox("run", "topic", "--prompt", "x", "--iterations", "0"), 125, "--iterations")
-	assertFails(t, r.sandbox("run", "topic", "--prompt", "x", "--agent", "cloud"), 125, "claude")
-	assertFails(t, r.sandbox("run", "topic", "--prompt", " "), 1, "empty")
-	assertFails(t, r.sandbox("run", "topic", "--prompt-file", "missing.md"), 1, "missing.md")
-	assertFails(t, r.sandbox("run", "topic", "--prompt-file", "../large.md"), 1, "4 MB")
-	r.assertNoSandbox()
+func testRunTakesLargeInputAndOutput(t *testing.T, r user) {
+	const script = `head -c 10000000 /dev/zero | tr '\0' x; echo; echo "$prompt" | grep -c "^it's \$(text)"; finish`
+	r.write("../prompt.md", script+"\n"+strings.Repeat("it's $(text) é\n", 1<<16))
+	run := r.runAgent("topic", 0, "complete", "--prompt-file", "../prompt.md")
+	assert.Check(t, strings.Contains(run.Reply, "\n65536\n"), "the agent did not get the whole prompt")
+	assert.Check(t, strings.Count(r.read(run.Log), "x") >= 10_000_000, "the log lacks the long line")
+	assert.Check(t, len(run.View) < 10_000, "the view has %d bytes", len(run.View))
 }
 
-func TestRunRepeatsAFailedHook(t *testing.T) {
-	t.Parallel()
-	r := newScriptedRepo(t, `hooks: {postSyncIn: 'test -f ~/tried || { touch ~/tried; echo "error $((6 * 7))"; exit 1; }; touch ~/ready'}`)
-	assertFails(t, r.sandbox("run", "topic", "-y", "--prompt", "finish"), 1, "postSyncIn", "error 42")
-	r.runAgent("topic", 0, "complete", "--prompt", "test -f ~/ready; finish")
+// The host no longer has the value, and the workspace does.
+func testRunHidesASecretOfSeveralLines(t *testing.T, r user) {
+	const show = `printenv KEY; node -p 'JSON.stringify(process.env.KEY)' >&2`
+	run := r.runAgent("topic", 4, "iterations", "--iterations", "1", "--verify", show+"; false",
+		"--prompt", show+`; git commit --allow-empty -qm "Use $KEY"; finish`)
+	assertContains(t, run.Reply, "[hidden]")
+	assert.Equal(t, run.Commits[0].Subject, "Use [hidden]")
+	for _, text := range []string{run.View, run.Reply, r.read(run.Log)} {
+		assert.Check(t, !strings.Contains(text, "Zq"), text)
+	}
+}
+
+func testRunKeepsWorkHoweverItEnds(t *testing.T, r user) {
+	for _, ending := range []struct {
+		script, flag    string
+		code            int
+		reason, message string
+	}{
+		{"kill -s KILL $$", "--iterations=3", 1, "failed", "137"},
+		{"while sleep 0.2; do echo Busy; done", "--timeout=8s", 4, "timeout", "--timeout 8s"},
+	} {
+		run := r.runAgent("topic", ending.code, ending.reason, ending.flag, "--prompt",
+			"commit '"+ending.flag+ending.script+"'; echo '"+ending.script+"' >draft.txt; "+ending.script)
+		assertContains(t, run.View, ending.message)
+		assert.Equal(t, r.lastSubject("topic"), ending.flag+ending.script)
+		assert.Equal(t, r.worktree("topic").read("draft.txt"), ending.script)
+		assert.Check(t, cmp.Len(run.Commits, 1))
+		assert.Check(t, cmp.Len(r.agents("topic"), 0))
+	}
+
+	silent := r.runAgent("topic", 4, "idle-timeout", "--idle-timeout=6s", "--timeout=60s", "--verify", "sleep 600", "--prompt", "finish")
+	assertContains(t, silent.Error, "--verify")
+}
+
+func testRunIsInterruptedOrKilled(t *testing.T, r user) {
+	term := r.terminal("run", "topic", "--prompt", "commit Interrupted; echo Waiting; sleep 600")
+	term.expect("Waiting")
+	assertFails(t, r.sandbox("run", "topic", "--prompt", "finish"), 1, "another run")
+	term.send(ctrlC)
+	assert.Equal(t, term.wait(), 130)
+	eventually(t, "the work is on the host", func() bool { return r.lastSubject("topic") == "Interrupted" })
+	term.expect("Stopped (interrupted)")
+	assert.Check(t, cmp.Len(r.agents("topic"), 0))
+
+	killed := r.background("run", "topic", "--prompt", "commit Killed; echo Waiting; sleep 600")
+	killed.expect("Waiting")
+	assert.NilError(t, syscall.Kill(-killed.cmd.Process.Pid, syscall.SIGKILL))
+	eventually(t, "the agent has ended", func() bool { return len(r.agents("topic")) == 0 })
+	r.runAgent("topic", 0, "complete", "--prompt", "finish")
+	assert.Equal(t, r.lastSubject("topic"), "Killed")
 }

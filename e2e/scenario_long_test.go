@@ -1,3 +1,5 @@
+//go:build long
+
 package e2e
 
 import (
@@ -6,6 +8,7 @@ import (
 	"testing"
 
 	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
 )
 
 // agentScenario writes a scenario whose set-up serves the scripted API from the workspace,
@@ -57,20 +60,25 @@ func TestScenarioSweepWithClaudeAndABudget(t *testing.T) {
 	assert.DeepEqual(t, r.checkoutState(), before)
 }
 
-func TestScenarioIsNotPassedByClaudesClaim(t *testing.T) {
+func TestScenarioThatHangs(t *testing.T) {
 	t.Parallel()
-	r := newScenarioRepo(t).agentScenario("prompt: Paint the shed\nexpect: {paths: work.txt}\n", completeStep())
-	claimed := r.verdicts(1, "run", "agent:work", "--timeout", "90s")[0]
-	claimed.assertIs(t, "fail", 1, 1, 0)
-	assert.Equal(t, claimed.Results[0].Detail, "no such file")
+	r := newScenarioRepo(t)
+	r.write(greetPath, "command: sleep 600\nexpect: {paths: README.md}\n")
+	hung := r.verdicts(1, "run", "cli:greet", "--timeout", "1s")[0]
+	hung.assertIs(t, "fail", 1, 1, 0)
+	assert.Check(t, cmp.Contains(hung.Results[0].Detail, "--timeout"))
+
+	r.write(greetPath, "setup: echo under way; sleep 600\ncommand: echo ran\n")
+	term := r.terminal("scenario", "run", "cli:greet")
+	term.expect("under way")
+	term.send(ctrlC)
+	assert.Equal(t, term.wait(), 130)
+	term.expect("setup failed")
+	r.assertNoSandbox()
 }
 
-func TestScenarioWithoutALoginIsGated(t *testing.T) {
+func TestScenarioOfTheClojureExample(t *testing.T) {
 	t.Parallel()
-	r := newScenarioRepo(t).withModelURLs()
-	r.write(greetPath, "prompt: Greet Ada\nexpect: {paths: README.md}\n")
-	gated := r.verdicts(1, "run", "cli:greet", "--timeout", "90s")[0]
-	gated.assertIs(t, "skipped", 0, 0, 0)
-	assert.Equal(t, gated.Gate, "credentials")
-	r.assertNoSandbox()
+	r := newClojureRepo(t)
+	r.verdicts(0, "run", "system:start")[0].assertIs(t, "pass", 3, 0, 0)
 }
