@@ -64,7 +64,10 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	if err != nil {
 		return nil, err
 	}
+	return e.newStartup(ctx, p, containers), nil
+}
 
+func (e *Engine) newStartup(ctx context.Context, p *types.Project, containers []Container) *Startup {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &Startup{
 		engine:     e,
@@ -82,7 +85,7 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	for name, service := range p.Services {
 		s.start[name] = sync.OnceValue(func() error { return s.startService(ctx, service) })
 	}
-	return s, nil
+	return s
 }
 
 // CheckBeforeStart has check called just before each service is started. Its error prevents that start.
