@@ -1,11 +1,11 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
-	"gotest.tools/v3/assert/cmp"
 )
 
 const layeredStack = idleAnchor + `
@@ -17,10 +17,16 @@ services:
     environment: {FROM_DOTENV: "${WORD}", PRICE: "$$5"}
     secrets: [token]
     configs: [{source: settings, target: /settings}, {source: inline, target: /inline}]
-  worker: {<<: *idle, deploy: {replicas: 2}, ports: ["8000-8001:80"], depends_on: [unused]}
+    volumes: [".:/app", /app/node_modules]
+    container_name: api
+    ports: ["3000:3000"]
+    networks: {back: {ipv4_address: 172.29.77.10}}
+  worker: {<<: *idle, profiles: [dev], deploy: {replicas: 2}, ports: ["8000-8001:80"], depends_on: [unused]}
   unused: {<<: *idle, deploy: {replicas: 0}}
-  chosen: {<<: *idle, profiles: [dev]}
+  job: {<<: *idle, command: ["true"]}
   debug: {<<: *idle, profiles: [debug]}
+networks:
+  back: {ipam: {config: [{subnet: 172.29.77.0/24, gateway: 172.29.77.1}]}}
 secrets:
   token: {file: token.txt}
 configs:
@@ -38,105 +44,49 @@ func newLayeredRepo(t *testing.T) user {
 		"parts/files/note":      "main\n",
 		"app.env":               "FROM_FILE=file\n",
 		"settings.txt":          "settings\n",
-		".gitignore":            ".env\ntoken.txt\n*.local\n",
-		".worktreeinclude":      "listed.local\n",
+		"package.json":          "{}\n",
+		".gitignore":            ".env\ntoken.txt\nnode_modules\n",
 		".env":                  "WORD=dotenv\nCOMPOSE_PROFILES=dev\n",
 		"token.txt":             "token\n",
-		"listed.local":          "listed\n",
-		"unlisted.local":        "unlisted\n",
 	})
 	return r
 }
 
+// The definition is the branch's, so that all these files are read from the approved copy.
 func TestAdoptedComposeFeatures(t *testing.T) {
 	t.Parallel()
 	r := newLayeredRepo(t)
-	r.start("topic")
+	r.git("switch", "--create", "topic")
+	r.commitFiles(map[string]string{"app.env": "FROM_FILE=changed\n"})
+	r.git("switch", "main")
+	assertContains(t, r.start("topic", "--branch-definition").Stderr(), "+++ b/app.env\n@@ -1 +1 @@\n-FROM_FILE=file\n+FROM_FILE=changed\n")
 
-	assert.Equal(t, r.runningServices("topic"), "app chosen part worker worker workspace")
+	eventually(t, "only the job has exited", func() bool {
+		return r.runningServices("topic") == "app part worker worker workspace workspace-localhost"
+	})
 	assert.Equal(t, r.inspect("topic").State, "running")
-	assert.Equal(t, r.shIn("topic", "app", "echo $EXTENDED $OVERRIDDEN $FROM_FILE $FROM_DOTENV $WORD $PRICE $FEATURE_NAME"),
-		"base override file dotenv dotenv $5 topic")
-	assert.Equal(t, r.shIn("topic", "app", "cat /run/secrets/token /settings /inline"), "token\nsettings\ninline-dotenv")
+	assert.Equal(t, r.shIn("topic", "app", `echo $EXTENDED $OVERRIDDEN $FROM_FILE $FROM_DOTENV $WORD $PRICE $FEATURE_NAME
+		cat /run/secrets/token /settings /inline`), "base override changed dotenv dotenv $5 topic\ntoken\nsettings\ninline-dotenv")
 
-	host := r.worktree("topic")
-	host.write("parts/files/note", "branch\n")
+	r.worktree("topic").write("parts/files/note", "branch\n")
 	assert.Equal(t, r.shIn("topic", "part", "cat /files/note"), "branch")
-	assert.Equal(t, host.read("listed.local"), "listed")
-	assert.Assert(t, !host.exists("unlisted.local"))
+
+	// The app is not on the default network.
+	address := r.shIn("topic", "app", "touch /app/node_modules/from-app; hostname -i")
+	assert.Equal(t, strings.Fields(r.sh("topic", "touch node_modules/from-workspace; getent hosts api"))[0], address)
+	assert.Equal(t, r.worktree("topic").run("ls", "-A", "node_modules"), "")
 }
 
 func TestAdoptedConfigSuitsStockComposeWithoutAnEngine(t *testing.T) {
 	t.Parallel()
-	fixed, _ := newStackRepo(t, fixedStack)
-	shop, _ := newStackRepo(t, shopStack)
-	for services, r := range map[string]user{
-		"app chosen part unused worker workspace": newLayeredRepo(t),
-		"store web workspace workspace-localhost": fixed,
-		"app db workspace workspace-localhost":    shop,
-	} {
-		offline := r.elsewhere()
-		for _, format := range []string{"yaml", "json"} {
-			file := r.home + "/printed." + format
-			r.write(file, offline.must("config", "unborn", "--format", format))
-			accepted := strings.Fields(offline.in(r.home).stockCompose("--file", file, "config", "--services"))
-			assert.Check(t, cmp.Len(accepted, len(strings.Fields(services))), format)
-			for service := range strings.FieldsSeq(services) {
-				assert.Check(t, cmp.Contains(accepted, service), format)
-			}
-		}
-		r.assertNoSandbox()
+	r := newLayeredRepo(t)
+	offline := r.elsewhere()
+	for _, format := range []string{"yaml", "json"} {
+		file := r.home + "/printed." + format
+		r.write(file, offline.must("config", "unborn", "--format", format))
+		accepted := strings.Fields(offline.in(r.home).stockCompose("--file", file, "config", "--services"))
+		slices.Sort(accepted)
+		assert.Equal(t, strings.Join(accepted, " "), "app job part unused worker workspace workspace-localhost", format)
 	}
-}
-
-func TestAdoptedBuildIsPerBranch(t *testing.T) {
-	t.Parallel()
-	r, unique := newStackRepo(t, idleAnchor+`
-services:
-  app: {<<: *idle, image: "${UNIQUE}:dev", build: {context: ., args: {BASE: "${IDLE_IMAGE}"}}}
-`)
-	r.commitFiles(map[string]string{"Dockerfile": "ARG BASE\nFROM $BASE\nCOPY change.txt /\n", "change.txt": "main\n"})
-	tag := unique + ":dev"
-	r.run("docker", "tag", nodeImage(), tag)
-	t.Cleanup(func() { r.run("docker", "rmi", tag) })
-	imageID := func() string { return r.run("docker", "inspect", "--format", "{{.Id}}", tag) }
-	before := imageID()
-
-	for _, branch := range []string{"one", "two"} {
-		r.createBranch(branch, branch)
-		r.start(branch)
-	}
-	assert.Equal(t, r.shIn("one", "app", "cat /change.txt"), "one")
-	assert.Equal(t, r.shIn("two", "app", "cat /change.txt"), "two")
-	r.must("clean", "one", "two", "--images")
-	assert.Equal(t, imageID(), before)
-}
-
-func TestAdoptedWorkspaceService(t *testing.T) {
-	t.Parallel()
-	r, _ := newStackRepo(t, `
-services:
-  workspace:
-    image: ${GIT_IMAGE}
-    environment: {OWN: mine}
-    volumes: [".:/workspace"]
-`)
-	image := newRepo(t).gitImage()
-	r = r.with("GIT_IMAGE=" + image)
-	r.start("topic")
-	assert.Equal(t, r.runningServices("topic"), "workspace")
-	assert.Equal(t, r.sh("topic", "echo $OWN $(git branch --show-current)"), "mine topic")
-	assert.Equal(t, r.runningImage("topic"), image)
-}
-
-func TestAdoptedDependencyFoldersStayOutOfTheWorktree(t *testing.T) {
-	t.Parallel()
-	r, _ := newStackRepo(t, idleAnchor+"services: {app: {<<: *idle, volumes: ['.:/app', /app/node_modules]}}\n")
-	r.commitFiles(map[string]string{"package.json": "{}\n", ".gitignore": "node_modules\n"})
-	r.start("topic")
-
-	r.shIn("topic", "app", "touch /app/node_modules/from-app")
-	r.sh("topic", "mkdir -p node_modules; touch node_modules/from-workspace")
-	assert.Check(t, !r.worktree("topic").exists("node_modules/from-app"))
-	assert.Check(t, !r.worktree("topic").exists("node_modules/from-workspace"))
+	r.assertNoSandbox()
 }

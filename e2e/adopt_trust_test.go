@@ -1,68 +1,57 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
 )
 
-func stackSaying(word string) string {
-	return idleAnchor + "services:\n  app:\n    <<: *idle\n    environment:\n      WORD: " + word + "\n"
-}
-
-func (u user) stackWord(branch string) string {
-	u.t.Helper()
-	return u.shIn(branch, "app", "echo $WORD")
-}
-
-func TestAdoptedBranchDefinitionNeedsApproval(t *testing.T) {
+func TestAChosenStackReachesTheHostOnlyWhenShared(t *testing.T) {
 	t.Parallel()
-	r, _ := newStackRepo(t, stackSaying("trusted"))
-	r.git("switch", "--create", "topic")
-	r.commitFiles(map[string]string{"compose.yaml": stackSaying("proposed")})
-	r.git("switch", "main")
-
-	notices := func() int { return strings.Count(r.start("topic").Stderr(), "--branch-definition") }
-	assert.Equal(t, notices(), 1)
-	assert.Equal(t, r.stackWord("topic"), "trusted")
-
-	assertContains(t, r.start("topic", "--branch-definition").Stderr(), "compose.yaml", "WORD: trusted", "WORD: proposed")
-	assert.Equal(t, r.stackWord("topic"), "proposed")
-	assert.Equal(t, notices(), 0)
-	assert.Equal(t, r.stackWord("topic"), "proposed", "the approval holds")
-
-	r.worktree("topic").write("compose.yaml", stackSaying("unseen"))
-	assert.Equal(t, notices(), 1)
-	assert.Assert(t, r.stackWord("topic") != "unseen", "the approval was for other content")
-}
-
-func TestAdoptedBranchDefinitionKeepsItsOtherFiles(t *testing.T) {
-	t.Parallel()
-	r := newLayeredRepo(t)
-	r.git("switch", "--create", "topic")
-	r.commitFiles(map[string]string{"app.env": "FROM_FILE=changed\n"})
-	r.git("switch", "main")
-
-	assertContains(t, r.start("topic", "--branch-definition").Stderr(), "+++ b/app.env\n@@ -1 +1 @@\n-FROM_FILE=file\n+FROM_FILE=changed\n")
-	assert.Equal(t, r.shIn("topic", "app", "echo $FROM_FILE $WORD $(cat /run/secrets/token /settings)"), "changed dotenv token settings")
-	assert.Equal(t, r.shIn("topic", "part", "cat /files/note"), "main")
-}
-
-func TestAdoptedDefinitionFromSyncOutNeedsApproval(t *testing.T) {
-	t.Parallel()
-	r, _ := newStackRepo(t, stackSaying("trusted"))
-	r.start("main", "--mode", "copy")
-	r.sh("main", "sed -i s/trusted/proposed/ compose.yaml; git commit -qam 'Change the stack'")
-	r.must("sync-out", "main")
-	assertContains(t, r.read("compose.yaml"), "proposed")
-
-	for _, branch := range []string{"main", "other"} {
-		assertFails(t, r.sandbox("start", branch, "-d", "-y"), 1, "compose.yaml", "--branch-definition")
+	r, unique := newStackRepo(t, idleAnchor+"services: {production: *idle}")
+	r.commitFiles(map[string]string{"compose.dev.yaml": idleAnchor + `
+services: {keeper: {<<: *idle, volumes: ["~/outside:/outside", "kept:/kept"], networks: [kept]}}
+volumes: {kept: {external: true, name: "${UNIQUE}"}}
+networks: {kept: {external: true, name: "${UNIQUE}"}}
+`})
+	r.write(r.home+"/outside/file", "host\n")
+	for _, kind := range []string{"volume", "network"} {
+		r.run("docker", kind, "create", unique)
+		t.Cleanup(func() {
+			r.cleanAll()
+			r.run("docker", kind, "rm", unique)
+		})
 	}
-	assert.Equal(t, r.stackWord("main"), "trusted")
 
-	assertContains(t, r.start("main", "--branch-definition").Stderr(), "WORD: proposed")
-	r.start("main")
-	assert.Equal(t, r.stackWord("main"), "proposed")
+	term := r.terminal("start", "topic", "-d")
+	term.expect("2) [compose.dev.yaml]")
+	term.send("2\n")
+	term.expect("Start it anyway")
+	term.send("n\n")
+	assert.Assert(t, term.wait() != 0)
+	assertFails(t, r.sandbox("start", "topic", "-d", "-y"), 1, "keeper", "--share", "exclude")
+	r.assertNoSandbox()
+
+	r.start("topic", "--share", "keeper")
+	assert.Equal(t, r.shIn("topic", "keeper", "echo kept >/kept/file; cat /outside/file"), "host")
+
+	r.must("clean", "topic")
+	assert.Equal(t, r.read(r.home+"/outside/file"), "host")
+	assert.Equal(t, r.run("docker", "run", "--rm", "--network", unique, "--volume", unique+":/kept", nodeImage(), "cat", "/kept/file"), "kept")
+}
+
+func TestASandboxOfTheMainCheckoutCannotDefineItself(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	assertContains(t, r.start("main").Stderr(), "copy mode", "main checkout")
+	assert.Equal(t, r.inspect("main").Worktree, r.dir)
+
+	commit := r.sh("main", "echo 'addons: redis' >sandbox.yaml; git add .; git commit -qm Inside; git rev-parse HEAD")
+	assert.Assert(t, !r.exists("sandbox.yaml"))
+	r.must("sync-out", "main")
+	assert.Equal(t, r.checkout(), commit)
+	assertFails(t, r.sandbox("start", "other", "-d", "-y"), 1, "sandbox.yaml", "--branch-definition")
+
+	r.must("clean", "main", "--worktree")
+	assert.Equal(t, r.checkout(), commit)
 }

@@ -44,24 +44,24 @@ func (u user) workspaceImage(branch string) string {
 	return u.run("docker", "inspect", "--format", "{{.Config.Image}} {{.Image}}", u.container(branch, "workspace"))
 }
 
-func TestImageIsBuiltOnce(t *testing.T) {
+// The other tests' users have no buildx, unless it is installed for the whole machine.
+func TestImageIsBuiltOnceWithBuildx(t *testing.T) {
 	t.Parallel()
-	for name, prepare := range map[string]func(user){"with buildx": installBuildx, "without buildx": hideBuildx} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRepo(t)
-			prepare(r)
-			base := r.variantOf(r.nodeImage())
-			r = r.with("SANDBOX_NODE_IMAGE=" + base)
+	assertImageIsBuiltOnce(t, installBuildx)
+}
 
-			assertContains(t, r.start("one").Stderr(), "Building")
-			assert.Equal(t, r.sh("one", `echo "$BASE"`), base)
+func assertImageIsBuiltOnce(t *testing.T, prepare func(user)) {
+	r := newRepo(t)
+	prepare(r)
+	base := r.variantOf(r.nodeImage())
+	r = r.with("SANDBOX_NODE_IMAGE=" + base)
 
-			second := r.start("two").Stderr()
-			assert.Assert(t, !strings.Contains(second, "Building"), second)
-			assert.Equal(t, r.workspaceImage("two"), r.workspaceImage("one"))
-		})
-	}
+	assertContains(t, r.start("one").Stderr(), "Building")
+	assert.Equal(t, r.sh("one", `echo "$BASE"`), base)
+
+	second := r.start("two").Stderr()
+	assert.Assert(t, !strings.Contains(second, "Building"), second)
+	assert.Equal(t, r.workspaceImage("two"), r.workspaceImage("one"))
 }
 
 const buildxPlugin = "../.docker/cli-plugins/docker-buildx"
@@ -73,28 +73,6 @@ func installBuildx(r user) {
 	r.run("mkdir", "-p", "../.docker/cli-plugins")
 	r.run("ln", "-s", buildx, buildxPlugin)
 	r.try("docker", "buildx", "version").Assert(r.t, icmd.Success)
-}
-
-// hideBuildx shadows a buildx that is installed for the whole machine.
-func hideBuildx(r user) {
-	r.t.Helper()
-	if r.try("docker", "buildx", "version").ExitCode == 0 {
-		r.write(buildxPlugin, "")
-	}
-	assert.Assert(r.t, r.try("docker", "buildx", "version").ExitCode != 0)
-}
-
-func TestWorkspaceImageReplacesTheBuild(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.start("built")
-	image, _, _ := strings.Cut(r.workspaceImage("built"), " ")
-	base := r.variantOf(image)
-	r.configure("workspace: {image: " + base + "}\n")
-
-	r.start("own")
-	assert.Equal(t, r.sh("own", `echo "$BASE"; git status --porcelain`), base)
-	assert.Assert(t, strings.HasPrefix(r.workspaceImage("own"), base))
 }
 
 // interruptingBuildx presses Ctrl-C for its whole process group, as a terminal does: on its

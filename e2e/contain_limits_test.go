@@ -16,19 +16,20 @@ func TestPrivilegesAndLimits(t *testing.T) {
 	)
 	r, _ := newStackRepo(t, idleAnchor+`
 services:
+  large: {<<: *idle, mem_limit: 8g, mem_reservation: 1g, command: [sh, -c, "until [ -e /eat ]; do sleep 0.5; done; `+hog+`"]}
   small: {<<: *idle, deploy: {resources: {limits: {cpus: 0.5, memory: 64m}}}}
-  large: {<<: *idle, mem_limit: 8g, mem_reservation: 1g, command: [sh, -c, "until [ -e /eat ]; do sleep 0.1; done; `+hog+`"]}
 `)
-	r.agentScript(privileges + "; cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null || true")
-	r.sandbox("agent", "topic", "-y").Assert(t, icmd.Expected{Out: none + "\n4096\n"})
+	r.agentScript(`commit "$(`+privileges+`) $(cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null)"; `+hog,
+		"limits: {cpus: 5000, memory: 128m, pids: 200}")
+	assertContains(t, r.runAgent("topic", 1, "failed").Error, "ran out of memory", "limits.memory")
+	assert.Equal(t, r.lastSubject("topic"), none+" 200")
 	assert.Equal(t, r.sh("topic", privileges), none)
 	assertFails(t, r.sandbox("network", "log", "topic"), 1, "set network.allow")
 
-	r.agentScript("commit Kept; "+hog, "limits: {cpus: 1.5, memory: 128m, pids: 200}")
-	assertContains(t, r.runAgent("topic", 1, "failed").Error, "ran out of memory", "limits.memory")
-	assert.Equal(t, r.lastSubject("topic"), "Kept")
-	for service, limits := range map[string]string{"workspace": "1500000000 134217728 200", "large": "1500000000 134217728 200", "small": "500000000 67108864 200"} {
-		assert.Equal(t, r.run("docker", "inspect", "--format", "{{with .HostConfig}}{{.NanoCpus}} {{.Memory}} {{.PidsLimit}}{{end}}", r.container("topic", service)), limits)
+	project, capped := r.inspect("topic").Project, r.run("docker", "info", "--format", "{{.NCPU}}")+"000000000 134217728 200"
+	for service, limits := range map[string]string{"workspace": capped, "large": capped, "small": "500000000 67108864 200"} {
+		const format = "{{with .HostConfig}}{{.NanoCpus}} {{.Memory}} {{.PidsLimit}}{{end}}"
+		assert.Equal(t, r.run("docker", "inspect", "--format", format, project+"-"+service+"-1"), limits)
 	}
 	assertFails(t, r.sandbox("exec", "topic", "--", "sh", "-c", hog), 137, "ran out of memory")
 	assert.Equal(t, r.sandbox("exec", "topic", "--", "sh", "-c", "kill -9 $$").Assert(t, icmd.Expected{ExitCode: 137}).Stderr(), "")
@@ -36,7 +37,4 @@ services:
 	r.shIn("topic", "large", "touch /eat")
 	eventually(t, "the service is killed", func() bool { return r.inspect("topic").State == "partial" })
 	assertContains(t, r.must("inspect", "topic"), "out of memory")
-
-	r.configure("limits: {cpus: 5000}\nexclude: [small, large]")
-	r.start("topic")
 }

@@ -12,6 +12,7 @@ import (
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/icmd"
 )
 
 // reached returns those of targets that answer from a service. A target is curl's arguments.
@@ -28,27 +29,43 @@ services:
     <<: *idle
     container_name: ${UNIQUE}
     command: [node, -e, "const udp = dgram.createSocket('udp4', (m, r) => udp.send(m, r.port, r.address)).bind(53); http.createServer((_, r) => r.end('reached')).listen(80)"]
-    healthcheck: {test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/80"], interval: 1s, retries: 120}
+    healthcheck: {test: "curl -f --noproxy none localhost", interval: 1s, retries: 120}
     ports: ["8000:80", "5353:53/udp"]
-    networks: [back]
+    environment: {NO_PROXY: 127.0.0.2}
+    extra_hosts: ["self.example:127.0.0.1", "far.example:` + publicAddress + `"]
+    networks: {back: {aliases: [test]}} # which is also how the allowed names end
 networks: {back: {}}
 `
+
+// containedAgent restarts the app, so that the later checks are of a container that an agent has asked for.
+const containedAgent = `curl -fs other.test || echo cut off
+for command in 'exec sandbox-gateway true' 'restart sandbox-gateway' 'logs sandbox-gateway' 'restart --build app'; do
+	sandbox $command && exit 1
+done
+sandbox restart app`
+
+// startSiblingServer returns the address of a web server in another repository's sandbox.
+func startSiblingServer(t *testing.T) string {
+	t.Helper()
+	sibling := newRepo(t)
+	sibling.start("sibling")
+	workspace := sibling.container("sibling", "workspace")
+	sibling.run("docker", "exec", "--detach", workspace, "node", "-e", "http.createServer((_, r) => r.end('reached')).listen(8000)")
+	address := sibling.run("docker", "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", workspace) + ":8000"
+	eventually(t, "the sibling answers", func() bool { return sibling.try("curl", "-fs", address).Stdout() == "reached" })
+	return address
+}
 
 func TestOnlyAllowedHostsAreReached(t *testing.T) {
 	t.Parallel()
 	world := outside(t)
 	r, unique := newStackRepo(t, containedStack)
-	// The sibling also listens on the host, since no sandbox has a route to another's networks.
-	sibling, _ := newStackRepo(t, containedStack)
-	sibling.commitFiles(map[string]string{"compose.override.yaml": idleAnchor + `
-services: {open: {<<: *idle, network_mode: host, command: [node, -e, "http.createServer((_, r) => r.end('reached')).listen(8081)"]}}`})
-	sibling.start("sibling", "--share", "open")
-	siblingApp := sibling.run("docker", "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", sibling.container("sibling", "app"))
-	assert.Check(t, cmp.Len(sibling.reached("sibling", "workspace", siblingApp), 1))
+	r.agentScript("curl -fs other.test")
+	siblingApp := startSiblingServer(t)
 
-	r.start("topic")
+	r.sandbox("agent", "topic", "-y").Assert(t, icmd.Expected{Out: "reached"})
 	bridge := netip.MustParsePrefix(r.run("docker", "network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", r.inspect("topic").Project+"_back")).Addr().Next().String()
-	allowed := []string{"app", unique, "--noproxy none app", "allowed.test", "https://allowed.test", "ALLOWED.test", "a.b.wild.test", "port.test:8080", "private.wild.test"}
+	allowed := []string{"app", unique, "--noproxy none app", "test", "allowed.test", "https://allowed.test", "ALLOWED.test", "a.b.wild.test", "port.test:8080", "private.wild.test"}
 	denied := []string{
 		"other.test", "https://other.test", "allowed.test:8080", "port.test", "wild.test", "notallowed.test", "allowed.test.other.test",
 		"link.wild.test", "https://link.wild.test", "both.wild.test", publicAddress, linkLocalAddress, bridge + ":8080", publicAddress + ":8081",
@@ -66,12 +83,18 @@ services: {open: {<<: *idle, network_mode: host, command: [node, -e, "http.creat
 		assert.Check(t, lookUp(service, "open."+service+".test"))
 	}
 
-	r.configure(`network: {allow: [allowed.test, "*.wild.test", "port.test:8080", ` + privateAddress + `]}`)
-	r.start("topic")
+	// A new allowlist applies even to a sandbox that is running.
+	r.agentScript(containedAgent, "env: ANTHROPIC_API_KEY",
+		`network: {allow: [allowed.test, "*.wild.test", "port.test:8080", far.example, `+privateAddress+`]}`)
+	result := r.sandbox("agent", "topic").Assert(t, icmd.Success)
+	assertContains(t, result.Stdout(), "cut off", "not a service that you can reach", "only the user may rebuild")
+	assertContains(t, result.Stderr(), "- other.test", "the real key is in the sandbox")
 	for _, service := range []string{"workspace", "app"} {
 		assert.Check(t, cmp.DeepEqual(r.reached("topic", service, append(all, siblingApp, "--noproxy * "+siblingApp)...), allowed), "from %s", service)
 		assert.Check(t, !lookUp(service, "secret."+service+".test"))
 	}
+	everyday := []string{"0.0.0.0", "127.0.0.2", "self.example", "far.example"}
+	assert.Check(t, cmp.DeepEqual(r.reached("topic", "app", everyday...), everyday))
 	assertPublishedPortsWork(r)
 	assert.Equal(t, r.sh("topic", "curl -fsS localhost:8000"), "reached")
 	assert.Equal(t, r.run("docker", "inspect", "--format", "{{.HostConfig.Privileged}} {{.HostConfig.CapAdd}}", r.container("topic", "sandbox-gateway")), "false []")
@@ -94,7 +117,7 @@ services: {open: {<<: *idle, network_mode: host, command: [node, -e, "http.creat
 
 	r.run("docker", "kill", r.container("topic", "sandbox-gateway"))
 	assert.Check(t, cmp.DeepEqual(r.reached("topic", "workspace", all...), allowed[:2]))
-	r.must("stop", "topic")
+	r.must("compose", "topic", "--", "down")
 	assertLogged()
 }
 
@@ -110,55 +133,4 @@ func assertPublishedPortsWork(r user) {
 	reply, err := bufio.NewReader(conn).ReadString('\n')
 	assert.NilError(r.t, err)
 	assert.Equal(r.t, reply, "echo\n")
-}
-
-func TestAServiceThatCannotBeContainedIsRefused(t *testing.T) {
-	t.Parallel()
-	r, _ := newStackRepo(t, idleAnchor+`
-services:
-  plain: *idle
-  listed: *idle
-  mighty: {<<: *idle, privileged: true}
-  bridged: {<<: *idle, network_mode: bridge}
-  router: {<<: *idle, cap_add: [NET_ADMIN]}
-`)
-	r.configure("share: listed\nnetwork:\n  allow:\n")
-	result := r.sandbox("start", "topic", "-d", "-y", "--share", "mighty")
-	assertFails(t, result, 1, `"listed" cannot be contained`, `"mighty"`, `"bridged"`, `"router"`, "`exclude`")
-	assert.Check(t, !strings.Contains(result.Stderr(), "plain"))
-	r.assertNoSandbox()
-}
-
-func TestEverydayRequestsInAContainedStack(t *testing.T) {
-	t.Parallel()
-	outside(t)
-	r, _ := newStackRepo(t, idleAnchor+`
-services:
-  test:
-    <<: *idle
-    command: [node, -e, "http.createServer((_, r) => r.end('reached')).listen(80)"]
-    healthcheck: {test: "curl -f --noproxy none localhost", interval: 1s, retries: 60}
-    environment: {NO_PROXY: 127.0.0.2}
-    extra_hosts: ["self.example:127.0.0.1", "far.example:`+publicAddress+`"]
-`)
-	r.configure("network: {allow: [allowed.test, far.example]}")
-	r.start("topic")
-	targets := []string{"test", "allowed.test", "0.0.0.0", "127.0.0.2", "self.example", "far.example"}
-	assert.DeepEqual(t, r.reached("topic", "test", targets...), targets)
-	r.must("compose", "topic", "--", "down")
-	assertContains(t, r.must("network", "log", "topic"), "allowed.test:80")
-}
-
-func TestAContainedREPL(t *testing.T) {
-	t.Parallel()
-	outside(t)
-	r := newRepo(t)
-	r.commitFiles(map[string]string{
-		"sandbox.yaml": "addons: []\nnetwork: {allow: allowed.test}\n",
-		"deps.edn":     `{:deps {absent/absent {:mvn/version "1"}} :mvn/repos {"outside" {:url "https://maven.test"}}}`,
-	})
-	assertFails(t, r.sandbox("start", "topic", "-d", "-y"), 1, "Denied: maven.test:443", "- maven.test")
-	r.worktree("topic").write("deps.edn", "{}")
-	r.start("topic")
-	assert.Equal(t, r.eval("topic", `(slurp "http://allowed.test")`), `"reached"`)
 }

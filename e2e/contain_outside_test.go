@@ -29,7 +29,7 @@ const (
 	linkLocalAddress = "169.254.7.7"
 )
 
-// outsideWorld is the engine's resolver, and a web server on ports 80, 443 and 8080
+// outsideWorld is the engine's resolver, and a web server on ports 80, 443, 8080 and 8081
 // of every address. Names end in .test, and their first label chooses the addresses.
 type outsideWorld struct {
 	certificate []byte   // of *.outside.test, in PEM
@@ -64,7 +64,7 @@ var startOutside = sync.OnceValues(func() (*outsideWorld, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, port := range []string{":80", ":443", ":8080"} {
+	for _, port := range []string{":80", ":443", ":8080", ":8081"} {
 		listener, err := net.Listen("tcp", port)
 		if err != nil {
 			return nil, err

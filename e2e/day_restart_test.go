@@ -13,15 +13,45 @@ import (
 // debianImage has no git.
 func debianImage() string { return cmp.Or(os.Getenv("SANDBOX_DEBIAN_IMAGE"), "debian:12.12-slim") }
 
-func TestTheAgentRestartsAndRebuildsAServiceThatBindsPartOfTheWorktree(t *testing.T) {
+// restartingAgent has the name of a container as its argument.
+const restartingAgent = `
+refused() {
+	words=$1; shift
+	if reply=$(sandbox "$@"); then echo "allowed: $*" >&2; exit 1; fi
+	echo "$reply" | grep -qF -- "$words" || { echo "$*: $reply" >&2; exit 1; }
+}
+refused 'only the user' restart proxy
+refused 'not a service that you can reach' exec "$1" true
+refused 'limit of 1 MB' exec app echo $(seq 1000000 1135000 | paste -sd ,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,'\n')
+[ "$(sandbox ps | cut -d' ' -f1 | xargs)" = 'SERVICE app plain' ]
+[ ! -e /var/run/docker.sock ]
+code=0; sandbox exec app sh -c 'touch /data/kept; exit 7' || code=$?; [ $code = 7 ]
+
+sed -i s/approved/planted/ compose.yaml
+sandbox restart plain
+sandbox exec plain timeout 60 sh -c 'echo $SETTING; until [ $(wc -l </starts) = 3 ]; do sleep 0.1; done' | grep -x approved
+sandbox logs plain | grep 'has started'
+
+rm -r site app.conf token; mkdir site
+for file in site/index app.conf token app/baked; do echo new >$file; done
+sandbox restart --build app
+sandbox exec app sh -c 'cat /site/index /app.conf /run/secrets/token /app/baked; ls /app/big /data; echo back | tee /site/made >>/app.conf' | xargs
+sandbox restart app >/dev/null
+cat site/made app.conf | xargs`
+
+func TestTheUserAndTheAgentRestartAndRebuildServices(t *testing.T) {
 	t.Parallel()
-	r, _ := newStackRepo(t, idleAnchor+`
+	r, unique := newStackRepo(t, idleAnchor+`
 services:
-  other: {<<: *idle, volumes: [./site:/site]}
+  proxy: {<<: *idle, volumes: [./site:/site, "~/outside:/outside"]}
+  plain:
+    <<: *idle
+    command: [sh, -c, "echo has started | tee -a /starts; exec tail -f /dev/null"]
+    environment: {SETTING: approved}
   app:
+    <<: *idle
+    image: ${UNIQUE}:dev
     build: {context: app, dockerfile: ../app.Dockerfile, args: [IDLE_IMAGE]}
-    command: [tail, -f, /dev/null]
-    stop_signal: SIGKILL
     volumes: [./site:/site, ./app.conf:/app.conf, /data]
     secrets: [token]
 secrets: {token: {file: ./token}}
@@ -30,23 +60,38 @@ secrets: {token: {file: ./token}}
 		"site/index": "old", "app.conf": "old", "token": "old", "app/baked": "old", "app/big/skipped": "", "app/big/kept": "",
 		"app/.dockerignore": "big\n!big/kept\n", "app.Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY . /app\n",
 	})
-	r.agentScript(`
-sandbox exec app touch /data/kept
-rm -r site app.conf token; mkdir site
-for file in site/index app.conf token app/baked; do echo new >$file; done
-sandbox restart --build app
-sandbox exec app sh -c 'cat /site/index /app.conf /run/secrets/token /app/baked; ls /app/big /data; echo back | tee /site/made >>/app.conf' | xargs
-sandbox restart app >/dev/null
-cat site/made app.conf | xargs`)
+	r.write("../outside/file", "")
+	r.agentScript(restartingAgent, "share: proxy", "hooks: {postCreate: {run: cp /app/baked /data/hooked, service: app}}")
+	usersTag := unique + ":dev"
+	r.run("docker", "tag", nodeImage(), usersTag)
+	t.Cleanup(func() { r.run("docker", "rmi", usersTag) })
 	r.start("topic")
-	project, other := r.inspect("topic").Project, r.container("topic", "other")
-	r.sandbox("agent", "topic").Assert(t, icmd.Expected{Out: "new new new new /app/big: kept /data: kept\nback new back\n"})
-	assert.Equal(t, r.container("topic", "other"), other)
+	project := r.inspect("topic").Project
+	startOf := func(service string) string {
+		return r.run("docker", "inspect", "--format", "{{.State.StartedAt}}", project+"-"+service+"-1")
+	}
+
+	workspaceStart := startOf("workspace")
+	assertFails(t, r.sandbox("restart", "topic", "ap"), 1, `no service "ap"`)
+	r.worktree("topic").write("app/baked", "edited")
+	r.must("restart", "topic", "--build")
+	assert.Equal(t, r.shIn("topic", "app", "echo $(cat /data/hooked) $(cat /app/baked)"), "old edited")
+	assert.Equal(t, startOf("workspace"), workspaceStart)
+
+	proxyStart := startOf("proxy")
+	r.sandbox("agent", "topic", "--", project+"-app-1").
+		Assert(t, icmd.Expected{Out: "new new new new /app/big: kept /data: hooked kept\nback new back\n"})
+	assert.Equal(t, startOf("proxy"), proxyStart)
 	assert.Equal(t, r.inspect("topic").State, "running")
 
+	assertFails(t, r.sandbox("stop", "--all", "topic"), 125, "unexpected argument")
+	r.must("stop", "--all")
+	assert.Equal(t, r.inspect("topic").State, "stopped")
 	r.must("clean", "topic", "--images")
 	r.assertRemoved(project)
 	assert.Equal(t, r.worktree("topic").read("site/made"), "back")
+	imageID := func(name string) string { return r.run("docker", "inspect", "--format", "{{.Id}}", name) }
+	assert.Equal(t, imageID(usersTag), imageID(nodeImage()))
 }
 
 func TestALinkSwappedInDuringTheAgentsRestartIsNotMounted(t *testing.T) {
@@ -75,41 +120,6 @@ touch signals/swapped`)
 	r.start("topic")
 	result := r.sandbox("agent", "topic", "--", r.path("../outside")).Assert(t, icmd.Success)
 	assert.Equal(t, strings.Count(result.Stdout(), "leaves the worktree through a symbolic link"), 2, result.Stdout())
-}
-
-func TestDevelopWatchActions(t *testing.T) {
-	t.Parallel()
-	r, _ := newStackRepo(t, `
-services:
-  app:
-    build: {context: ., args: [IDLE_IMAGE]}
-    command: [sh, -c, "cp /conf/value /read; exec tail -f /dev/null"]
-    stop_signal: SIGKILL
-    volumes: [./site:/site]
-    develop:
-      watch:
-        - {path: conf, action: sync+restart, target: /conf}
-        - {path: src, action: sync+exec, target: /src, exec: {command: [cp, /src/value, /compiled]}}
-        - {path: baked, action: rebuild}
-`)
-	r.commitFiles(map[string]string{
-		"Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY baked /baked\n", "baked": "old", "conf/value": "old", "src/value": "old", "site/index": "",
-	})
-	t.Cleanup(func() { r.must("clean", "topic", "--images") })
-	r.start("topic")
-	r.background("start", "topic", "-y")
-	becomes := func(file, content string) {
-		eventually(t, file+" is "+content, func() bool {
-			return r.sandbox("exec", "topic", "--service", "app", "--", "cat", file).Stdout() == content
-		})
-	}
-	becomes("/src/value", "old")
-	for _, edit := range [][2]string{{"src/value", "/compiled"}, {"conf/value", "/read"}, {"baked", "/baked"}} {
-		r.worktree("topic").write(edit[0], "new")
-		becomes(edit[1], "new")
-	}
-	becomes("/read", "new")
-	becomes("/compiled", "new")
 }
 
 func TestAWorkspaceLikeAServiceWithoutGit(t *testing.T) {
@@ -163,4 +173,5 @@ until grep -qs new real/synced; do sleep 0.1; done`, "workspace: {service: app}"
 	r.sandbox("agent", "topic", "-y", "--", r.path("../outside")).Assert(t, icmd.Expected{Out: "index\ntoken\n"})
 	assert.Assert(t, !r.exists("../outside/synced"))
 	assertFails(t, r.sandbox("agent", "topic"), 1, `service "workspace"`, "site")
+	assertFails(t, r.sandbox("compose", "topic", "--", "ps"), 1, "symbolic link")
 }

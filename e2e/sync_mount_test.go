@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"syscall"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -30,43 +29,32 @@ func (u user) assertFollows(branch string) {
 	assert.Equal(u.t, host.git("log", "--format=%s", "main.."), "From the agent\nFrom the editor")
 }
 
-func TestCommitsFollowWhileAShellIsOpen(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.start("topic")
-	term := r.terminal("shell", "topic")
-	term.send(`echo rea""dy` + "\n")
-	term.expect("ready")
-
-	r.assertFollows("topic")
-	term.send("exit\n")
-	assert.Equal(t, term.wait(), 0)
-}
-
-func TestCommitsFollowWhileStartIsAttached(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	p := r.background("start", "topic", "-y")
-	p.expect("Streaming logs")
-
-	r.assertFollows("topic")
-	assert.NilError(t, syscall.Kill(-p.cmd.Process.Pid, syscall.SIGINT))
-	p.wait()
-	assert.Equal(t, r.inspect("topic").State, "stopped")
-}
-
-func TestRebaseInsideOnAMovedBase(t *testing.T) {
+func TestMountMode(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t)
 	colleague := r.addRemote("origin")
 	r.start("topic")
+
+	term := r.terminal("shell", "topic")
+	term.send(`echo rea""dy` + "\n")
+	term.expect("ready")
+	r.assertFollows("topic")
+	term.send("exit\n")
+	assert.Equal(t, term.wait(), 0)
+
+	assertRebasesOnAMovedBase(r, colleague)
+	assertOnlyALockThatNoGitHoldsIsRemoved(r)
+}
+
+func assertRebasesOnAMovedBase(r, colleague user) {
+	t := r.t
 	host := r.worktree("topic")
 	r.sh("topic", "echo inside >README.md; git commit -qam Inside")
 
 	local := r.commit("base.txt", "The base moves on")
 	rebased := r.sh("topic", "git rebase -q main; git rev-parse HEAD")
 	assert.Equal(t, host.checkout(), rebased)
-	assert.Equal(t, host.git("rev-parse", "HEAD^"), local)
+	assert.Equal(t, host.git("rev-parse", "HEAD~3"), local)
 
 	remote := colleague.commit("README.md", "Theirs")
 	colleague.git("push")
@@ -76,13 +64,11 @@ func TestRebaseInsideOnAMovedBase(t *testing.T) {
 
 	rebased = r.sh("topic", "echo both >README.md; git add .; GIT_EDITOR=true git rebase --continue >&2; git rev-parse HEAD")
 	assert.Equal(t, host.checkout(), rebased)
-	assert.Equal(t, host.git("rev-parse", "HEAD~2"), remote)
+	assert.Equal(t, host.git("rev-parse", "HEAD~4"), remote)
 }
 
-func TestOnlyALockThatNoGitHoldsIsRemoved(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t)
-	r.start("topic")
+func assertOnlyALockThatNoGitHoldsIsRemoved(r user) {
+	t := r.t
 	r.run("docker", "exec", "--detach", r.container("topic", "workspace"), "sh", "-c",
 		`echo edit >>README.md; GIT_EDITOR='echo $PPID >editing; sleep 600 #' git commit -a`)
 	eventually(t, "git waits for its editor", func() bool { return r.worktree("topic").exists("editing") })

@@ -22,9 +22,54 @@ func lastRef(t *testing.T, output string) string {
 	return refs[len(refs)-1]
 }
 
-func TestPrintedCommandsResolveAConflict(t *testing.T) {
+// unsyncedWork makes a commit, a staged edit and an untracked file.
+const unsyncedWork = "git commit -q --allow-empty -m Inside; echo staged >README.md; git add .; echo loose >loose.txt\n"
+
+// assertRecovers gets saved work back in a new worktree, with git alone.
+func (u user) assertRecovers(ref, checkout string) {
+	u.t.Helper()
+	u.git("gc", "--quiet", "--prune=now")
+	u.git("worktree", "add", "-b", "recovered", "../recovered", ref+"^")
+	recovered := u.in("../recovered")
+	recovered.git("stash", "apply", "--index", ref)
+	assert.Equal(u.t, recovered.checkout(), checkout)
+}
+
+func TestNeitherSyncNorCleanLosesWork(t *testing.T) {
 	t.Parallel()
 	r, host := newCopySandbox(t)
+	project := r.inspect("topic").Project
+
+	replaced := r.sh("topic", unsyncedWork+describeCheckout)
+	replacedRef := lastRef(t, r.sandbox("sync-in", "topic").Stderr())
+	assert.Equal(t, r.sh("topic", describeCheckout), host.checkout())
+	type savedWork struct {
+		Ref         string
+		Uncommitted bool
+	}
+	details := decode[struct{ Saved []savedWork }](t, r.must("inspect", "topic"))
+	assert.DeepEqual(t, details.Saved, []savedWork{{Ref: replacedRef, Uncommitted: true}})
+
+	assertPrintedCommandsResolveAConflict(t, r, host)
+
+	unsynced := r.sh("topic", "echo last >last.txt; "+unsyncedWork+describeCheckout)
+	// Plain docker, as after a reboot: `docker sandbox stop` would save the work itself.
+	r.run("docker", "kill", project+"-workspace-1")
+	assertContains(t, r.must("diff", "topic"), "+last")
+	cleaned := r.sandbox("clean", "topic")
+	assertFails(t, cleaned, 0, "Saved")
+	r.assertRemoved(project)
+
+	gone := r.sandbox("inspect", "topic")
+	assertFails(t, gone, 1, "git for-each-ref")
+	assertContains(t, r.run("sh", "-c", regexp.MustCompile("git for-each-ref [^`]+").FindString(gone.Stderr())), replacedRef)
+	r.assertRecovers(replacedRef, replaced)
+	r.git("worktree", "remove", "--force", "../recovered")
+	r.git("branch", "--delete", "--force", "recovered")
+	r.assertRecovers(lastRef(t, cleaned.Stderr()), unsynced)
+}
+
+func assertPrintedCommandsResolveAConflict(t *testing.T, r, host user) {
 	inside := r.sh("topic", "echo inside >README.md; git commit -qam Inside; echo loose >loose.txt; git rev-parse HEAD")
 	outside := host.commit("README.md", "Outside")
 
@@ -46,55 +91,6 @@ func TestPrintedCommandsResolveAConflict(t *testing.T) {
 	assert.Equal(t, r.sh("topic", "cat README.md loose.txt"), "Both\nloose")
 	assert.Equal(t, r.sh("topic", describeCheckout), host.checkout())
 	assert.Equal(t, r.must("sync-out", "topic"), "Nothing new in the sandbox")
-}
-
-// unsyncedWork makes a commit, a staged edit and an untracked file.
-const unsyncedWork = "git commit -q --allow-empty -m Inside; echo staged >README.md; git add .; echo loose >loose.txt\n"
-
-// assertRecovers gets saved work back in a new worktree, with git alone.
-func (u user) assertRecovers(ref, checkout string) {
-	u.t.Helper()
-	u.git("gc", "--quiet", "--prune=now")
-	u.git("worktree", "add", "-b", "recovered", "../recovered", ref+"^")
-	recovered := u.in("../recovered")
-	recovered.git("stash", "apply", "--index", ref)
-	assert.Equal(u.t, recovered.checkout(), checkout)
-}
-
-func TestWorkThatSyncInReplacesIsListedAndOutlivesClean(t *testing.T) {
-	t.Parallel()
-	r, host := newCopySandbox(t)
-	work := r.sh("topic", unsyncedWork+describeCheckout)
-
-	ref := lastRef(t, r.sandbox("sync-in", "topic").Stderr())
-	assert.Equal(t, r.sh("topic", describeCheckout), host.checkout())
-	type savedWork struct {
-		Ref         string
-		Uncommitted bool
-	}
-	details := decode[struct{ Saved []savedWork }](t, r.must("inspect", "topic"))
-	assert.DeepEqual(t, details.Saved, []savedWork{{Ref: ref, Uncommitted: true}})
-
-	r.must("clean", "topic", "--worktree")
-	gone := r.sandbox("inspect", "topic")
-	assertFails(t, gone, 1, "git for-each-ref")
-	assertContains(t, r.run("sh", "-c", regexp.MustCompile("git for-each-ref [^`]+").FindString(gone.Stderr())), ref)
-	r.assertRecovers(ref, work)
-}
-
-func TestCleanSavesTheWorkOfAStoppedSandbox(t *testing.T) {
-	t.Parallel()
-	r, _ := newCopySandbox(t)
-	work := r.sh("topic", unsyncedWork+describeCheckout)
-	project := r.inspect("topic").Project
-	// Plain docker, as after a reboot: `docker sandbox stop` would save the work itself.
-	r.run("docker", "kill", r.container("topic", "workspace"))
-	assertContains(t, r.must("diff", "topic"), "+loose")
-
-	cleaned := r.sandbox("clean", "topic")
-	assertFails(t, cleaned, 0, "Saved")
-	r.assertRemoved(project)
-	r.assertRecovers(lastRef(t, cleaned.Stderr()), work)
 }
 
 func TestNestedRepositoryBlocksClean(t *testing.T) {

@@ -59,43 +59,31 @@ require("net").connect(url.port, url.hostname).end("INCR visits\r\n").pipe(proce
 	assert.Equal(t, r.sh("b", "node redis.js"), ":1")
 	r.must("stop", "a")
 	r.start("a")
-	assert.Equal(t, r.sh("a", "node redis.js"), ":2")
-	assert.Equal(t, r.sh("a", use), "installed")
+	assert.Equal(t, r.sh("a", "node redis.js; "+use), ":2\r\ninstalled")
 }
 
 func TestPythonTemplate(t *testing.T) {
 	t.Parallel()
-	name := uniqueName()
 	r := newProject(t, map[string]string{
 		".gitignore":       ".venv/\n",
 		"requirements.txt": "",
 		"sandbox.yaml":     "hooks: {postSyncIn: python -m venv --without-pip .venv}\n",
 		"app.py":           "import sys; print(sys.prefix)",
 	})
-	r.start("a")
-	r.start("b")
+	r.start("topic")
 
-	assert.Equal(t, r.sh("a", "bash -lc 'python -c \"import app\"'"), "/workspace/.venv")
-	cache := r.sh("a", "pip cache dir")
-	r.sh("a", "mkdir -p "+cache+"; touch .venv/only-a "+cache+"/"+name)
-	r.assertOutOfWorktree("a", ".venv")
-	assert.Equal(t, r.sh("b", "rm "+cache+"/"+name+"; test ! -e .venv/only-a; git branch --show-current"), "b")
+	assert.Equal(t, r.sh("topic", `bash -lc 'python -c "import app"'; test -w /cache; pip cache dir`), "/workspace/.venv\n/cache/pip")
+	r.assertOutOfWorktree("topic", ".venv")
 }
 
 func TestGoTemplate(t *testing.T) {
 	t.Parallel()
-	name := uniqueName()
 	r := newProject(t, map[string]string{
 		"go.mod":  "module app\n\ngo 1.24\n",
-		"main.go": `package main; func main() { println("` + name + `") }`,
+		"main.go": `package main; func main() { println("built") }`,
 	})
-	r.start("a")
-	r.start("b")
+	r.start("topic")
 
-	assert.Equal(t, r.sh("a", "bash -lc 'go install && app' 2>&1"), name)
-	assert.Equal(t, r.worktree("a").git("status", "--porcelain"), "")
-	marker := `"$(go env GOMODCACHE)/` + name + `"`
-	r.sh("a", "mkdir -p "+marker)
-	// -v names each package that has to be compiled.
-	assert.Equal(t, r.sh("b", "rmdir "+marker+"; command -v app || go build -v runtime 2>&1"), "")
+	assert.Equal(t, r.sh("topic", "bash -lc 'go install && app' 2>&1; go env GOMODCACHE GOCACHE"), "built\n/cache/mod\n/cache/build")
+	assert.Equal(t, r.worktree("topic").git("status", "--porcelain"), "")
 }

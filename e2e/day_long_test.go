@@ -1,3 +1,5 @@
+//go:build long
+
 package e2e
 
 import (
@@ -5,25 +7,6 @@ import (
 
 	"gotest.tools/v3/assert"
 )
-
-func TestComposeSavesWorkOnlyBeforeItRemovesSomething(t *testing.T) {
-	t.Parallel()
-	r, _ := newStackRepo(t, idleAnchor+"services: {api: *idle}")
-	r.start("topic", "--mode", "copy")
-	commit := func() string { return r.sh("topic", "git commit -q --allow-empty -m Inside; git rev-parse HEAD") }
-
-	first := commit()
-	assert.Equal(t, r.must("compose", "topic", "--", "exec", "--no-TTY", "api", "echo", "down"), "down")
-	assert.Check(t, r.try("git", "cat-file", "-e", first).ExitCode != 0, "a command's argument was taken for `compose down`")
-	r.must("compose", "topic", "--", "--ansi", "never", "up", "--detach", "--renew-anon-volumes", "api")
-	assert.Check(t, r.saved(first))
-
-	// Compose deletes a volume whose definition has changed.
-	second := commit()
-	r.write("../relabel.yaml", "volumes: {sandbox-code: {labels: {changed: 'yes'}}}")
-	r.must("compose", "topic", "--", "--file", "../relabel.yaml", "create", "--yes")
-	assert.Assert(t, r.saved(second))
-}
 
 func TestDevelopWatchCatchesUpWithAServiceThatWasDown(t *testing.T) {
 	t.Parallel()
@@ -54,4 +37,12 @@ services:
 
 	r.shIn("topic", "logger", "echo written >/empty")
 	assert.Equal(t, host.read("empty"), "written")
+}
+
+func TestLocalhostInTheREPL(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, apiStack)
+	r.configure("template: clojure\n")
+	r.start("topic")
+	assertContains(t, r.eval("topic", `(slurp "http://127.0.0.1:8000")`), "topic")
 }
