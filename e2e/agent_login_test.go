@@ -18,7 +18,7 @@ func TestClaudesShareOneLoginAndNothingElse(t *testing.T) {
 	r.write("../.claude/settings.json", "{}")
 	assertContains(t, r.must("login", "claude", "--", "--help"), "auth login")
 	assert.Assert(t, cmp.Equal(strings.Join(r.loginVolumes(), " "), r.loginVolume("claude")))
-	m := r.refreshClaudesTogether("one", "two")
+	m := r.refreshClaudesTogether("one", "two", "three")
 
 	m.script(shellStep("cat /proc/mounts /proc/self/mountinfo /sandbox/login/.credentials.json"), commitStep("Add the work"), completeStep())
 	run := r.runAgent("one", 0, "complete", "--prompt", "Quince")

@@ -53,13 +53,13 @@ func TestLoginLastsAcrossSandboxes(t *testing.T) {
 	assertLoggedIn("two")
 }
 
-func TestThreeClaudesRefreshOneLogin(t *testing.T) {
+func TestClaudeWithASpentLoginOrWithNone(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t).withModelKeys()
-	m := r.refreshClaudesTogether("one", "two", "three")
+	m := r.refreshClaudesTogether("one")
 
 	r.storeLogin("claude", ".credentials.json", expiredClaudeLogin("refresh-spent"))
-	assertContains(t, r.runAgent("two", 1, "failed").Error, "OAuth session expired", "docker sandbox login claude")
+	assertContains(t, r.runAgent("one", 1, "failed").Error, "OAuth session expired", "docker sandbox login claude")
 
 	m.script(textStep("Paid for"))
 	other := r.with("DOCKER_SANDBOX_LOGIN=unused-" + filepath.Base(r.home))

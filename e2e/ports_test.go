@@ -9,14 +9,6 @@ import (
 	"gotest.tools/v3/icmd"
 )
 
-// quickRepl publishes an nREPL port without the cost of starting Clojure. More variables can be appended.
-const quickRepl = `
-template: clojure
-addons: []
-variables:
-  REPL_COMMAND: exec jwebserver -b 0.0.0.0 -p 7888
-`
-
 // occupy holds a port, as another program would, until the test ends.
 func occupy(t testing.TB, port int) {
 	t.Helper()

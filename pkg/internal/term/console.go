@@ -33,9 +33,9 @@ type Console struct {
 	steps      []*step
 	drawn      bool
 	midLine    bool
-	issues issueBoard
+	issues     issueBoard
 	board      []string // the lines of issues
-	boardLines int // on the terminal now
+	boardLines int      // on the terminal now
 }
 
 type step struct {

@@ -105,7 +105,7 @@ func (a apiDescription) checkRequest(r *http.Request, body object) (err error) {
 	if body != nil {
 		schema := a.schema(operation + "/requestBody" + jsonSchema)
 		_, unknown := complete(schema, body)
-		err = errors.Join(err, unknown, schema.Validate(map[string]any(body)))
+		err = errors.Join(err, unknown, schema.Validate(body))
 	}
 	return err
 }
