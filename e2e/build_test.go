@@ -44,7 +44,7 @@ func (u user) workspaceImage(branch string) string {
 	return u.run("docker", "inspect", "--format", "{{.Config.Image}} {{.Image}}", u.container(branch, "workspace"))
 }
 
-// The other tests' users have no buildx, unless it is installed for the whole machine.
+// It installs buildx, which the older engine's users lack.
 func TestImageIsBuiltOnceWithBuildx(t *testing.T) {
 	t.Parallel()
 	assertImageIsBuiltOnce(t, installBuildx)
@@ -61,7 +61,21 @@ func assertImageIsBuiltOnce(t *testing.T, prepare func(user)) {
 
 	second := r.start("two").Stderr()
 	assert.Assert(t, !strings.Contains(second, "Building"), second)
-	assert.Equal(t, r.workspaceImage("two"), r.workspaceImage("one"))
+	image := r.workspaceImage("one")
+	assert.Equal(t, r.workspaceImage("two"), image)
+
+	r.must("restart", "one", "--build")
+	assert.Check(t, cmp.Equal(r.workspaceImage("one"), image), "a build that changed nothing made a new image")
+
+	// A newer base replaces the image that "two" runs, and the containerd store then forgets that one.
+	container := r.run("docker", "create", base)
+	r.run("docker", "commit", "--change", "ENV BASE=newer", container, base)
+	r.run("docker", "rm", container)
+	r.must("restart", "one", "--build")
+	assert.Equal(t, r.sh("one", `echo "$BASE"`), "newer")
+	r.run("docker", "exec", r.container("two", "workspace"), "git", "commit", "--allow-empty", "-m", "Unsynced")
+	r.must("clean", "two")
+	assert.Equal(t, r.lastSubject("two"), "Unsynced")
 }
 
 const buildxPlugin = "../.docker/cli-plugins/docker-buildx"

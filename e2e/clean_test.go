@@ -54,7 +54,7 @@ func TestStopAndCleanLoseNoWork(t *testing.T) {
 
 	commit := inWorkspace(`git add work.txt; git commit -qm Unsynced; git rev-parse HEAD
 		git worktree add -q -b side /tmp/side; echo edited >/tmp/side/README.md`)
-	ref := lastRef(t, r.sandbox("stop", "topic").Assert(t, icmd.Success).Stderr())
+	ref := printedRef.FindString(r.sandbox("stop", "topic").Assert(t, icmd.Success).Stderr())
 	assert.Equal(t, r.tip("topic"), commit)
 	assert.Equal(t, r.git("show", ref+":README.md"), "edited", "that worktree went with the container")
 

@@ -60,6 +60,7 @@ secrets: {token: {file: ./token}}
 		"site/index": "old", "app.conf": "old", "token": "old", "app/baked": "old", "app/big/skipped": "", "app/big/kept": "",
 		"app/.dockerignore": "big\n!big/kept\n", "app.Dockerfile": "ARG IDLE_IMAGE\nFROM $IDLE_IMAGE\nCOPY . /app\n",
 	})
+	r = r.with("SANDBOX_NODE_IMAGE=" + r.variantOf(nodeImage())) // --build must leave the other tests' workspace image alone
 	r.write("../outside/file", "")
 	r.agentScript(restartingAgent, "share: proxy", "hooks: {postCreate: {run: cp /app/baked /data/hooked, service: app}}")
 	usersTag := unique + ":dev"

@@ -25,7 +25,7 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 	if err != nil {
 		return err
 	}
-	e.avoidUnusableBuildx()
+	e.prepareBuilder()
 	// Compose's builders print their progress to os.Stdout, which the command line has pointed at the standard error.
 	progress := "auto"
 	if e.logOnly {
@@ -39,6 +39,13 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
 	}
 	return nil
+}
+
+func (e *Engine) prepareBuilder() {
+	e.avoidUnusableBuildx()
+	// The record of provenance that buildx adds holds the time. With the containerd image store, each build would
+	// so give a new image, and recreate its containers in every sandbox. Compose's option for this fails on other stores.
+	_ = os.Setenv("BUILDX_NO_DEFAULT_ATTESTATIONS", "1")
 }
 
 // avoidUnusableBuildx chooses Compose's own builder if buildx is old or broken, on which Compose would fail.

@@ -19,7 +19,7 @@ import (
 // checkFiles gets the values of --file before Compose reads them, and can refuse them.
 func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHooks, checkFiles func([]string) error) error {
 	formatWarnings()
-	e.avoidUnusableBuildx()
+	e.prepareBuilder()
 	return guardBuilds(ctx, func(ctx context.Context) error {
 		backend := &hookedBackend{hooks: hooks, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
 		backend.Compose = compose.NewComposeService(e.cli, compose.WithPrompt(func(question string, preset bool) (bool, error) {

@@ -168,9 +168,13 @@ func (l *Link) startHelper(ctx context.Context, e HelperEngine, containers []eng
 	return e.StartHelper(ctx, sandbox.Project, helper)
 }
 
+// helperImage prefers the very image of the workspace's container, whose tag may have been removed.
+// The containerd image store forgets that one when a build takes its tag, even while containers use it.
 func helperImage(ctx context.Context, e HelperEngine, sandbox state.Record, containers []engine.Container) (string, error) {
 	if workspace, exists := services.Find(containers, names.Workspace); exists {
-		return workspace.ImageID, nil // its tag may have been removed
+		if present, err := e.HasImage(ctx, workspace.ImageID); err != nil || present {
+			return workspace.ImageID, err
+		}
 	}
 	present, err := e.HasImage(ctx, sandbox.Image)
 	if err == nil && !present {
