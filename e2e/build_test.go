@@ -44,7 +44,6 @@ func (u user) workspaceImage(branch string) string {
 	return u.run("docker", "inspect", "--format", "{{.Config.Image}} {{.Image}}", u.container(branch, "workspace"))
 }
 
-// It installs buildx, which the older engine's users lack.
 func TestImageIsBuiltOnceWithBuildx(t *testing.T) {
 	t.Parallel()
 	assertImageIsBuiltOnce(t, installBuildx)
@@ -80,13 +79,38 @@ func assertImageIsBuiltOnce(t *testing.T, prepare func(user)) {
 
 const buildxPlugin = "../.docker/cli-plugins/docker-buildx"
 
+// installBuildx is for the older engine, which comes without it.
 func installBuildx(r user) {
 	r.t.Helper()
+	if r.try("docker", "buildx", "version").ExitCode == 0 {
+		return
+	}
 	buildx := os.Getenv("E2E_BUILDX")
 	assert.Assert(r.t, buildx != "", "E2E_BUILDX must name a buildx binary; `make e2e` sets it")
 	r.run("mkdir", "-p", "../.docker/cli-plugins")
 	r.run("ln", "-s", buildx, buildxPlugin)
 	r.try("docker", "buildx", "version").Assert(r.t, icmd.Success)
+}
+
+// overtakenBuildx fails its first build as the engine does when another build makes the same tag at that moment.
+// It states a version, since Compose is kept from running a buildx that has none, such as conda-forge's.
+const overtakenBuildx = `#!/bin/sh
+[ "$1" != docker-cli-plugin-metadata ] || exec echo '{"SchemaVersion": "0.1.0", "Vendor": "Test", "Version": "v0.30.0"}'
+if [ "$1" = bake ] && mkdir "$0.overtaken" 2>/dev/null; then
+	echo 'ERROR: failed to solve: image "docker.io/docker-sandbox/workspace:0": already exists' >&2
+	exit 1
+fi
+exec "$REAL_BUILDX" "$@"
+`
+
+func TestAnotherUserOfTheEngineBuildsTheSameImage(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r = r.with("SANDBOX_NODE_IMAGE="+r.variantOf(nodeImage()), "REAL_BUILDX="+os.Getenv("E2E_BUILDX"))
+	r.write(buildxPlugin, overtakenBuildx)
+	r.run("chmod", "+x", buildxPlugin)
+	r.start("topic")
+	assert.Assert(t, r.exists(buildxPlugin+".overtaken"))
 }
 
 // interruptingBuildx presses Ctrl-C for its whole process group, as a terminal does: on its

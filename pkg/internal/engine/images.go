@@ -58,7 +58,13 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	// A shared image must not carry the label of the project that happened to build it.
 	common := onlyServices(p, shared)
 	common.Name = "docker-sandbox"
-	if err := e.build(ctx, common, shared); err != nil {
+	err = e.build(ctx, common, shared)
+	// The lock does not hold back other users of the engine. If two builds add one tag at the
+	// same moment, the containerd image store fails one of them, and says so only in words.
+	if err != nil && strings.Contains(err.Error(), `": already exists`) {
+		err = e.build(ctx, common, shared)
+	}
+	if err != nil {
 		return err
 	}
 	return e.build(ctx, p, own)
