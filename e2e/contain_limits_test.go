@@ -13,13 +13,15 @@ func TestPrivilegesAndLimits(t *testing.T) {
 		privileges = `grep -E '^(CapEff|CapBnd|NoNewPrivs)' /proc/self/status | cut -f2 | xargs`
 		none       = "0000000000000000 0000000000000000 1"
 		hog        = "tail /dev/zero"
+		// The engine can lose the event of a container that ends just as its memory runs out.
+		lingeringHog = hog + " || { sleep 1; exit 137; }"
 	)
 	r, _ := newStackRepo(t, idleAnchor+`
 services:
-  large: {<<: *idle, mem_limit: 8g, mem_reservation: 1g, command: [sh, -c, "until [ -e /eat ]; do sleep 0.5; done; `+hog+`"]}
+  large: {<<: *idle, mem_limit: 8g, mem_reservation: 1g, command: [sh, -c, "until [ -e /eat ]; do sleep 0.5; done; `+lingeringHog+`"]}
   small: {<<: *idle, deploy: {resources: {limits: {cpus: 0.5, memory: 64m}}}}
 `)
-	r.agentScript(`commit "$(`+privileges+`) $(cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null)"; `+hog,
+	r.agentScript(`commit "$(`+privileges+`) $(cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null)"; `+lingeringHog,
 		"limits: {cpus: 5000, memory: 128m, pids: 200}")
 	assertContains(t, r.runAgent("topic", 1, "failed").Error, "ran out of memory", "limits.memory")
 	assert.Equal(t, r.lastSubject("topic"), none+" 200")
