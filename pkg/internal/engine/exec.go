@@ -30,11 +30,11 @@ func (e *ExitError) Error() string {
 	if e.OutOfMemory {
 		return fmt.Sprintf("exit code %d: it ran out of memory; raise limits.memory in sandbox.yaml, or the engine's memory", e.Code)
 	}
-	if e.Code == killedCode { // the engine can lose the reason when a container ends at once
-		return fmt.Sprintf("exit code %d: it was killed, perhaps for lack of memory; see limits.memory in sandbox.yaml", e.Code)
-	}
 	return fmt.Sprintf("exit code %d", e.Code)
 }
+
+// Killed reports whether the process got SIGKILL.
+func (e *ExitError) Killed() bool { return e.Code == killedCode }
 
 func (e *Engine) exitError(ctx context.Context, code int, containerID, execID string) error {
 	if code == 0 {

@@ -98,7 +98,11 @@ func (s *Session) explain(reader *agent.StreamReader, err error) error {
 		if !s.Agent.IsCustom() && !exit.OutOfMemory {
 			failure = agent.Classify(failure.Message)
 		}
-		failure.Message = strings.TrimSuffix(exit.Error()+"\n"+text.Indent(failure.Message), "\n  ")
+		ending := exit.Error()
+		if exit.Killed() && !exit.OutOfMemory { // the engine can lose that reason when a container ends at once
+			ending += ": it was killed, perhaps by `stop`, or for lack of memory (see limits.memory in sandbox.yaml)"
+		}
+		failure.Message = strings.TrimSuffix(ending+"\n"+text.Indent(failure.Message), "\n  ")
 	}
 	switch {
 	case failure == nil && err != nil:

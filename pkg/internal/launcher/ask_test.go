@@ -50,7 +50,7 @@ func TestAskExplainsHowTheAgentEnded(t *testing.T) {
 		"claude stops at its budget": {"claude", replay("claude-budget"), agent.ErrOverBudget.Error()},
 		"silent":                     {"claude", workflowtest.Call.Hang, agent.ErrIdle.Error()},
 		"a command fails":            {"", exitsSaying(7, "Out of luck"), "the agent failed: exit code 7\n  Out of luck"},
-		"killed for no known reason": {"", exitsSaying(137, "Killed"), "killed, perhaps for lack of memory; see limits.memory"},
+		"killed for no known reason": {"", exitsSaying(137, "Killed"), "or for lack of memory (see limits.memory"},
 		"a command has no login":     {"", exitsSaying(1, "HTTP 401"), "the agent failed: exit code 1\n  HTTP 401"},
 		"the engine fails":           {"", func(workflowtest.Call) error { return errors.New("no space") }, "the agent failed: no space"},
 	} {
