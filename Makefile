@@ -90,6 +90,8 @@ fixtures: test-setup
 	COMPAT_RECORD=$(RELEASE) go test -count=1 -run TestCompatible ./pkg/...
 	COMPAT_RECORD=$(RELEASE) $(ON_ENGINE) -timeout 20m -tags release -run TestRecordFixtures ./pkg/internal/compat
 
+# The linter's cache holds the paths of the checkout that filled it, which .golangci.yml would not match in another.
+lint: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/docker-sandbox-dev/lint$(CURDIR)
 lint:
 	shellcheck --external-sources $(SCRIPTS)
 	go vet ./...
