@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 )
@@ -67,11 +68,15 @@ var claude = &Adapter{
 	newParser: func() parser { return &claudeParser{} },
 }
 
-type claudeParser struct{ resetAt time.Time }
+type claudeParser struct {
+	resetAt time.Time
+	// errorName is Claude's own class for the last message, if that told of an error.
+	errorName string
+}
 
 type claudeLine struct {
-	Type, Subtype string
-	Message       struct {
+	Type, Subtype, Error string
+	Message              struct {
 		Content []struct {
 			Type, Text, Name string
 			Input            json.RawMessage
@@ -86,6 +91,7 @@ type claudeLine struct {
 
 	Result  string
 	Errors  []string
+	Status  int     `json:"api_error_status"`
 	IsError bool    `json:"is_error"`
 	Turns   int     `json:"num_turns"`
 	Cost    float64 `json:"total_cost_usd"`
@@ -100,6 +106,7 @@ type claudeLine struct {
 func (p *claudeParser) parse(raw []byte) (events []Event) {
 	switch line := decode[claudeLine](raw); {
 	case line.Type == "assistant":
+		p.errorName = line.Error
 		for _, block := range line.Message.Content {
 			if block.Type == "tool_use" {
 				events = append(events, Event{tool: describeTool(block.Name, block.Input)})
@@ -114,6 +121,9 @@ func (p *claudeParser) parse(raw []byte) (events []Event) {
 		if (line.ErrorStatus == 401 || line.ErrorStatus == 403) && line.Attempt > 1 {
 			return []Event{{failure: &Failure{Kind: FailureLogin, Message: fmt.Sprint("HTTP ", line.ErrorStatus)}}}
 		}
+		if line.ErrorStatus == 0 {
+			return []Event{{notice: "The model's API cannot be reached; retrying"}}
+		}
 		return []Event{{notice: fmt.Sprintf("The model's API failed (HTTP %d); retrying", line.ErrorStatus)}}
 	case line.Type == "result":
 		result := Event{reply: &line.Result, turns: line.Turns, usage: Usage{
@@ -124,10 +134,18 @@ func (p *claudeParser) parse(raw []byte) (events []Event) {
 		if line.Subtype == "error_max_budget_usd" {
 			result.failure = &Failure{Kind: FailureBudget}
 		} else if line.IsError { // even with the subtype "success"
-			result.failure = Classify(cmp.Or(line.Result, strings.Join(line.Errors, "; "), line.Subtype))
-			result.failure.ResetAt = p.resetAt
+			result.failure = p.failure(line)
 		}
 		return []Event{result}
 	}
 	return events
+}
+
+func (p *claudeParser) failure(result claudeLine) *Failure {
+	// A lost network has no status.
+	implied := map[string]int{"server_error": http.StatusServiceUnavailable, "rate_limit": http.StatusTooManyRequests}
+	message := cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype)
+	failure := classify(cmp.Or(result.Status, implied[p.errorName]), message)
+	failure.ResetAt = p.resetAt
+	return failure
 }

@@ -94,10 +94,10 @@ func (codexParser) parse(raw []byte) (events []Event) {
 	case "turn.completed ":
 		return []Event{{turns: 1, usage: Usage{InputTokens: line.Usage.Input, OutputTokens: line.Usage.Output}}}
 	case "turn.failed ":
-		return []Event{{failure: Classify(line.Error.Message)}}
+		return []Event{{failure: classify(0, line.Error.Message)}}
 	case "error ":
 		// These may be mere retries, but no retry mends a bad key.
-		if problem := Classify(line.Message); problem.Kind == FailureLogin {
+		if problem := classify(0, line.Message); problem.Kind == FailureLogin {
 			return []Event{{failure: problem}}
 		}
 		return []Event{{notice: line.Message}}

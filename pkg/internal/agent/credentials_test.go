@@ -160,8 +160,8 @@ func TestARefusedRefreshIsALoginFailure(t *testing.T) {
 		"Token refresh failed: 400",
 		"invalid_grant",
 	} {
-		assert.Check(t, cmp.Equal(Classify(message).Kind, FailureLogin), message)
+		assert.Check(t, cmp.Equal(classify(0, message).Kind, FailureLogin), message)
 	}
 	const busy = "Failed to refresh OAuth token: another Claude Code process is refreshing it or exited mid-refresh."
-	assert.Check(t, cmp.Equal(Classify(busy).Kind, FailureLoginBusy))
+	assert.Check(t, cmp.Equal(classify(0, busy).Kind, FailureLoginBusy))
 }

@@ -1,12 +1,6 @@
 package agent
 
-import (
-	"encoding/json"
-	"errors"
-	"regexp"
-	"strings"
-	"time"
-)
+import "encoding/json"
 
 // Usage is what a model's work cost.
 type Usage struct {
@@ -22,33 +16,6 @@ func AddUsage(a, b Usage) Usage {
 		OutputTokens: a.OutputTokens + b.OutputTokens,
 		Cost:         a.Cost + b.Cost,
 	}
-}
-
-// FailureKind says what can be done about a Failure.
-type FailureKind int
-
-// The kinds of failure.
-const (
-	FailureOther FailureKind = iota
-	FailureLogin
-	FailureLoginBusy // another agent holds the lock on the login, or was killed with it
-	FailureRateLimit
-	FailureBudget
-)
-
-// Failure is an error that the agent reported.
-type Failure struct {
-	Kind    FailureKind
-	Message string
-	ResetAt time.Time // of a rate limit, if known
-}
-
-func (f *Failure) Error() string { return f.Message }
-
-// IsFailure reports whether err holds a *Failure of the given kind.
-func IsFailure(err error, kind FailureKind) bool {
-	failure, ok := errors.AsType[*Failure](err)
-	return ok && failure.Kind == kind
 }
 
 // Event is one thing that an agent's stream tells. Most fields are empty.
@@ -74,32 +41,6 @@ type piecewiseParser interface {
 	piece(line []byte) (text string, ok bool)
 	// asOnePiece returns a line that holds all of text.
 	asOnePiece(text string) string
-}
-
-// refusedRefresh is how the agents say that their server would not renew a login.
-const refusedRefresh = `could not be refreshed|token refresh failed|invalid_grant`
-
-var (
-	refreshProblem = regexp.MustCompile(`(?i)` + refusedRefresh)
-	loginProblem   = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authentication|` +
-		`(invalid|incorrect|missing).{0,12}(api.?key|bearer)|api.?key.{0,12}(invalid|not valid|missing)|` +
-		`not logged in|/login|auth method|authorization is required|` +
-		`failed to authenticate|(login|oauth session) expired|oauth (access )?token (has been )?revoked|` + refusedRefresh)
-	rateLimit = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|too many requests|` +
-		`usage limit|hit your.{0,20}limit|overloaded|resource.exhausted`)
-)
-
-// Classify reads an error for which the agent gives no code.
-func Classify(message string) *Failure {
-	switch {
-	case strings.Contains(message, "another Claude Code process is refreshing"):
-		return &Failure{Kind: FailureLoginBusy, Message: message}
-	case loginProblem.MatchString(message):
-		return &Failure{Kind: FailureLogin, Message: message}
-	case rateLimit.MatchString(message):
-		return &Failure{Kind: FailureRateLimit, Message: message}
-	}
-	return &Failure{Message: message}
 }
 
 // describeTool picks the argument that says most about a tool call.

@@ -81,7 +81,7 @@ func (p *geminiParser) parse(raw []byte) []Event {
 		usage := Usage{InputTokens: line.Stats.Input, OutputTokens: line.Stats.Output}
 		result := Event{text: reply, reply: &reply, turns: 1, usage: usage}
 		if line.Status != "success" {
-			result.failure = Classify(line.Error.Message)
+			result.failure = classify(0, line.Error.Message)
 		}
 		return []Event{result}
 	}

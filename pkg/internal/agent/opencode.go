@@ -141,7 +141,7 @@ func (opencodeParser) parse(raw []byte) []Event {
 		if strings.HasPrefix(message, "Unexpected server error") {
 			message += " Check the model's name, and set its provider's key or run `docker sandbox login opencode`."
 		}
-		return []Event{{failure: Classify(message)}}
+		return []Event{{failure: classify(line.Error.Data.StatusCode, message)}}
 	}
 	return nil
 }

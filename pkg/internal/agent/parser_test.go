@@ -74,6 +74,17 @@ func TestParsersOnFailures(t *testing.T) {
 		"gemini-bad-key":    FailureLogin,
 		"opencode-bad-key":  FailureLogin,
 		"opencode-no-login": FailureOther,
+
+		"gemini-quota":          FailureRateLimit,
+		"codex-weekly-limit":    FailureRateLimit,
+		"claude-server-error":   FailureOutage,
+		"claude-no-network":     FailureOutage,
+		"codex-server-error":    FailureOutage,
+		"codex-at-capacity":     FailureOutage,
+		"gemini-server-error":   FailureOutage,
+		"gemini-no-network":     FailureOutage,
+		"opencode-server-error": FailureOutage,
+		"opencode-no-network":   FailureOutage,
 	} {
 		t.Run(name, func(t *testing.T) {
 			agent, _, _ := strings.Cut(name, "-")

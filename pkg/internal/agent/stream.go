@@ -56,7 +56,8 @@ type StreamReader struct {
 	pieces                  piecesOfMessage // those that are not in the log yet
 
 	refreshRefused bool      // by what stderr says
-	retryingSince  time.Time // zero unless the latest events are all notices
+	lastNotice     time.Time // zero unless the latest events are all notices
+	retriedFor     time.Duration
 
 	stderr  bounded.Tail
 	reply   Reply
@@ -171,6 +172,9 @@ func (r *StreamReader) apply(events []Event) {
 		r.watchRetries(e)
 		r.reply.Turns += e.turns
 		r.reply.Usage = AddUsage(r.reply.Usage, e.usage)
+		if e.usage.Cost > 0 {
+			r.options.Events.Emit(event.AgentSpent{Cost: e.usage.Cost})
+		}
 		if e.reply != nil {
 			r.reply.Text = *e.reply
 		}
@@ -187,14 +191,20 @@ func (r *StreamReader) apply(events []Event) {
 	}
 }
 
+// longestRetryPause is more than any agent waits between two retries. Only a computer's sleep lasts longer.
+const longestRetryPause = 2 * time.Minute
+
 // watchRetries stops an agent whose notices would keep it from ever counting as idle.
 func (r *StreamReader) watchRetries(e Event) {
-	switch {
-	case e.notice == "":
-		r.retryingSince = time.Time{}
-	case r.retryingSince.IsZero():
-		r.retryingSince = time.Now()
-	case r.options.Idle > 0 && time.Since(r.retryingSince) >= r.options.Idle:
+	if e.notice == "" {
+		r.lastNotice, r.retriedFor = time.Time{}, 0
+		return
+	}
+	if !r.lastNotice.IsZero() {
+		r.retriedFor += min(time.Since(r.lastNotice), longestRetryPause)
+	}
+	r.lastNotice = time.Now()
+	if r.options.Idle > 0 && r.retriedFor >= r.options.Idle {
 		r.options.Stop(&RetryingError{Notice: text.Shorten(e.notice, 200)})
 	}
 }

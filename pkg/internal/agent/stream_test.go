@@ -22,7 +22,9 @@ func TestAnAgentThatOnlyRetriesIsIdle(t *testing.T) {
 		}
 		retryFor(8)
 		r.OnOutput([]byte(`{"type":"item.started","item":{"type":"command_execution","command":"ls"}}`))
-		retryFor(8)
+		retryFor(7)
+		time.Sleep(8 * time.Hour) // as the computer does
+		retryFor(1)
 		assert.NilError(t, stopped)
 		retryFor(4)
 		assert.Check(t, errors.Is(stopped, ErrIdle))

@@ -22,11 +22,26 @@ type AgentTool struct{ Call string }
 // AgentNotice is a problem that an agent deals with by itself, such as a request that it retries.
 type AgentNotice struct{ Text string }
 
-// RateLimitBegan says that a run is waiting for an agent's rate limit to end.
+// AgentSpent is money that an agent has spent since the last such event.
+type AgentSpent struct{ Cost float64 } // USD
+
+// AgentUnderWay says that an agent has started, and that it is too late for an early error such as a bad key.
+type AgentUnderWay struct{}
+
+// AgentWorking says that an interactive agent is busy with what the user asked.
+type AgentWorking struct{}
+
+// AgentWaiting says that an interactive agent waits for the user's input.
+type AgentWaiting struct {
+	JustStarted bool // it has done nothing yet
+}
+
+// RateLimitBegan says that a run is waiting for an agent's rate limit to end, or for its API to come back.
 type RateLimitBegan struct {
-	Agent string
-	Wait  time.Duration
-	Until time.Time
+	Agent  string
+	Outage string // what the agent said, if the wait is for its API
+	Wait   time.Duration
+	Until  time.Time
 }
 
 // RateLimitEnded says that the wait of the last RateLimitBegan is over.
@@ -53,6 +68,10 @@ func (RoundBegan) isBody()     {}
 func (AgentText) isBody()      {}
 func (AgentTool) isBody()      {}
 func (AgentNotice) isBody()    {}
+func (AgentSpent) isBody()     {}
+func (AgentUnderWay) isBody()  {}
+func (AgentWorking) isBody()   {}
+func (AgentWaiting) isBody()   {}
 func (RateLimitBegan) isBody() {}
 func (RateLimitEnded) isBody() {}
 func (StageBegan) isBody()     {}
@@ -69,17 +88,21 @@ func (a AgentText) Line() string {
 }
 
 // Line implements Message.
-func (a AgentTool) Line() string {
-	oneLine := strings.Join(strings.Fields(text.Shorten(a.Call, 1000)), " ")
-	return "  > " + text.Printable(text.Shorten(oneLine, 140))
-}
+func (a AgentTool) Line() string { return "  > " + text.OneLine(a.Call, 140) }
+
+// Line implements Message.
+func (AgentWaiting) Line() string { return "Waiting for you" }
 
 // Line implements Message.
 func (a AgentNotice) Line() string { return "  ! " + text.Printable(text.Shorten(a.Text, 200)) }
 
 // Line implements Message.
 func (r RateLimitBegan) Line() string {
-	return fmt.Sprintf("%s hit a rate limit; trying again in %s, on %s", r.Agent, r.Wait.Round(time.Second), r.End())
+	cause := "hit a rate limit"
+	if r.Outage != "" {
+		cause = "got no answer from its API (" + text.OneLine(r.Outage, 200) + ")"
+	}
+	return fmt.Sprintf("%s %s; trying again in %s, on %s", r.Agent, cause, r.Wait.Round(time.Second), r.End())
 }
 
 // End returns Until as it is shown.

@@ -56,8 +56,10 @@ func restoreCommands(saved Saved, worktree, branch string, newCommits, shared bo
 // merge or rebase. Neither was touched, and the sandbox's work is saved.
 type PausedError struct {
 	Obstacle string
-	Branch   string
-	Saved    Saved // zero if the sandbox had nothing new
+	// OnlyInSandbox means that the host is in order, so someone in the sandbox can end the pause.
+	OnlyInSandbox bool
+	Branch        string
+	Saved         Saved // zero if the sandbox had nothing new
 }
 
 func (e *PausedError) Error() string {

@@ -41,7 +41,7 @@ func (s *Syncer) SyncBothWays(ctx context.Context) (Result, error) {
 		case err != nil:
 			return err
 		case r.obstacle() != "":
-			return &PausedError{Obstacle: r.obstacle(), Branch: r.Branch}
+			return r.paused(Saved{})
 		case sandbox != r.state.Base:
 			return nil // another agent has made more changes meanwhile
 		case sandbox != host:

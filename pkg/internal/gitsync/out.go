@@ -151,5 +151,9 @@ func (r *round) pause(ctx context.Context) error {
 	if !r.Layout.SharedWorktree && !r.result.Unsynced && r.sandbox.obstacle() == "" {
 		return nil
 	}
-	return &PausedError{Obstacle: r.obstacle(), Branch: r.Branch, Saved: saved}
+	return r.paused(saved)
+}
+
+func (r *round) paused(saved Saved) *PausedError {
+	return &PausedError{Obstacle: r.obstacle(), OnlyInSandbox: r.host.obstacle() == "", Branch: r.Branch, Saved: saved}
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
@@ -151,7 +152,7 @@ func (b *Batch) readFacts(ctx context.Context, issue forge.Issue) (issueFacts, e
 // applyWithLog carries out a plan with operations that write to the issue's log.
 func (b *Batch) applyWithLog(ctx context.Context, issue forge.Issue, plan issuePlan, status *tracker) (run.Summary, error) {
 	branch := issueBranch(issue.Number)
-	log, err := os.OpenFile(filepath.Join(b.States.LogDir(), branch+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	log, err := bounded.OpenLog(filepath.Join(b.States.LogDir(), branch+".log"))
 	if err != nil {
 		return run.Summary{Branch: branch}, err
 	}
@@ -173,7 +174,7 @@ func (b *Batch) applyWithLog(ctx context.Context, issue forge.Issue, plan issueP
 		ops.Worker.Events.Say("%v", err)
 	}
 	summary := ops.Worker.Summary()
-	summary.Log = log.Name()
+	summary.Log = log.Path
 	return summary, err
 }
 
@@ -225,7 +226,11 @@ func (t *tracker) Emit(e event.Event) {
 	case event.PullPublished:
 		t.setURL(body.URL)
 	case event.RateLimitBegan:
-		t.update(func() { t.beforeRateLimit, t.issue.State = t.issue.State, "rate-limited until "+body.End() })
+		waiting := "rate-limited until "
+		if body.Outage != "" {
+			waiting = "waiting for the API until "
+		}
+		t.update(func() { t.beforeRateLimit, t.issue.State = t.issue.State, waiting+body.End() })
 	case event.RateLimitEnded:
 		t.update(func() { t.issue.State = t.beforeRateLimit })
 	}

@@ -96,7 +96,7 @@ func (s *Session) explain(reader *agent.StreamReader, err error) error {
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok && (failure == nil || exit.OutOfMemory) {
 		failure = &agent.Failure{Message: strings.TrimSpace(reader.Stderr())}
 		if !s.Agent.IsCustom() && !exit.OutOfMemory {
-			failure = agent.Classify(failure.Message)
+			failure = agent.ClassifyStderr(failure.Message)
 		}
 		ending := exit.Error()
 		if exit.Killed() && !exit.OutOfMemory { // the engine can lose that reason when a container ends at once

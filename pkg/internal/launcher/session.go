@@ -63,7 +63,9 @@ func (s *Session) isAlpine(ctx context.Context) bool {
 // Work is synced both ways first, and out however the agent ends.
 // agentErr is how the agent's container ended, and err is a failure before or after it.
 func (s *Session) Interact(ctx context.Context, process engine.Process) (agentErr, err error) {
-	if _, err := s.Link.SyncBothWays(ctx); err != nil {
+	if _, err := s.Link.SyncBothWays(ctx); workspace.PausedBySandbox(err) != nil {
+		s.events.Warn("%v", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := s.Link.PostSyncInIfAlone(ctx); err != nil {

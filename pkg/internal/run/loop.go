@@ -21,8 +21,10 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 // Loop works on one task with an agent that is ready.
@@ -31,10 +33,12 @@ type Loop struct {
 	Task    Task
 	LogDir  string
 	Events  event.Reporter
+	// BeforeRound, if set, is called with the task and the progress so far. No other run is then at work.
+	BeforeRound func(Task, Progress) error
 
 	progress Progress
-	log      *os.File // gets the agent's stream, and the output of Task.Verify
-	reply    string   // the agent's last message
+	log      *bounded.Log // gets the agent's stream, and the output of Task.Verify
+	reply    string       // the agent's last message
 }
 
 // Run works in rounds until the agent completes the task. The summary is
@@ -59,7 +63,7 @@ func (l *Loop) Run(ctx context.Context) (Summary, error) {
 		summary.Agent = "command"
 	}
 	if l.log != nil {
-		summary.Log = l.log.Name()
+		summary.Log = l.log.Path
 	}
 	summary = Ended(ctx, summary, err)
 	if l.progress.Start != "" {
@@ -73,13 +77,12 @@ func (l *Loop) Run(ctx context.Context) (Summary, error) {
 // runLocked keeps other runs off the sandbox, and runs the rounds within the task's time.
 func (l *Loop) runLocked(ctx context.Context) error {
 	record := l.Session.Link.Record()
-	unlock, err := store.TryLock(filepath.Join(record.Dir(), "run.lock"))
+	unlock, err := store.TryLock(lockFile(record))
 	if err != nil {
 		return err
 	}
 	if unlock == nil {
-		return fmt.Errorf("another run is at work on branch %q; wait for it, "+
-			"or open a second agent with `docker sandbox agent %s`", record.Branch, text.Quote(record.Branch))
+		return anotherRun(record)
 	}
 	defer unlock()
 	if l.log, err = createLog(l.LogDir, record.ID); err != nil {
@@ -99,12 +102,32 @@ func (l *Loop) runLocked(ctx context.Context) error {
 	return err
 }
 
+func lockFile(record state.Record) string { return filepath.Join(record.Dir(), "run.lock") }
+
+func anotherRun(record state.Record) error {
+	return fmt.Errorf("another run is at work on branch %q; watch it with `docker sandbox attach %[2]s`, "+
+		"or open a second agent with `docker sandbox agent %[2]s`", record.Branch, text.Quote(record.Branch))
+}
+
+// RefuseIfAtWork fails if a run is in its rounds in the sandbox.
+func RefuseIfAtWork(record state.Record) error {
+	if store.IsHeld(lockFile(record)) {
+		return anotherRun(record)
+	}
+	return nil
+}
+
 // createLog opens a new file for the agent's stream. It outlives the sandbox.
-func createLog(dir, sandboxID string) (*os.File, error) {
+func createLog(dir, sandboxID string) (*bounded.Log, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return os.CreateTemp(dir, sandboxID+"-"+time.Now().Format("20060102-150405")+"-*.log")
+	file, err := os.CreateTemp(dir, sandboxID+"-"+time.Now().Format("20060102-150405")+"-*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return bounded.OpenLog(file.Name())
 }
 
 // rounds returns nil once the task is complete.
@@ -139,8 +162,17 @@ func (l *Loop) next(result RoundResult) (step Step) {
 func (l *Loop) round(ctx context.Context) (RoundResult, error) {
 	l.progress.Round++
 	l.Events.Emit(event.RoundBegan{Round: l.progress.Round, Limit: l.Task.Iterations})
+	if l.BeforeRound != nil {
+		if err := l.BeforeRound(l.Task, l.progress); err != nil {
+			return RoundResult{}, err
+		}
+	}
 	link := l.Session.Link
 	synced, err := link.SyncBothWays(ctx)
+	if paused := workspace.PausedBySandbox(err); paused != nil {
+		l.progress.Feedback = pausedFeedback(paused)
+		synced.Sandbox.Head, err = link.Tree().Tip(ctx)
+	}
 	if err != nil {
 		return RoundResult{}, err
 	}
@@ -156,18 +188,22 @@ func (l *Loop) round(ctx context.Context) (RoundResult, error) {
 	}
 	askErr := l.ask(ctx)
 	_, syncErr := link.SyncOut(context.WithoutCancel(ctx))
-	if err := errors.Join(askErr, syncErr); err != nil {
-		return RoundResult{}, err
+	paused := workspace.PausedBySandbox(syncErr)
+	if askErr != nil || syncErr != nil && paused == nil {
+		return RoundResult{}, errors.Join(askErr, syncErr)
 	}
 	after, err := link.SandboxSnapshot(ctx)
-	return RoundResult{Claimed: signals(l.reply, l.signal()), Changed: before != after, Uncommitted: after.Dirty()}, err
+	return RoundResult{
+		Claimed: signals(l.reply, l.signal()), Blocked: isBlocked(l.reply), Paused: paused,
+		Changed: before != after, Uncommitted: after.Dirty(),
+	}, err
 }
 
 func (l *Loop) signal() string {
 	return cmp.Or(strings.TrimSpace(l.Session.Settings().Signal), defaultSignal)
 }
 
-// ask gives the agent the round's prompt. It waits out rate limits, which cost no round.
+// ask gives the agent the round's prompt. It waits out rate limits and outages, which cost no round.
 func (l *Loop) ask(ctx context.Context) error {
 	prompt := roundPrompt(l.Task, l.progress, l.signal())
 	if l.Session.Agent.IsCustom() { // a built-in agent reads the briefing from a file
@@ -179,30 +215,35 @@ func (l *Loop) ask(ctx context.Context) error {
 			return err
 		}
 		request := launcher.Request{Prompt: prompt, Idle: l.Task.IdleTimeout, Budget: budget, Log: l.log}
+		began := time.Now()
 		reply, err := l.Session.Ask(ctx, request)
 		l.reply = reply.Text
 		l.progress.Usage = agent.AddUsage(l.progress.Usage, reply.Usage)
 		if err == nil {
 			return nil
 		}
-		step := l.next(RoundResult{Agent: l.Session.Agent.Name(), Err: err, Ended: time.Now()})
+		step := l.next(RoundResult{
+			Agent: l.Session.Agent.Name(), Err: err, Ended: time.Now(), Took: time.Since(began),
+			GotAnswers: reply.Usage.OutputTokens > 0 || reply.Turns > 1,
+		})
 		if step.Action != Wait {
 			return step.Err
 		}
-		if err := l.waitForRateLimit(ctx, step.Wait); err != nil {
+		if err := l.wait(ctx, step); err != nil {
 			return err
 		}
 	}
 }
 
-// waitForRateLimit brings the work so far to the host, and returns nil when it is time to ask again.
-func (l *Loop) waitForRateLimit(ctx context.Context, wait time.Duration) error {
-	if _, err := l.Session.Link.SyncOut(ctx); err != nil {
+// wait brings the work so far to the host, and returns nil when it is time to ask again.
+func (l *Loop) wait(ctx context.Context, step Step) error {
+	if _, err := l.Session.Link.SyncOut(ctx); err != nil && workspace.PausedBySandbox(err) == nil {
 		return err
 	}
-	l.Events.Emit(event.RateLimitBegan{Agent: l.Session.Agent.Name(), Wait: wait, Until: time.Now().Add(wait)})
+	until := time.Now().Add(step.Wait)
+	l.Events.Emit(event.RateLimitBegan{Agent: l.Session.Agent.Name(), Outage: step.Outage, Wait: step.Wait, Until: until})
 	defer l.Events.Emit(event.RateLimitEnded{})
-	return deadline.Sleep(ctx, wait)
+	return deadline.SleepUntil(ctx, until)
 }
 
 // verify runs the task's command. An exit code other than 0 is a result, and not an error.
@@ -229,7 +270,7 @@ func (l *Loop) execVerify(ctx context.Context, output io.Writer) error {
 		stop(incomplete.New("idle-timeout", fmt.Sprintf(detail, l.Task.IdleTimeout)))
 	})
 	defer stopWatching()
-	defer l.Events.Step("Waiting for that command, whose output goes to %s", l.Events.Path(l.log.Name()))()
+	defer l.Events.Step("Waiting for that command, whose output goes to %s", l.Events.Path(l.log.Path))()
 
 	stdout, flushStdout := l.Session.Secrets().Writer(output, activity)
 	stderr, flushStderr := l.Session.Secrets().Writer(output, activity)

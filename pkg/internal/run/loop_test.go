@@ -15,6 +15,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest/workflowtest"
@@ -184,4 +185,49 @@ func TestAFailedHookIsRepeatedAndASecondRunIsRefused(t *testing.T) {
 	}
 	assert.NilError(t, b.worker.Work(t.Context(), "Work"))
 	assert.Check(t, cmp.Len(b.agents.Calls(), 1))
+}
+
+func TestAnAgentGetsToFinishAConflictedRebase(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []config.Mode{config.Copy, config.Mount} {
+		b := newTopic(t, customAgent)
+		b.worker.Start.Mode, b.worker.Task.Iterations = mode, 1
+		_, err := b.worker.Open(t.Context())
+		assert.NilError(t, err)
+		b.Repo.Commit("both.txt", "main's")
+		b.agents.Act = workflowtest.InTurn(func(c call) error {
+			c.Code.Commit("both.txt", "topic's")
+			_, _ = c.Code.Try("rebase", "main")
+			return c.Finish()
+		}, func(c call) error {
+			assert.Check(t, cmp.Contains(c.Prompt(), "Finish or abort"))
+			c.Code.Write("both.txt", "of both")
+			c.Code.Git("add", "both.txt")
+			c.Code.Git("-c", "core.editor=true", "rebase", "--continue")
+			return c.Finish()
+		})
+		assert.ErrorContains(t, b.worker.Work(t.Context(), "Rebase"), "sync is paused")
+		assert.NilError(t, b.worker.Work(t.Context(), "Finish the rebase"))
+		assert.Check(t, cmp.Equal(b.Repo.Git("show", "topic:both.txt"), "of both"))
+		assert.Check(t, cmp.Equal(b.Repo.Git("rev-parse", "topic^"), b.Repo.Head()))
+	}
+}
+
+func TestARunFetchesFirst(t *testing.T) {
+	t.Parallel()
+	for _, noFetch := range []bool{false, true} {
+		b := newTopic(t, customAgent)
+		remote := gittest.Dir{T: t, Path: t.TempDir()}
+		remote.Git("clone", "--quiet", b.Repo.Path, ".")
+		b.Repo.Git("remote", "add", "origin", remote.Path)
+		b.Start("topic", config.Copy)
+		newest := remote.Commit("today.txt", "")
+
+		b.worker.Launcher, b.worker.Start.NoFetch = b.agents.Launcher(b.World), noFetch
+		b.agents.Act = func(c call) error {
+			assert.Check(t, cmp.Equal(c.Code.Git("rev-parse", "origin/main") == newest, !noFetch))
+			return c.Finish()
+		}
+		assert.NilError(t, b.worker.Work(t.Context(), "Rebase on origin/main"))
+	}
 }

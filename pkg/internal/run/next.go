@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -23,6 +24,10 @@ type Task struct {
 	Verify      string // a shell command that must pass before completion counts
 	// MustCommit refuses completion while there is uncommitted work.
 	MustCommit bool
+	// IdleBoundsRetries ends the run when the agent has only retried its API for IdleTimeout. Otherwise that is an outage.
+	IdleBoundsRetries bool
+	// Earlier, if set, tells the agent what came of the task before this run.
+	Earlier string
 }
 
 // Progress is all that the loop remembers about a task. It is plain data, so it can be saved.
@@ -36,16 +41,23 @@ type Progress struct {
 	// These count the present round's waits for a rate limit.
 	Waits  int           `json:"waits,omitempty"`
 	Waited time.Duration `json:"waited,omitempty"`
+	// These count the waits for an outage, since the agent last got an answer.
+	Outages    int           `json:"outages,omitempty"`
+	OutageTime time.Duration `json:"outageTime,omitempty"`
 }
 
 // RoundResult is what the loop has observed of a round.
 type RoundResult struct {
-	Agent string    // its name
-	Err   error     // why it did not answer; the fields below Ended are then unused
-	Ended time.Time // when it stopped
+	Agent      string        // its name
+	Err        error         // why it did not answer; the fields below Ended are then unused
+	Took       time.Duration // until then
+	GotAnswers bool          // from its API, before that
+	Ended      time.Time     // when it stopped
 
-	Claimed      bool // it said that the task is complete
-	Changed      bool // the sandbox's commits or files differ from those before the round
+	Claimed      bool                 // it said that the task is complete
+	Blocked      bool                 // it asked a question that it cannot go on without
+	Paused       *gitsync.PausedError // set if it left the sandbox off its branch, or in a merge or rebase
+	Changed      bool                 // the sandbox's commits or files differ from those before the round
 	Uncommitted  bool
 	Verification *Verification // nil until the task's command has run
 }
@@ -62,7 +74,7 @@ type Action string
 // The actions.
 const (
 	Again  Action = "again"  // begin another round
-	Wait   Action = "wait"   // wait out a rate limit, then ask again in the same round
+	Wait   Action = "wait"   // wait out a rate limit or an outage, then ask again in the same round
 	Verify Action = "verify" // run the task's command, then call Next again with its result
 	Done   Action = "done"   // the task is complete
 	Stop   Action = "stop"   // a limit is reached, or the agent has failed
@@ -73,6 +85,7 @@ type Step struct {
 	Action Action
 	Notice string        // to tell the user first, if not empty
 	Wait   time.Duration // for Wait
+	Outage string        // for Wait: what the agent said, unless it hit a rate limit
 	Err    error         // for Stop
 }
 
@@ -83,6 +96,9 @@ const (
 	// These bound the waits for a rate limit, in a run that has no --timeout.
 	maxRateLimitWaits = 100                // about a day, when the agent gives no reset time
 	maxRateLimitTime  = 8 * 24 * time.Hour // the longest limits are weekly
+
+	// maxOutageTime is how long a failing API or a lost network is waited out.
+	maxOutageTime = 6 * time.Hour
 )
 
 // Next decides how the loop goes on. progress already counts the round and its usage.
@@ -91,8 +107,14 @@ func Next(task Task, progress Progress, result RoundResult) (Progress, Step) {
 		return afterFailure(task, progress, result)
 	}
 	progress.Waits, progress.Waited, progress.Feedback = 0, 0, ""
+	progress.Outages, progress.OutageTime = 0, 0
 	var notice string
-	if result.Claimed {
+	switch {
+	case result.Blocked:
+		return progress, Step{Action: Stop, Err: incomplete.New(ReasonBlocked, "the agent has a question")}
+	case result.Paused != nil:
+		progress.Feedback, notice = pausedFeedback(result.Paused), "Sync is paused: "+result.Paused.Obstacle
+	case result.Claimed:
 		progress.Feedback, notice = rejectionReason(task, result)
 		switch {
 		case progress.Feedback != "":
@@ -107,6 +129,9 @@ func Next(task Task, progress Progress, result RoundResult) (Progress, Step) {
 		progress.Unchanged = 0
 	}
 	if err := limitReached(task, progress); err != nil {
+		if result.Paused != nil {
+			err = result.Paused
+		}
 		return progress, Step{Action: Stop, Notice: notice, Err: err}
 	}
 	return progress, Step{Action: Again, Notice: notice}
@@ -160,6 +185,8 @@ func afterFailure(task Task, progress Progress, result RoundResult) (Progress, S
 	_, onlyRetried := errors.AsType[*agent.RetryingError](err)
 	failure, reported := errors.AsType[*agent.Failure](err)
 	switch {
+	case onlyRetried && !task.IdleBoundsRetries, reported && failure.Kind == agent.FailureOutage:
+		return afterOutage(progress, result)
 	case onlyRetried:
 		err = incomplete.New("idle-timeout", fmt.Sprintf(
 			"for --idle-timeout %s, %v; check the way to its API, then run it again", task.IdleTimeout, err))
@@ -179,4 +206,26 @@ func afterFailure(task Task, progress Progress, result RoundResult) (Progress, S
 			"It said: %w", result.Agent, failure)
 	}
 	return progress, Step{Action: Stop, Err: err}
+}
+
+func afterOutage(progress Progress, result RoundResult) (Progress, Step) {
+	if result.GotAnswers {
+		progress.Outages, progress.OutageTime = 0, 0
+	} else {
+		// The agent's own retries count, but not a sleep of the computer during them.
+		progress.OutageTime += min(result.Took, 30*time.Minute)
+	}
+	if progress.OutageTime >= maxOutageTime {
+		err := fmt.Errorf("the API of %s has not answered for %.0f hours; go on with --resume when it is back: %w",
+			result.Agent, maxOutageTime.Hours(), result.Err)
+		return progress, Step{Action: Stop, Err: err}
+	}
+	wait := min(5*time.Second<<min(progress.Outages, 10), 5*time.Minute)
+	progress.Outages++
+	progress.OutageTime += wait
+	said := result.Err.Error()
+	if failure, reported := errors.AsType[*agent.Failure](result.Err); reported {
+		said = failure.Message
+	}
+	return progress, Step{Action: Wait, Wait: wait, Outage: said}
 }

@@ -13,13 +13,17 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
 var (
-	testTask  = Task{Prompt: "Work", Iterations: 3, IdleTimeout: 6 * time.Second}
+	testTask  = Task{Prompt: "Work", Iterations: 3, IdleTimeout: 6 * time.Second, IdleBoundsRetries: true}
 	roundsEnd = time.Unix(1_800_000_000, 0)
+
+	midRebase = RoundResult{Claimed: true, Paused: &gitsync.PausedError{Obstacle: "the sandbox is in a rebase"}}
+	cutOff    = failedWith(&agent.Failure{Kind: agent.FailureOutage, Message: "HTTP 500"})
 
 	worked   = RoundResult{Changed: true}
 	idled    = RoundResult{}
@@ -137,6 +141,19 @@ func TestNextEndsTheLoop(t *testing.T) {
 			results: []RoundResult{failedWith(&agent.Failure{Kind: agent.FailureLogin, Message: "HTTP 401"})},
 			actions: "stop", rounds: 1, reason: "failed", message: "HTTP 401",
 		},
+		"a question": {
+			results: []RoundResult{{Blocked: true, Claimed: true}}, actions: "stop", rounds: 1, reason: "blocked",
+		},
+		"a rebase is left, and then finished": {
+			results: []RoundResult{midRebase, finished}, actions: "again done", reason: "complete", rounds: 2,
+		},
+		"a rebase is never finished": {
+			results: []RoundResult{midRebase, midRebase}, actions: "again stop", rounds: 2,
+			reason: "conflict", message: "sync is paused: the sandbox is in a rebase",
+		},
+		"an outage costs no round": {
+			results: []RoundResult{cutOff, cutOff, finished}, actions: "wait wait done", reason: "complete", rounds: 1,
+		},
 		"a rate limit costs no round": {
 			results: []RoundResult{limited, limited, limited, finished}, actions: "wait wait wait done", reason: "complete", rounds: 1,
 		},
@@ -187,6 +204,7 @@ func TestTheNextPromptSaysWhyAClaimWasRejected(t *testing.T) {
 			assert.Check(t, cmp.Contains(prompt, fmt.Sprintf("in round %d of at most 3", progress.Round)))
 			assert.Check(t, cmp.Contains(prompt, "SHIP IT"))
 			assert.Check(t, !signals(prompt, "SHIP IT"), "an agent that echoes its prompt would be done")
+			assert.Check(t, !isBlocked(prompt), "an agent that echoes its prompt would be blocked")
 		})
 	}
 }
@@ -249,4 +267,22 @@ func TestAWorkersPromptsShareItsLimits(t *testing.T) {
 	}
 	_, err := remainder(limited, agent.Usage{Cost: 2}, 0)
 	assert.ErrorContains(t, err, "it reached --max-cost 2")
+}
+
+func TestAnOutageIsWaitedOutWithinABound(t *testing.T) {
+	task := Task{Iterations: 1, IdleTimeout: 15 * time.Minute}
+	for _, result := range []RoundResult{cutOff, failedWith(&agent.RetryingError{Notice: "Reconnecting"})} {
+		var waited time.Duration
+		progress, step := Next(task, Progress{Round: 1}, result)
+		for ; step.Action == Wait; progress, step = Next(task, progress, result) {
+			assert.Check(t, step.Outage != "" && step.Wait <= 5*time.Minute)
+			waited += step.Wait
+		}
+		assert.Equal(t, waited.Round(time.Hour), maxOutageTime)
+		assert.ErrorContains(t, step.Err, "has not answered for 6 hours; go on with --resume")
+
+		result.GotAnswers = true
+		_, step = Next(task, progress, result)
+		assert.Equal(t, step.Wait, 5*time.Second, "an answer in between makes it a new outage")
+	}
 }

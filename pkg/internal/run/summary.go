@@ -12,13 +12,16 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
+// ReasonBlocked is the Reason of a run whose Reply is a question.
+const ReasonBlocked = "blocked"
+
 // Summary is how a run ended. Its fields are a promise to users' scripts.
 type Summary struct {
 	Branch    string
 	Agent     string
 	Completed bool
 	// Reason is complete, iterations, timeout, idle-timeout, max-cost, no-change,
-	// conflict, interrupted or failed.
+	// blocked, conflict, interrupted or failed.
 	Reason  string
 	Error   string `json:",omitempty"`
 	Rounds  int

@@ -21,6 +21,10 @@ type Worker struct {
 	Task     Task
 	LogDir   string
 	Events   event.Reporter
+	// Opened, if set, is called once the sandbox runs. Its error is Open's.
+	Opened func(context.Context, *workspace.Link) error
+	// BeforeRound is Loop.BeforeRound.
+	BeforeRound func(Task, Progress) error
 
 	session *launcher.Session
 	summary Summary
@@ -39,14 +43,23 @@ func (w *Worker) Summary() Summary {
 
 // Open starts the branch's sandbox and readies the agent, if that is not done. The link stays the worker's to close.
 func (w *Worker) Open(ctx context.Context) (*workspace.Link, error) {
-	if w.session == nil {
-		session, err := w.Launcher.Start(ctx, w.Agent, w.Start)
-		if err != nil {
+	if w.session != nil {
+		return w.session.Link, nil
+	}
+	session, err := w.Launcher.Start(ctx, w.Agent, w.Start)
+	if err != nil {
+		return nil, err
+	}
+	w.session = session
+	if w.Opened != nil {
+		if err := w.Opened(ctx, session.Link); err != nil {
 			return nil, err
 		}
-		w.session = session
 	}
-	return w.session.Link, nil
+	if !w.Start.NoFetch {
+		err = session.Link.Tree().RefreshBase(ctx)
+	}
+	return session.Link, err
 }
 
 // Work runs the loop on a prompt, in place of the task's own.
@@ -60,7 +73,10 @@ func (w *Worker) Work(ctx context.Context, prompt string) error {
 		return err
 	}
 	task.Prompt = prompt
-	loop := &Loop{Session: w.session, Task: task, LogDir: w.LogDir, Events: w.Events.For(link.Record().ID)}
+	w.Task.Earlier = "" // it is about the first prompt only
+	loop := &Loop{
+		Session: w.session, Task: task, LogDir: w.LogDir, Events: w.Events.For(link.Record().ID), BeforeRound: w.BeforeRound,
+	}
 	began := time.Now()
 	summary, err := loop.Run(ctx)
 	w.spent += time.Since(began)

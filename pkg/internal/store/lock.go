@@ -103,6 +103,22 @@ func IsLocked(file string) bool {
 	return unlock == nil && err == nil
 }
 
+// Hold takes a lock that others only look at, with IsHeld.
+func Hold(file string) (unlock func(), err error) {
+	lock := flock.New(file)
+	return func() { _ = lock.Unlock() }, lock.Lock()
+}
+
+// IsHeld is IsLocked for a lock that many may look at. Those who look do not see each other, and make no file.
+func IsHeld(file string) bool {
+	lock := flock.New(file, flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	if free {
+		_ = lock.Unlock()
+	}
+	return !free && err == nil
+}
+
 // holder is what the file beside a lock says. On Windows the lock's own file cannot be read while it is held.
 type holder struct {
 	name      string // empty if the holder left none, as the first release did

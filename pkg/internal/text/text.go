@@ -71,3 +71,8 @@ func Indent(text string) string {
 func Shorten(text string, width int) string {
 	return runewidth.Truncate(text[:min(len(text), 4*width+4)], width, "…")
 }
+
+// OneLine returns the start of text as one printable line of at most width columns.
+func OneLine(text string, width int) string {
+	return Printable(Shorten(strings.Join(strings.Fields(Shorten(text, 8*width)), " "), width))
+}

@@ -21,6 +21,14 @@ func IsSyncStop(err error) bool {
 	return errors.As(err, &conflict) || errors.As(err, &paused)
 }
 
+// PausedBySandbox returns the pause in err if an agent can end it, as by finishing a rebase. Otherwise it returns nil.
+func PausedBySandbox(err error) *gitsync.PausedError {
+	if paused, ok := errors.AsType[*gitsync.PausedError](err); ok && paused.OnlyInSandbox {
+		return paused
+	}
+	return nil
+}
+
 func strandedText(folders []string) string {
 	return fmt.Sprintf("the work in %s stays in the sandbox, as sync carries no nested repository and no edit to a submodule", text.List(folders))
 }

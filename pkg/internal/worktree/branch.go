@@ -79,12 +79,8 @@ func (h *Host) branchFacts(ctx context.Context, request BranchRequest) (BranchFa
 	if facts.Remote == "" {
 		h.Events.Say("The repository has no remote, so only local branches are considered.")
 	} else if !request.NoFetch {
-		err := h.Fetch(ctx, facts.Remote)
-		if ctx.Err() != nil {
-			return facts, ctx.Err()
-		}
-		if err != nil {
-			h.Events.Warn("could not fetch from %s, going on with what is known: %v", facts.Remote, err)
+		if err := h.fetchOrWarn(ctx, facts.Remote); err != nil {
+			return facts, err
 		}
 	}
 	top, _, _ := strings.Cut(facts.Name, "/")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
@@ -22,6 +23,8 @@ type Host struct {
 	States *state.Store
 	Events event.Reporter
 	Asker  event.Asker
+
+	fetched sync.Map // the remotes that a fetch was tried from
 }
 
 // Tree is one sandbox's branch and worktree.
@@ -118,6 +121,7 @@ func (h *Host) Fetch(ctx context.Context, remote string) error {
 		return err
 	}
 	defer unlock()
+	h.fetched.Store(remote, true)
 	// No spinner: git may be asking for a password on the terminal.
 	h.Events.Say("Fetching from %s", remote)
 	wait := deadline.Wait{
@@ -126,4 +130,22 @@ func (h *Host) Fetch(ctx context.Context, remote string) error {
 		Advice: "run `git fetch " + text.Quote(remote) + "` yourself, or pass --no-fetch",
 	}
 	return wait.Do(ctx, func(ctx context.Context) error { return h.Repo.Fetch(ctx, remote) })
+}
+
+// RefreshBase fetches from the base branch's remote, unless this command has tried that already.
+// A remote that is out of reach gives only a warning.
+func (t *Tree) RefreshBase(ctx context.Context) error {
+	remote := t.repo.Remote(t.sandbox.Record().Base)
+	if _, tried := t.host.fetched.Load(remote); remote == "" || tried {
+		return nil
+	}
+	return t.host.fetchOrWarn(ctx, remote)
+}
+
+// fetchOrWarn fails only if ctx ends.
+func (h *Host) fetchOrWarn(ctx context.Context, remote string) error {
+	if err := h.Fetch(ctx, remote); err != nil && ctx.Err() == nil {
+		h.Events.Warn("could not fetch from %s, going on with what is known: %v", remote, err)
+	}
+	return ctx.Err()
 }
