@@ -22,6 +22,9 @@ import (
 // pollInterval keeps a commit's way to the other side within two seconds.
 const pollInterval = 750 * time.Millisecond
 
+// quietPolls is how often a poll may be left out because a glance shows no change. A glance can miss one.
+const quietPolls = 40
+
 // patientPolls is how long another command may hold the sync lock before we wait for it, and so name it.
 const patientPolls = 15
 
@@ -118,11 +121,11 @@ func syncUnasked(ctx context.Context, link *workspace.Link, sync func(context.Co
 // followCommits syncs commits while work runs, and says once why sync has stopped.
 func followCommits(ctx context.Context, link *workspace.Link, work func() error) error {
 	lastStop, busyPolls := "", 0
-	return pollWhile(ctx, link, work, func(syncer *gitsync.Syncer) {
+	return pollWhile(ctx, link, work, func(syncer *gitsync.Syncer) bool {
 		// Another command's sync does this one's work too.
 		busyPolls++
 		if syncer.Busy() && busyPolls < patientPolls {
-			return
+			return false
 		}
 		busyPolls = 0
 		result, err := syncer.Follow(context.WithoutCancel(ctx))
@@ -133,6 +136,7 @@ func followCommits(ctx context.Context, link *workspace.Link, work func() error)
 			lastStop = err.Error()
 			link.Events().Warning(lastStop)
 		}
+		return err == nil || workspace.IsSyncStop(err)
 	})
 }
 
@@ -141,13 +145,14 @@ func followCommits(ctx context.Context, link *workspace.Link, work func() error)
 func followCommitsSilently(ctx context.Context, link *workspace.Link, work func() error) error {
 	var held event.Buffer
 	var reportErr error
-	err := pollWhile(ctx, link, work, func(syncer *gitsync.Syncer) {
+	err := pollWhile(ctx, link, work, func(syncer *gitsync.Syncer) bool {
 		if syncer.Busy() {
-			return
+			return false
 		}
 		ctx := context.WithoutCancel(ctx)
-		result, _ := syncer.Follow(ctx)
+		result, err := syncer.Follow(ctx)
 		reportErr = cmp.Or(reportErr, link.Report(ctx, link.Events().To(&held), result, nil))
+		return err == nil || workspace.IsSyncStop(err)
 	})
 	for _, e := range held.Take() {
 		link.Events().Emit(e.Body)
@@ -156,7 +161,8 @@ func followCommitsSilently(ctx context.Context, link *workspace.Link, work func(
 }
 
 // pollWhile calls poll at intervals while work runs. In copy mode it only runs work.
-func pollWhile(ctx context.Context, link *workspace.Link, work func() error, poll func(*gitsync.Syncer)) error {
+// Once poll reports that it has synced, it is seldom called until either side changes.
+func pollWhile(ctx context.Context, link *workspace.Link, work func() error, poll func(*gitsync.Syncer) bool) error {
 	if link.Record().Mode != config.Mount {
 		return work()
 	}
@@ -167,12 +173,21 @@ func pollWhile(ctx context.Context, link *workspace.Link, work func() error, pol
 	stop := make(chan struct{})
 	var polling sync.WaitGroup
 	polling.Go(func() {
+		synced, leftOut := "", 0
 		for {
 			select {
 			case <-stop:
 				return
 			case <-time.After(pollInterval):
-				poll(syncer)
+			}
+			glance := syncer.Glance(context.WithoutCancel(ctx))
+			if glance != "" && glance == synced && leftOut < quietPolls {
+				leftOut++
+				continue
+			}
+			synced, leftOut = "", 0
+			if poll(syncer) {
+				synced = glance
 			}
 		}
 	})

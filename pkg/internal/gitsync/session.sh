@@ -103,6 +103,15 @@ op_status() {
 	done
 }
 
+# glance BRANCH_REF prints what changes with each commit, switch and rebase. It starts no program.
+op_glance() {
+	read_head
+	read_operation
+	tip=packed
+	[ ! -f "$GIT_DIR/$1" ] || read -r tip <"$GIT_DIR/$1"
+	echo "$head $operation $tip"
+}
+
 # init BRANCH_REF BASE_REF. The input is the configuration. origin.git stands in for the remote.
 op_init() {
 	mkdir -p "$GIT_DIR/objects/info" "$GIT_DIR/objects/pack" "$GIT_DIR/refs/heads" "$GIT_DIR/info" "$GIT_DIR/hooks" \

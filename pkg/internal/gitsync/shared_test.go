@@ -154,3 +154,20 @@ func TestPollingNeverMakesTheUsersGitFail(t *testing.T) {
 	close(stop)
 	assert.NilError(t, <-failures)
 }
+
+func TestAGlanceChangesOnlyWithWork(t *testing.T) {
+	p := mounted(t)
+	for name, change := range map[string]func(){
+		"a commit in the sandbox": func() { p.box.Commit("s", "s") },
+		"a commit on the host":    func() { p.host.Commit("h", "h") },
+		"the base moves":          func() { p.host.Git("update-ref", "refs/heads/main", p.host.Git("commit-tree", "-pmain", "-mOn", "main^{tree}")) },
+		"a tag":                   func() { p.host.Git("tag", "v1") },
+	} {
+		p.must(p.Follow(t.Context()))
+		before := p.Glance(t.Context())
+		assert.Assert(t, before != "")
+		assert.Equal(t, p.Glance(t.Context()), before)
+		change()
+		assert.Check(t, p.Glance(t.Context()) != before, name)
+	}
+}

@@ -1,0 +1,39 @@
+package gitsync
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+)
+
+// Glance returns a text that almost always changes when Follow has something to do. It starts no
+// program on either side, so that it can be called often. It is "" if only Follow can tell.
+func (s *Syncer) Glance(ctx context.Context) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session == nil || s.session.failed || s.Worktree == nil {
+		return ""
+	}
+	inSandbox, err := s.session.ask(ctx, "glance", git.BranchRef(s.Branch))
+	if err != nil {
+		return ""
+	}
+	var glance strings.Builder
+	glance.WriteString(inSandbox + s.Worktree.Operation())
+	describe := func(dir string, names ...string) {
+		for _, name := range names {
+			if info, err := os.Stat(filepath.Join(dir, filepath.FromSlash(name))); err == nil {
+				fmt.Fprintln(&glance, name, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	// The log of HEAD grows with each commit, which shows even where files have coarse times.
+	describe(s.Worktree.GitDir, "HEAD", "logs/HEAD", "reftable/tables.list")
+	describe(s.Repo.CommonDir, "packed-refs", "reftable/tables.list", "refs/tags",
+		git.BranchRef(s.Branch), git.BranchRef(s.Base), git.RemoteRef(s.Repo.Remote(s.Base), s.Base))
+	return glance.String()
+}
