@@ -5,6 +5,7 @@ const os = require('node:os');
 const { spawn } = require('node:child_process');
 const { inHome, isObject, write, editJSON } = require('./files.js');
 const { shareLogin } = require('./login.js');
+const { reportStatus } = require('./report.js');
 
 const [setupFile, command, ...args] = process.argv.slice(2);
 const setup = JSON.parse(fs.readFileSync(setupFile, 'utf8'));
@@ -28,6 +29,7 @@ share('start');
 
 const child = spawn(command, args, { stdio: 'inherit' });
 setInterval(share, 1000, 'running');
+const report = setup.report ? reportStatus(setup.report, child.pid) : () => {};
 // The terminal sends these to the agent itself.
 for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => {});
 for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
@@ -36,6 +38,7 @@ child.on('error', (error) => {
   process.exit(127);
 });
 child.on('exit', (code, signal) => {
+  report();
   share('exit');
   process.exit(code ?? 128 + os.constants.signals[signal]);
 });

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/docker/cli/cli/command"
 	"github.com/spf13/cobra"
@@ -19,11 +20,13 @@ import (
 type app struct {
 	command.Cli
 	console func() *term.Console
+	isRaw   atomic.Bool // see readKeysUnseen
 }
 
 func newApp(dockerCLI command.Cli) *app {
-	return &app{Cli: dockerCLI, console: sync.OnceValue(func() *term.Console {
-		options := term.Options{Err: dockerCLI.Err()}
+	a := &app{Cli: dockerCLI}
+	a.console = sync.OnceValue(func() *term.Console {
+		options := term.Options{Err: consoleWriter{a}}
 		if dockerCLI.In().IsTerminal() {
 			options.In = dockerCLI.In()
 		}
@@ -34,7 +37,8 @@ func newApp(dockerCLI command.Cli) *app {
 			}
 		}
 		return term.New(options)
-	})}
+	})
+	return a
 }
 
 // events returns the reporter whose events show on the console.

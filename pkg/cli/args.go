@@ -49,7 +49,9 @@ func subcommandOnly(cmd *cobra.Command, args []string) error {
 	}
 	var names []string
 	for _, sub := range cmd.Commands() {
-		names = append(names, sub.Name())
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
 	}
 	return usage(cmd, "unknown command %q; did you mean %q?", args[0], config.Nearest(args[0], names))
 }

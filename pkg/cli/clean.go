@@ -33,6 +33,7 @@ never deletes main, master, develop or the base, nor a worktree that you made.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Worktree, "worktree", false, "Also remove the worktree and the branch")
 	flags.BoolVar(&options.Images, "images", false, "Also remove the images built for this branch")
-	flags.BoolVarP(&options.Force, "force", "f", false, "Go on even if that destroys work that exists nowhere else")
+	flags.BoolVarP(&options.Force, "force", "f", false, "End any agent, and go on even if that destroys work that exists nowhere else")
+	flags.BoolVarP(&options.Yes, "yes", "y", false, "End open shells without asking")
 	return cmd
 }

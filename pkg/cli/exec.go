@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -47,9 +46,7 @@ func (a *app) execSynced(ctx context.Context, ops *operations, link *workspace.L
 func (a *app) process(command []string) engine.Process {
 	process := engine.Process{Args: command, Stdin: a.In(), Stdout: a.Out(), Stderr: a.Err()}
 	if a.terminal() {
-		process.TTY = userTTY{in: a.In(), out: a.Out()}
-		// Images rarely know the host's own terminal type.
-		process.Env = []string{"TERM=xterm-256color", "COLORTERM=" + os.Getenv("COLORTERM")}
+		process.TTY, process.Env = a.newTTY(), terminalVariables()
 	}
 	return process
 }

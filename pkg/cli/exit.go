@@ -12,8 +12,10 @@ import (
 
 	dockercli "github.com/docker/cli/cli"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
@@ -66,6 +68,27 @@ func outcome(err error) (code int, message string) {
 		return exitIncomplete, err.Error()
 	}
 	return exitFailed, err.Error()
+}
+
+// endingError returns the error with which work that another process did would have ended this command, or nil.
+func endingError(record activity.Record) error {
+	if record.IsLive() || record.State == activity.Done {
+		return nil
+	}
+	codes := map[string]int{"failed": cmp.Or(record.Ending.ExitCode, exitFailed), "conflict": exitConflict, "interrupted": exitInterrupted}
+	message := record.Ending.Error
+	if record.State == activity.Interrupted {
+		message = fmt.Sprintf("%s in sandbox %q was interrupted: %s", record.Name(), record.Branch, message)
+		if !record.Interactive {
+			message += fmt.Sprintf("; `docker sandbox run %s --resume` goes on", text.Quote(record.Branch))
+		}
+	}
+	return dockercli.StatusError{StatusCode: cmp.Or(codes[record.Ending.Reason], exitIncomplete), Status: message}
+}
+
+// stillWorking returns the error of a wait that ended before the work did.
+func stillWorking(message string) error {
+	return dockercli.StatusError{StatusCode: exitIncomplete, Status: message}
 }
 
 // windUpLimit is how long a command may go on after a signal, to save work and stop services.

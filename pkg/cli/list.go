@@ -54,9 +54,9 @@ func listFormat(format string, quiet, allRepos bool) formatter.Format {
 	case format != "table":
 		return formatter.Format(format)
 	case allRepos:
-		return "table {{.Repository}}\t{{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}"
+		return "table {{.Repository}}\t{{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}\t{{.AgentStatus}}"
 	}
-	return "table {{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}\t{{.Folder}}"
+	return "table {{.Branch}}\t{{.State}}\t{{.Mode}}\t{{.PortList}}\t{{.Folder}}\t{{.AgentStatus}}"
 }
 
 func (a *app) printList(infos []inventory.Info, format formatter.Format) error {
@@ -64,7 +64,8 @@ func (a *app) printList(infos []inventory.Info, format formatter.Format) error {
 	header.Header = formatter.SubHeaderContext{
 		"ID": "ID", "Branch": "BRANCH", "Project": "PROJECT", "State": "STATE", "Mode": "MODE", "Worktree": "WORKTREE", "Folder": "WORKTREE",
 		"NREPLPort": "NREPL PORT", "Ports": "PORTS", "PortList": "PORTS", "Base": "BASE", "Repository": "REPOSITORY", "Engine": "ENGINE",
-		"Problem": "PROBLEM",
+		"Problem": "PROBLEM", "Agent": "AGENT", "AgentStatus": "AGENT", "AgentState": "AGENT STATE", "LastMessage": "LAST MESSAGE",
+		"Cost": "COST", "PullRequest": "PULL REQUEST",
 	}
 	output := formatter.Context{Output: a.Out(), Format: format}
 	return output.Write(header, func(write func(formatter.SubContext) error) error {
@@ -86,6 +87,13 @@ type listRow struct {
 func (r *listRow) MarshalJSON() ([]byte, error) { return json.Marshal(r.Info) }
 
 func (r *listRow) Folder() string { return text.ShortPath(r.workDir, r.Worktree) }
+
+func (r *listRow) AgentStatus() string {
+	if r.Agent == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s)", r.AgentState, r.Agent)
+}
 
 func (r *listRow) PortList() string {
 	ports := make([]string, len(r.Ports))

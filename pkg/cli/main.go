@@ -71,5 +71,8 @@ func asPluginArgs(name string, args []string) []string {
 	if global.Parse(args) == nil {
 		at = len(args) - global.NArg()
 	}
+	if slices.Equal(args[at:], []string{name, superviseName}) { // we have run ourselves again
+		return args
+	}
 	return slices.Insert(slices.Clone(args), at, name)
 }

@@ -5,18 +5,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) restartCommand() *cobra.Command {
-	var build bool
+	var request start.Request
 	cmd := &cobra.Command{
 		Use:               "restart [OPTIONS] BRANCH [SERVICE...]",
 		Short:             "Restart a sandbox's services, and wait until they are ready",
 		Args:              between(1, unlimited),
 		ValidArgsFunction: complete(sandboxes, serviceNames),
 		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, services []string) error {
-			restarted, err := ops.starter.Restart(ctx, link.Record(), services, build)
+			request.Restart = services
+			restarted, err := ops.starter.Restart(ctx, link.Record(), request)
 			if restarted.Link != nil {
 				defer restarted.Link.Close()
 			}
@@ -26,6 +28,8 @@ func (a *app) restartCommand() *cobra.Command {
 			return a.printReady(restarted.Link.Record())
 		}),
 	}
-	cmd.Flags().BoolVar(&build, "build", false, "Build the images from the worktree first")
+	cmd.Flags().BoolVar(&request.Build, "build", false, "Build the images from the worktree first")
+	cmd.Flags().BoolVarP(&request.Yes, "yes", "y", false, "End shells in those services without asking")
+	addForceFlag(cmd, &request.Force)
 	return cmd
 }

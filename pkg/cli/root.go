@@ -19,6 +19,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.envCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(), a.composeCommand(), a.networkCommand(),
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
+		a.attachCommand(), a.waitCommand(), a.superviseCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
 		a.checkCommand(), a.scenarioCommand(),
 		a.initCommand(), a.doctorCommand(), a.installCommand(), a.versionCommand(),

@@ -11,14 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
 )
 
 type runOptions struct {
@@ -27,6 +25,8 @@ type runOptions struct {
 	task       run.Task
 	promptFile string
 	format     format
+	detach     bool
+	resume     bool
 
 	parallel   int
 	assignment issues.Assignment
@@ -39,30 +39,41 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Have an agent work on a task or on issues, unattended, until it is done",
 		Long: `Have an agent work on a task or on issues, unattended, until it is done.
 
-Each round syncs in, runs the agent and syncs out. A run that reaches a limit exits with code 4.
+Each round syncs in, runs the agent and syncs out. A run that reaches a limit,
+or whose agent has a question, exits with code 4, and --resume goes on with it.
 
 With a branch and no prompt, it works through the open issues on that branch. With
 --issue or --label and no branch, each issue gets a branch and a pull request.`,
 		Args:              between(0, 1),
 		ValidArgsFunction: complete(branches, nil),
 		PreRunE:           func(cmd *cobra.Command, args []string) error { return a.checkRun(cmd, args, &options) },
-		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
-			if len(args) > 0 {
-				options.start.Branch = args[0]
-			}
-			worker, err := ops.worker(options.agent, options.start, options.task)
-			if err != nil {
-				return err
-			}
-			if len(args) == 0 {
-				return a.runBatch(ctx, ops, worker, options)
-			}
-			return a.runOnBranch(ctx, ops, worker, options)
-		}),
 	}
+	cmd.RunE = a.withOperations(func(ctx context.Context, ops *operations, args []string) (err error) {
+		if len(args) > 0 {
+			options.start.Branch = args[0]
+		}
+		options.start.Engine = ops.engines.Current()
+		job := supervisor.Job{
+			Agent: options.agent, Start: options.start, Task: options.task, Assignment: options.assignment, Parallel: options.parallel,
+		}
+		if options.resume {
+			job, err = resumed(ctx, ops, cmd.Flags(), job)
+		}
+		if errors.Is(err, supervisor.ErrComplete) {
+			ops.events.Say("The last task on %s is complete. To add to it, pass --prompt.", args[0])
+			summary := run.Ended(ctx, run.Summary{Branch: args[0]}, nil)
+			return runPrinter{out: a.Out(), events: ops.events, format: options.format}.printResult(supervisor.Result{Summary: summary})
+		}
+		if err != nil {
+			return err
+		}
+		return a.runJob(ctx, cmd, ops, job, options.format, options.detach)
+	})
 	flags := cmd.Flags()
 	flags.StringVarP(&options.task.Prompt, "prompt", "p", "", "The task")
 	flags.StringVar(&options.promptFile, "prompt-file", "", "File that holds the task, or - for stdin")
+	flags.BoolVar(&options.resume, "resume", false, "Go on with the last task; a prompt is added to it, such as an answer")
+	addDetachFlag(cmd, &options.detach)
 	addFormatFlag(cmd, &options.format, formatText)
 	flags.IntSliceVar(&options.assignment.Selection.Numbers, "issue", nil, "Work on this issue")
 	flags.StringVar(&options.assignment.Selection.Label, "label", "", "Work on the open issues with this label")
@@ -98,7 +109,10 @@ func checkLimits(cmd *cobra.Command, task run.Task, options publish.Options) err
 func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (err error) {
 	work := &options.assignment
 	inline, inFile := cmd.Flags().Changed("prompt"), cmd.Flags().Changed("prompt-file")
+	options.task.IdleBoundsRetries = cmd.Flags().Changed("idle-timeout")
 	switch {
+	case options.resume && (len(args) == 0 || !work.Selection.Empty()):
+		return usage(cmd, "--resume takes a branch, and no --issue or --label")
 	case len(args) == 0 && work.Selection.Empty():
 		return usage(cmd, "name a branch, or pass --issue or --label")
 	case len(work.Selection.Numbers) > 0 && work.Selection.Label != "":
@@ -109,7 +123,7 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 		return usage(cmd, "pass either --prompt or --prompt-file")
 	}
 	work.Publish = work.Publish || work.Options.Wait || work.Options.Draft || len(args) == 0
-	options.task.MustCommit = work.Publish || !work.Selection.Empty() || !inline && !inFile
+	options.task.MustCommit = work.Publish || !work.Selection.Empty() || !inline && !inFile && !options.resume
 	if err := checkLimits(cmd, options.task, work.Options); err != nil || !inline && !inFile {
 		return err
 	}
@@ -131,96 +145,14 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 	return err
 }
 
-// runOnBranch has the agent work on the named branch. A prompt alone needs no remote and no forge.
-func (a *app) runOnBranch(ctx context.Context, ops *operations, worker *run.Worker, options runOptions) (err error) {
-	defer worker.Close()
-	var url string
-	if work := options.assignment; options.task.Prompt != "" && work.Selection.Empty() && !work.Publish {
-		err = worker.Work(ctx, options.task.Prompt)
-	} else {
-		url, err = ops.assigner(worker).Run(ctx, work)
+// runJob does a job in this process or, with detach, in the background.
+func (a *app) runJob(ctx context.Context, cmd *cobra.Command, ops *operations, job supervisor.Job, as format, detach bool) error {
+	if detach {
+		return a.detach(ctx, cmd, ops, job, as)
 	}
-	result := runResult{Summary: run.Ended(ctx, worker.Summary(), err), URL: url}
-	return errors.Join(err, a.printSummary(result, options.format))
-}
-
-type runResult struct {
-	run.Summary
-	URL string `json:",omitempty"` // of the pull request
-}
-
-func (a *app) printSummary(summary runResult, as format) error {
-	if as == formatJSON {
-		return printJSON(a.Out(), summary)
-	}
-	if summary.URL != "" {
-		defer fmt.Fprintln(a.Out(), summary.URL)
-	}
-	if summary.Rounds == 0 {
-		return nil
-	}
-	verdict := "Completed"
-	if !summary.Completed {
-		verdict = "Stopped (" + summary.Reason + ")"
-	}
-	fmt.Fprintf(a.Out(), "%s after %s, with %s on %s\n",
-		verdict, text.Count(summary.Rounds, "round"), text.Count(len(summary.Commits), "commit"), summary.Branch)
-	for _, commit := range summary.Commits {
-		fmt.Fprintf(a.Out(), "  %s %s\n", commit.ID.Short(), text.Printable(commit.Subject))
-	}
-	if summary.InputTokens+summary.OutputTokens > 0 {
-		fmt.Fprintf(a.Out(), "Tokens: %d in, %d out\n", summary.InputTokens, summary.OutputTokens)
-	}
-	if summary.Cost > 0 {
-		fmt.Fprintf(a.Out(), "Cost: $%.4f\n", summary.Cost)
-	}
-	if advice := gateway.Advice(summary.Denied); advice != "" {
-		fmt.Fprintln(a.Out(), advice)
-	}
-	_, err := fmt.Fprintln(a.Out(), "Log:", a.events().Path(summary.Log))
-	return err
-}
-
-// runBatch gives each selected issue a branch and a pull request.
-func (a *app) runBatch(ctx context.Context, ops *operations, template *run.Worker, options runOptions) error {
-	work := options.assignment
-	publisher, err := ops.openPublisher(ctx, work.Options)
+	s, err := ops.supervisor()
 	if err != nil {
 		return err
 	}
-	selected, err := issues.Select(ctx, publisher.Upstream, ops.events, work.Selection)
-	if err != nil {
-		return err
-	}
-	if len(selected) == 0 {
-		ops.events.Say("No open issue has the label %q.", work.Selection.Label)
-		return nil
-	}
-	outcomes, err := ops.batch(publisher.Upstream, template, work.Options, options.parallel).Run(ctx, selected)
-	if err != nil {
-		return err
-	}
-
-	for _, outcome := range outcomes {
-		if advice := gateway.Advice(outcome.Denied); advice != "" && options.format != formatJSON {
-			ops.events.Say("Issue #%d: %s", outcome.Issue, advice)
-		}
-		if outcome.Err != nil && ctx.Err() == nil {
-			err = errors.Join(err, a.issueFailure(outcome))
-		}
-	}
-	return errors.Join(err, printRows(a.Out(), options.format, outcomes, event.IssueHeader(), issueRow))
-}
-
-func issueRow(outcome issues.Outcome) []string {
-	return event.IssueState{Issue: outcome.Issue, Title: outcome.Title, State: outcome.State, URL: outcome.URL}.Row()
-}
-
-func (a *app) issueFailure(outcome issues.Outcome) error {
-	if outcome.Log == "" {
-		return fmt.Errorf("issue #%d: %w", outcome.Issue, outcome.Err)
-	}
-	return fmt.Errorf("issue #%d: %w\n  Its log is %s. "+
-		"Look around with `docker sandbox shell %s`; the same command tries again",
-		outcome.Issue, outcome.Err, a.events().Path(outcome.Log), outcome.Branch)
+	return runPrinter{out: a.Out(), events: ops.events, format: as}.carryOut(ctx, s, job)
 }

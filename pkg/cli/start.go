@@ -2,13 +2,16 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
 	"github.com/docker/cli/cli/command/formatter/tabwriter"
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -16,16 +19,29 @@ import (
 
 func (a *app) startCommand() *cobra.Command {
 	var request start.Request
-	var detach bool
+	var detach, all bool
 	cmd := &cobra.Command{
-		Use:   "start [OPTIONS] BRANCH",
+		Use:   "start [OPTIONS] (BRANCH | --all)",
 		Short: "Start a branch's sandbox, making the branch and its worktree if needed",
 		Long: `Start a branch's sandbox, making the branch and its worktree if needed.
 
-Without -d it streams the services' logs, and Ctrl-C stops the sandbox.`,
-		Args:              between(1, 1),
+Without -d it streams the services' logs, and Ctrl-C stops the sandbox, unless an agent is at work.`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if !all {
+				return between(1, 1)(cmd, args)
+			}
+			for _, name := range []string{"use", "from", "port", "mode", "data-from", "original-ports", "branch-definition"} {
+				if cmd.Flags().Changed(name) {
+					return usage(cmd, "--%s is for one branch, and does not go with --all", name)
+				}
+			}
+			return between(0, 0)(cmd, args)
+		},
 		ValidArgsFunction: complete(branches, nil),
 		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			if all {
+				return a.startAll(ctx, ops, request)
+			}
 			request.Branch, request.Engine = args[0], ops.engines.Current()
 			started, err := ops.starter.Start(ctx, request)
 			link := started.Link
@@ -48,17 +64,59 @@ Without -d it streams the services' logs, and Ctrl-C stops the sandbox.`,
 			if ctx.Err() == nil {
 				return err
 			}
-			return a.stop(context.WithoutCancel(ctx), ops, link)
+			if agents := ops.guard.Others(ctx, link.Record().ID); len(agents) > 0 {
+				ops.events.Say("%s, so it stays up.", activity.Describe(link.Record().Branch, agents, 0))
+				return nil
+			}
+			return a.stop(context.WithoutCancel(ctx), ops, link, true)
 		}),
 	}
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "Return when every service is ready")
+	cmd.Flags().BoolVar(&all, "all", false, "Start, as with -d, the sandboxes that were running before the engine stopped")
 	addStartFlags(cmd, &request)
 	return cmd
+}
+
+func (a *app) startAll(ctx context.Context, ops *operations, request start.Request) error {
+	down, failures := ops.starter.WereRunning(ctx)
+	if len(down) == 0 && failures == nil {
+		ops.events.Say("Every sandbox is running, or was stopped with `docker sandbox stop`.")
+	}
+	for _, sandbox := range down {
+		if ctx.Err() != nil {
+			break
+		}
+		request.Branch, request.Engine = sandbox.Branch, sandbox.Engine
+		started, err := ops.starter.Start(ctx, request)
+		if started.Link != nil {
+			started.Link.Close()
+		}
+		if err == nil {
+			err = a.printReady(started.Link.Record())
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("sandbox %q: %w", sandbox.Branch, err))
+		} else if last, found := activity.Foremost(ops.guard.Store.OfExisting(sandbox.ID)); found {
+			mentionUnfinished(ops.events, sandbox.Branch, last)
+		}
+	}
+	return failures
+}
+
+func mentionUnfinished(events event.Reporter, branch string, last activity.Record) {
+	switch {
+	case last.State != activity.Interrupted && last.State != activity.Failed:
+	case last.Interactive:
+		events.Say("Its agent is not started again; `docker sandbox agent %s` opens a new one.", text.Quote(branch))
+	default:
+		events.Say("Its run did not complete; `docker sandbox run %s --resume -d` goes on with it.", text.Quote(branch))
+	}
 }
 
 func addStartFlags(cmd *cobra.Command, request *start.Request) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&request.Yes, "yes", "y", false, "Take the safe answer to each question")
+	addForceFlag(cmd, &request.Force)
 	choiceFlag(cmd, &request.Use, "use", "Version of the branch to use", "local", "remote")
 	flags.StringVar(&request.From, "from", "", "Start a new branch here, and not at the base")
 	flags.BoolVar(&request.NoFetch, "no-fetch", false, "Do not fetch before looking for the branch")
@@ -92,4 +150,8 @@ func (a *app) printReady(s state.Record) error {
 		fmt.Fprintf(table, " %s\n", s.Engine.SSHArgs())
 	}
 	return table.Flush()
+}
+
+func addForceFlag(cmd *cobra.Command, force *bool) {
+	cmd.Flags().BoolVarP(force, "force", "f", false, "End any agent that this would cut off")
 }

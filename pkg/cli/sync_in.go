@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) syncInCommand() *cobra.Command {
-	var uncommitted bool
+	var options workspace.SyncInOptions
 	cmd := &cobra.Command{
 		Use:   "sync-in [OPTIONS] BRANCH",
 		Short: "Make a sandbox match the host's branch",
@@ -22,11 +22,11 @@ Ignored files stay. Work that was only in the sandbox is saved under refs/sandbo
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
 		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, _ []string) error {
-			result, err := link.SyncIn(ctx, uncommitted)
+			result, err := link.SyncIn(ctx, options)
 			if err != nil {
 				return err
 			}
-			if !uncommitted && slices.ContainsFunc(result.Saved, func(saved gitsync.Saved) bool { return saved.Uncommitted }) {
+			if !options.Uncommitted && slices.ContainsFunc(result.Saved, func(saved gitsync.Saved) bool { return saved.Uncommitted }) {
 				link.Events().Say("Only commits were sent. --uncommitted sends the host's other work too.")
 			}
 			verb := "is up to date at"
@@ -37,6 +37,7 @@ Ignored files stay. Work that was only in the sandbox is saved under refs/sandbo
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&uncommitted, "uncommitted", false, "Also send staged, unstaged and untracked work")
+	cmd.Flags().BoolVar(&options.Uncommitted, "uncommitted", false, "Also send staged, unstaged and untracked work")
+	addForceFlag(cmd, &options.Force)
 	return cmd
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -16,6 +18,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
@@ -33,6 +36,7 @@ type operations struct {
 	states *state.Store
 	host   *worktree.Host
 	trust  *trust.Ledger
+	guard  *activity.Guard
 
 	finder   *lookup.Finder
 	links    *workspace.Linker
@@ -55,6 +59,10 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 	o.states = newStore(repo, events)
 	o.host = &worktree.Host{Repo: repo, States: o.states, Events: events, Asker: asker}
 	o.trust = &trust.Ledger{Repo: repo, Events: events, Asker: asker}
+	o.guard = &activity.Guard{Asker: asker, Events: events}
+	if repo != nil {
+		o.guard.Store = activity.In(repo.CommonDir)
+	}
 	claims := &alloc.Registry{States: o.states, Containers: o.currentContainers, Events: events}
 	generator := &start.Generator{Repo: repo, Trust: o.trust}
 	stacks := services.Stacks{
@@ -67,12 +75,13 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 		Connect: func(ctx context.Context, r state.Record) (lookup.Engine, error) { return connect(ctx, r) },
 	}
 	o.links = &workspace.Linker{
-		States: o.states, Host: o.host, Trust: o.trust, Stacks: stacks, Layout: workspace.ContainerLayout, Events: events,
+		States: o.states, Host: o.host, Trust: o.trust, Stacks: stacks, Layout: workspace.ContainerLayout,
+		Guard: o.guard, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (workspace.Engine, error) { return connect(ctx, r) },
 	}
 	o.starter = &start.Starter{
 		States: o.states, Finder: o.finder, Host: o.host, Trust: o.trust, Claims: claims,
-		Generator: generator, Stacks: stacks, Links: o.links, Events: events,
+		Generator: generator, Stacks: stacks, Links: o.links, Guard: o.guard, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (start.Engine, error) {
 			e, err := connect(ctx, r)
 			return start.EngineOf(e), err
@@ -80,7 +89,7 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 	}
 	o.remover = &teardown.Remover{
 		States: o.states, Finder: o.finder, Links: o.links, Host: o.host, Trust: o.trust, Claims: claims,
-		CurrentEngine: engines.Current, Events: events,
+		Guard: o.guard, CurrentEngine: engines.Current, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (teardown.Engine, error) { return connect(ctx, r) },
 	}
 	o.lister = &inventory.Lister{
@@ -101,6 +110,29 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 func (o *operations) forLog(log io.Writer) *operations {
 	events := o.events.ToLog(log)
 	return wire(o.repo, o.engines.ForLog(events), events, event.Nobody{})
+}
+
+// observedBy returns the same operations, with their events going to observer too.
+func (o *operations) observedBy(observer event.Sink) *operations {
+	return wire(o.repo, o.engines, o.events.AlsoTo(observer), o.asker)
+}
+
+// agentsOf returns a sandbox's id and the records of its agents, of which there is at least one.
+// An issue of a batch has a record before its sandbox, and after it.
+func (o *operations) agentsOf(ctx context.Context, branch string) (id string, _ []activity.Record, _ error) {
+	sandbox, found, err := o.states.Find(ctx, branch)
+	records := o.guard.Store.Of(sandbox.ID)
+	if found {
+		records = o.guard.Store.OfExisting(sandbox.ID)
+	}
+	switch {
+	case err != nil || len(records) > 0:
+		return sandbox.ID, records, err
+	case !found:
+		return "", nil, o.finder.NotFound(ctx, sandbox)
+	}
+	return "", nil, fmt.Errorf("no agent has worked in sandbox %q; start one with `docker sandbox claude %[2]s` or `docker sandbox run %[2]s`",
+		branch, text.Quote(branch))
 }
 
 // open returns a link to the sandbox of branch, which the caller must Close.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
@@ -14,8 +15,9 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
 )
 
 // launcher returns the launcher for one command. All its agents share logins.
@@ -32,17 +34,23 @@ func (o *operations) launcherSharing(logins *launcher.Logins) *launcher.Launcher
 	}
 }
 
-// worker chooses the agent for a task. The worker starts nothing before it is given a prompt.
-func (o *operations) worker(choice launcher.Choice, request start.Request, task run.Task) (*run.Worker, error) {
-	agents := o.launcher()
-	chosen, err := agents.Choose(choice, task.MaxCost)
+// supervisor reads the user's own configuration, so that a mistake in it shows before any work.
+func (o *operations) supervisor() (*supervisor.Supervisor, error) {
+	dir, err := store.UserDir()
 	if err != nil {
 		return nil, err
 	}
-	request.Engine = o.engines.Current()
-	return &run.Worker{
-		Launcher: agents, Agent: chosen, Start: request, Task: task, LogDir: o.states.LogDir(), Events: o.events,
-	}, nil
+	user, err := config.LoadUser(dir)
+	tools := func(observer event.Sink) supervisor.Tools {
+		ops := o
+		if observer != nil {
+			ops = o.observedBy(observer)
+		}
+		return supervisor.Tools{
+			Events: ops.events, Launcher: ops.launcher(), Open: ops.open, OpenPublisher: ops.openPublisher, Batch: ops.batch,
+		}
+	}
+	return &supervisor.Supervisor{States: o.states, Activities: o.guard.Store, Notify: user.Notify, Tools: tools, Events: o.events}, err
 }
 
 // openPublisher finds the repository's remote and forge.
@@ -59,20 +67,15 @@ func (o *operations) publisher(upstream *publish.Upstream) *publish.Publisher {
 	return &publish.Publisher{Upstream: upstream, Repo: o.repo, Secrets: o.launcher().Secrets, Events: o.events}
 }
 
-func (o *operations) assigner(worker *run.Worker) issues.Assigner {
-	return issues.Assigner{Worker: worker, States: o.states, OpenPublisher: o.openPublisher, Events: o.events}
-}
-
 // batch returns a batch in which each issue gets a copy of template, a worker that has not been used.
 func (o *operations) batch(
 	upstream *publish.Upstream, template *run.Worker, options publish.Options, parallel int,
 ) *issues.Batch {
 	operationsFor := func(log io.Writer, observer event.Sink) issues.Operations {
-		logged := o.forLog(log)
+		logged := o.forLog(log).observedBy(observer)
 		worker, publisher := *template, logged.publisher(upstream)
 		worker.Launcher = logged.launcherSharing(template.Launcher.Logins)
-		worker.Events = logged.events.AlsoTo(observer)
-		publisher.Events = worker.Events
+		worker.Events = logged.events
 		return issues.Operations{Worker: &worker, Publisher: publisher, Remover: logged.remover}
 	}
 	return &issues.Batch{

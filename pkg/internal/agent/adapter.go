@@ -31,6 +31,7 @@ type Adapter struct {
 	args      func(Invocation) []string
 	setup     func(Invocation) HomeSetup
 	newParser func() parser
+	reporting reporting
 	// parseLogins returns the accounts in a login volume, in a fixed order.
 	parseLogins func(LoginFiles) []StoredLogin
 	// translate, if set, rewrites the variables into those that this agent reads.
@@ -49,6 +50,7 @@ type Invocation struct {
 	Variables Variables
 	Unset     []string // variables that the agent must not inherit
 	IsLogin   bool
+	Reports   bool // its status
 
 	model string
 }
@@ -62,6 +64,7 @@ type HomeSetup struct {
 	AccountKeys map[string][]string        `json:"accountKeys,omitempty"` // shared keys of a JSON file
 	Unset       []string                   `json:"unset,omitempty"`       // variables
 	IsNewLogin  bool                       `json:"isNewLogin,omitempty"`  // what the agent saves replaces any shared login
+	Report      *ReportSetup               `json:"report,omitempty"`      // nil if the agent's status is not reported
 }
 
 var adapters = []*Adapter{claude, codex, gemini, opencode}
@@ -108,6 +111,14 @@ func Choose(settings config.Agent, name, model string) (*Adapter, error) {
 // Name returns what the agent is called in messages. For a built-in agent, that is its program's name.
 func (a *Adapter) Name() string { return a.name }
 
+// Label returns what the agent is called in results: its name, or "command" for agent.command.
+func (a *Adapter) Label() string {
+	if a.IsCustom() {
+		return "command"
+	}
+	return a.name
+}
+
 // IsCustom reports whether the agent is the user's agent.command, which is not installed and has no login.
 func (a *Adapter) IsCustom() bool { return a.command != nil }
 
@@ -141,6 +152,9 @@ func (a *Adapter) LoginArgs(given []string) []string {
 func (a *Adapter) HomeSetup(run Invocation) HomeSetup {
 	home := a.setup(run)
 	home.Unset, home.IsNewLogin = run.Unset, run.IsLogin
+	if run.Reports {
+		home.Report = &a.reporting.watch
+	}
 	return home
 }
 

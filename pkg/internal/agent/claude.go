@@ -65,6 +65,14 @@ var claude = &Adapter{
 		return nil
 	},
 
+	reporting: reporting{
+		files: map[string]string{"/etc/claude-code/managed-settings.d/docker-sandbox.json": hooksJSON(
+			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Notification", "Stop", "StopFailure",
+		)},
+		watch:        ReportSetup{Sessions: ".claude/sessions"}, // for a turn that the user cancels
+		headlessArgs: []string{"-p", "--print"},
+	},
+
 	newParser: func() parser { return &claudeParser{} },
 }
 

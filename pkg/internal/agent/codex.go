@@ -62,6 +62,15 @@ var codex = &Adapter{
 		return nil
 	},
 
+	reporting: reporting{
+		// Hooks from anywhere else must first be trusted by the user.
+		files: map[string]string{"/etc/codex/config.toml": hooksTOML(
+			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PermissionRequest", "Stop", "Interrupt",
+		)},
+		watch:        ReportSetup{Transcript: `"payload":\{"type":"task_complete".*"error":\{`}, // a turn that fails
+		headlessArgs: []string{"exec", "e"},
+	},
+
 	newParser: func() parser { return codexParser{} },
 }
 

@@ -49,6 +49,14 @@ var gemini = &Adapter{
 		return nil
 	},
 
+	reporting: reporting{
+		files: map[string]string{"/etc/gemini-cli/system-defaults.json": hooksJSON(
+			"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "Notification", "AfterAgent",
+		)},
+		watch:        ReportSetup{Transcript: `"type":"info","content":"Request cancelled`},
+		headlessArgs: []string{"-p", "--prompt"},
+	},
+
 	newParser: func() parser { return &geminiParser{} },
 }
 

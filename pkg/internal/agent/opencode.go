@@ -94,6 +94,12 @@ var opencode = &Adapter{
 		}
 	},
 
+	reporting: reporting{
+		files:        map[string]string{"/etc/opencode/opencode.json": `{"plugin": ["file:///opt/agent/opencode.mjs"]}`},
+		env:          []string{"npm_config_fetch_retries=0"}, // see opencode.mjs
+		headlessArgs: []string{"run"},
+	},
+
 	newParser: func() parser { return opencodeParser{} },
 }
 

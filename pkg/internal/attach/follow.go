@@ -75,6 +75,7 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 	if err != nil {
 		return err
 	}
+	defer link.MarkShell(service)()
 	run := func() error { return e.Exec(ctx, containerID, process) }
 	if link.Record().Mode != config.Mount {
 		return run()

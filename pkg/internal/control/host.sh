@@ -1,16 +1,16 @@
 #!/bin/sh
 # The host's end of the agent's `sandbox` command, run in the workspace.
-#   host.sh listen DIR                prints "ready", then each request's name, until stdin closes
+#   host.sh listen DIR                prints "ready", then each request's name and each report, until stdin closes
 #   host.sh read|output|code REQUEST  reads its arguments, or writes stdin to one of its pipes
 set -eu
 case $1 in
 listen)
 	mkdir -p "$2"
-	mkfifo "$2/requests"
-	exec 3<>"$2/requests"
+	mkfifo "$2/requests" "$2/lifeline"
+	exec 3<>"$2/requests" 4<>"$2/lifeline"
 	echo ready
-	cat <&3 &
-	cat >/dev/null
+	cat <&3 4>&- &
+	while read -r _; do :; done
 	kill $!
 	rm -rf "$2"
 	;;

@@ -28,6 +28,9 @@ import (
 //go:embed host.sh
 var hostScript string
 
+//go:embed lifeline.sh
+var lifelineScript string
+
 //go:embed sandbox.sh
 var sandboxScript []byte
 
@@ -36,6 +39,8 @@ const (
 	maxRequest = 1 << 20
 	// maxParallel is how many calls are answered at once.
 	maxParallel = 8
+	// maxReport is the longest report of an agent's status, in bytes.
+	maxReport = 256 << 10
 )
 
 var requestName = regexp.MustCompile(`^\w{8}$`)
@@ -64,9 +69,12 @@ type Server struct {
 	Sandbox   Sandbox
 	Restarter Restarter
 	Events    event.Reporter
+	// Report, if set, gets each report of the agent's status, in order.
+	Report func([]byte)
 }
 
 // Serve adds the command to the agent's container, which has yet to start, and answers it until stop is called.
+// It also makes that container end when this process does.
 func (s *Server) Serve(ctx context.Context, container *engine.OneOff) (stop func()) {
 	dir := names.HomeDir + "/.sandbox-" + rand.Text()
 	container.Env = append(container.Env, "SANDBOX_CONTROL_DIR="+dir)
@@ -81,15 +89,25 @@ func (s *Server) Serve(ctx context.Context, container *engine.OneOff) (stop func
 		_ = stdoutWriter.CloseWithError(s.Engine.ExecUntilInputEnds(context.WithoutCancel(ctx), s.Workspace, listen))
 	}()
 	lines := bufio.NewScanner(stdout)
-	if !AwaitFirstLine(ctx, s.Events, names.Workspace, lines, stdout) && ctx.Err() == nil {
+	if AwaitFirstLine(ctx, s.Events, names.Workspace, lines, stdout) {
+		container.Args = append([]string{"sh", "-c", lifelineScript, "lifeline"}, container.Args...)
+	} else if ctx.Err() == nil {
 		s.Events.Warn("the agent's `sandbox` command will not work, as the workspace could not make its pipe")
 	}
 	go func() {
 		var answers errgroup.Group
 		answers.SetLimit(maxParallel)
+		var report []byte
 		for lines.Scan() {
-			if name := lines.Text(); requestName.MatchString(name) {
-				answers.Go(func() error { return s.answer(ctx, dir+"/"+name) })
+			// A report comes in pieces that begin with "+", and a last one that begins with "=".
+			switch line := lines.Text(); {
+			case requestName.MatchString(line):
+				answers.Go(func() error { return s.answer(ctx, dir+"/"+line) })
+			case strings.HasPrefix(line, "+") && len(report) < maxReport:
+				report = append(report, line[1:]...)
+			case strings.HasPrefix(line, "=") && s.Report != nil:
+				s.Report(append(report, line[1:]...))
+				report = nil
 			}
 		}
 	}()

@@ -29,6 +29,7 @@ type Container struct {
 	Addresses []string
 	ImageID   string
 	StateDir  string // the sandbox's, on the host that made it
+	Activity  string // see names.LabelActivity
 }
 
 func labelFilter(labels ...string) filters.Args {
@@ -74,7 +75,8 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 			ID: summary.ID, Project: summary.Labels[api.ProjectLabel], Service: summary.Labels[api.ServiceLabel],
 			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
 			ImageID: summary.ImageID, StateDir: summary.Labels[api.WorkingDirLabel],
-			Ready: running && e.isReady(ctx, summary), Done: strings.HasPrefix(summary.Status, "Exited (0)"),
+			Activity: summary.Labels[names.LabelActivity],
+			Ready:    running && e.isReady(ctx, summary), Done: strings.HasPrefix(summary.Status, "Exited (0)"),
 		}
 		if summary.NetworkSettings != nil {
 			for _, network := range summary.NetworkSettings.Networks {

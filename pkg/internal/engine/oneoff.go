@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types"
@@ -31,6 +32,10 @@ type OneOff struct {
 	Files  []File
 	Owner  names.User
 	Dirs   []string // folders that must belong to Owner
+	// Activity is the value of names.LabelActivity.
+	Activity string
+	// Grace is how long the process gets to end after SIGTERM, when it is cut off.
+	Grace time.Duration
 	// Started, if set, is called once the container runs.
 	Started func()
 }
@@ -47,7 +52,12 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = e.Remove(ctx, created.ID) }()
+	defer func() {
+		if ctx.Err() != nil && o.Grace > 0 {
+			_ = e.api.ContainerStop(context.WithoutCancel(ctx), created.ID, container.StopOptions{Timeout: new(int(o.Grace.Seconds()))})
+		}
+		e.removeAndWait(ctx, created.ID)
+	}()
 	if err := e.PrepareUser(ctx, created.ID, o.Owner, o.Dirs, o.Files...); err != nil {
 		return err
 	}
@@ -81,6 +91,21 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	}
 }
 
+// removeAndWait also waits for a container that is removing itself, for a while.
+func (e *Engine) removeAndWait(ctx context.Context, id string) {
+	_ = e.Remove(ctx, id)
+	if ctx.Err() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	removed, failed := e.api.ContainerWait(ctx, id, container.WaitConditionRemoved)
+	select {
+	case <-removed:
+	case <-failed:
+	}
+}
+
 func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config, *container.HostConfig, error) {
 	// Before API 1.42, a terminal gets its size only after the process has started.
 	if size := o.consoleSize(); size != nil && size[0] > 0 && versions.LessThan(e.api.ClientVersion(), "1.42") {
@@ -105,6 +130,9 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		config.Env, config.WorkingDir = slices.Concat(workspace.Config.Env, o.Env), workspace.Config.WorkingDir
 		config.Labels = maps.Clone(workspace.Config.Labels)
 		config.Labels[api.OneoffLabel] = "True"
+		if o.Activity != "" {
+			config.Labels[names.LabelActivity] = o.Activity
+		}
 		host.NetworkMode = container.NetworkMode("container:" + o.Beside)
 		host.Binds, host.Mounts, host.Tmpfs = workspace.HostConfig.Binds, workspace.HostConfig.Mounts, workspace.HostConfig.Tmpfs
 		host.Resources, host.CapDrop, host.CapAdd = workspace.HostConfig.Resources, workspace.HostConfig.CapDrop, workspace.HostConfig.CapAdd

@@ -21,7 +21,7 @@ func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHoo
 	formatWarnings()
 	e.prepareBuilder()
 	return guardBuilds(ctx, func(ctx context.Context) error {
-		backend := &hookedBackend{hooks: hooks, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
+		backend := &hookedBackend{hooks: hooks, outdated: e.Outdated, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
 		backend.Compose = compose.NewComposeService(e.cli, compose.WithPrompt(func(question string, preset bool) (bool, error) {
 			return backend.confirm(ctx, question, preset)
 		}))
@@ -50,6 +50,8 @@ func runCommandLine(ctx context.Context, cli command.Cli, backend api.Compose, a
 
 // RemovalHooks run before a Compose command removes something. An error from one ends the command.
 type RemovalHooks struct {
+	// BeforeStopping runs first, before the containers of services stop. Nil services are all.
+	BeforeStopping func(ctx context.Context, services []string) error
 	// BeforeContainers runs before containers are removed or made anew.
 	BeforeContainers func(context.Context) error
 	// BeforeVolumes runs instead when one of Volumes, which are the engine's names, is about to go.
@@ -63,6 +65,7 @@ type hookedBackend struct {
 	api.Compose
 	hooks     RemovalHooks
 	ask       func(question string, preset bool) (bool, error)
+	outdated  func(context.Context, *types.Project) ([]string, error)
 	dryRun    bool
 	assumeYes bool
 }
@@ -79,7 +82,39 @@ func (b *hookedBackend) runHook(ctx context.Context, hook func(context.Context) 
 	return hook(ctx)
 }
 
+// beforeStopping takes no services for all, as Compose does.
+func (b *hookedBackend) beforeStopping(ctx context.Context, services []string) error {
+	if len(services) == 0 {
+		services = nil
+	}
+	return b.runHook(ctx, func(ctx context.Context) error { return b.hooks.BeforeStopping(ctx, services) }, b.hooks.BeforeStopping != nil)
+}
+
+func (b *hookedBackend) Stop(ctx context.Context, name string, options api.StopOptions) error {
+	if err := b.beforeStopping(ctx, options.Services); err != nil {
+		return err
+	}
+	return b.Compose.Stop(ctx, name, options)
+}
+
+func (b *hookedBackend) Kill(ctx context.Context, name string, options api.KillOptions) error {
+	if err := b.beforeStopping(ctx, options.Services); err != nil {
+		return err
+	}
+	return b.Compose.Kill(ctx, name, options)
+}
+
+func (b *hookedBackend) Restart(ctx context.Context, name string, options api.RestartOptions) error {
+	if err := b.beforeStopping(ctx, options.Services); err != nil {
+		return err
+	}
+	return b.Compose.Restart(ctx, name, options)
+}
+
 func (b *hookedBackend) Down(ctx context.Context, name string, options api.DownOptions) error {
+	if err := b.beforeStopping(ctx, options.Services); err != nil {
+		return err
+	}
 	hook := b.hooks.BeforeContainers
 	if options.Volumes && b.usesVolumes(options.Project) {
 		hook = b.hooks.BeforeVolumes
@@ -105,6 +140,11 @@ func (b *hookedBackend) usesVolumes(p *types.Project) bool {
 
 // Remove takes no named volume, even with --volumes.
 func (b *hookedBackend) Remove(ctx context.Context, name string, options api.RemoveOptions) error {
+	if options.Stop {
+		if err := b.beforeStopping(ctx, options.Services); err != nil {
+			return err
+		}
+	}
 	if err := b.runHook(ctx, b.hooks.BeforeContainers, true); err != nil {
 		return err
 	}
@@ -154,7 +194,29 @@ func (b *hookedBackend) beforeCreate(ctx context.Context, p *types.Project, opti
 	// With --yes, Compose would delete a volume without calling confirm.
 	b.assumeYes, options.AssumeYes = options.AssumeYes, false
 	forced := options.Recreate == api.RecreateForce || options.RecreateDependencies == api.RecreateForce
+	if err := b.beforeRecreating(ctx, p, forced, options.Recreate != api.RecreateNever); err != nil {
+		return err
+	}
 	return b.runHook(ctx, b.hooks.BeforeContainers, forced || !options.Inherit || options.RemoveOrphans || scalesToZero(p))
+}
+
+// beforeRecreating is given a project with only the services that the command names, and those that they need.
+func (b *hookedBackend) beforeRecreating(ctx context.Context, p *types.Project, forced, ifOutdated bool) error {
+	services := p.ServiceNames()
+	if !forced {
+		if !ifOutdated || b.hooks.BeforeStopping == nil {
+			return nil
+		}
+		outdated, err := b.outdated(ctx, p)
+		if err != nil {
+			return err
+		}
+		services = slices.DeleteFunc(services, func(name string) bool { return !slices.Contains(outdated, name) })
+	}
+	if len(services) == 0 {
+		return nil
+	}
+	return b.beforeStopping(ctx, services)
 }
 
 func scalesToZero(p *types.Project) bool {

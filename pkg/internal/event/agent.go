@@ -50,6 +50,13 @@ type RateLimitEnded struct{}
 // StageBegan says how far the work on a branch has come, such as "publishing" or "waiting for checks".
 type StageBegan struct{ Name string }
 
+// The stages that others act on.
+const (
+	StageWorking    = "working"
+	StagePublishing = "publishing"
+	StageChecks     = "waiting for checks"
+)
+
 // PullPublished gives the address of a pull request, before the wait for its checks.
 type PullPublished struct{ URL string }
 

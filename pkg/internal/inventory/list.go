@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -15,6 +16,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // Engine is what listing needs.
@@ -49,6 +51,13 @@ type Info struct {
 	Repository string
 	Engine     string
 	Problem    string `json:",omitempty"` // why the state is damaged or unknown
+
+	// These are of the agent that most needs the user, or else of the last one. They are empty if there has been none.
+	Agent       string
+	AgentState  activity.State
+	LastMessage string
+	Cost        float64
+	PullRequest string
 }
 
 // Details is a sandbox as inspect shows it.
@@ -65,11 +74,14 @@ type ServiceInfo struct {
 	Status    string
 }
 
-func newInfo(root string, record state.Record, containers []engine.Container) Info {
+func newInfo(repo *git.Repo, record state.Record, containers []engine.Container) Info {
 	info := Info{
 		ID: record.ID, Branch: record.Branch, Project: record.Project, State: "partial", Mode: record.Mode,
 		Worktree: record.Worktree(), NREPLPort: record.NREPLPort, Ports: record.Ports, Base: record.Base,
-		Repository: root, Engine: record.Engine.Host,
+		Repository: repo.Root, Engine: record.Engine.Host, PullRequest: text.Printable(record.PullRequest),
+	}
+	if agent, found := activity.Foremost(activity.In(repo.CommonDir).OfExisting(record.ID)); found {
+		info.Agent, info.AgentState, info.LastMessage, info.Cost = agent.Agent, agent.State, agent.LastMessage, agent.Cost
 	}
 	switch {
 	case record.Repairable():
@@ -90,7 +102,7 @@ func (l *Lister) Inspect(ctx context.Context, record state.Record) (Details, err
 	if err != nil {
 		return Details{}, err
 	}
-	details := Details{Info: newInfo(l.States.Repo.Root, record, containers), Services: []ServiceInfo{}}
+	details := Details{Info: newInfo(l.States.Repo, record, containers), Services: []ServiceInfo{}}
 	for _, name := range record.Services {
 		for _, c := range containers {
 			if c.Service == name && !c.OneOff {
@@ -118,7 +130,7 @@ func (l *Lister) List(ctx context.Context, allRepos bool) ([]Info, error) {
 			return nil, err
 		}
 		for _, record := range records {
-			info, err := l.describe(ctx, views, repo.Root, record)
+			info, err := l.describe(ctx, views, repo, record)
 			if err != nil {
 				return nil, err
 			}
@@ -181,11 +193,11 @@ func (l *Lister) view(ctx context.Context, endpoint engine.Endpoint) *engineView
 }
 
 // describe fails only if the current engine does not answer. views are by engine address.
-func (l *Lister) describe(ctx context.Context, views map[string]*engineView, root string, record state.Record) (Info, error) {
+func (l *Lister) describe(ctx context.Context, views map[string]*engineView, repo *git.Repo, record state.Record) (Info, error) {
 	events := l.Events.For(record.ID)
 	if record.Problem != nil {
 		events.Warn("sandbox %q: %s", record.Branch, record.ProblemText())
-		return newInfo(root, record, nil), nil
+		return newInfo(repo, record, nil), nil
 	}
 	view, asked := views[record.Engine.Host]
 	if !asked {
@@ -206,7 +218,7 @@ func (l *Lister) describe(ctx context.Context, views map[string]*engineView, roo
 			events.Warn("%v", problem)
 		}
 	}
-	info := newInfo(root, record, containers)
+	info := newInfo(repo, record, containers)
 	if problem != nil {
 		info.State, info.Problem = "unknown", problem.Error()
 	}

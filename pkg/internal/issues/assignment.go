@@ -19,6 +19,14 @@ type Assignment struct {
 	Options   publish.Options
 }
 
+// Explain adds to a failure to find the forge why that is needed, where the user has not asked for it.
+func (a Assignment) Explain(err error) error {
+	if !a.Publish && a.Selection.Empty() {
+		return fmt.Errorf("without --prompt or --prompt-file, run works on the open issues, but %w", err)
+	}
+	return err
+}
+
 // Assigner carries out assignments.
 type Assigner struct {
 	Worker *run.Worker
@@ -33,10 +41,7 @@ func (a Assigner) Run(ctx context.Context, assignment Assignment) (url string, e
 	// This comes first, as a missing token must not come to light hours later.
 	publisher, err := a.OpenPublisher(ctx, assignment.Options)
 	if err != nil {
-		if !assignment.Publish && assignment.Selection.Empty() {
-			err = fmt.Errorf("without --prompt or --prompt-file, run works on the open issues, but %w", err)
-		}
-		return "", err
+		return "", assignment.Explain(err)
 	}
 	if prompt := a.Worker.Task.Prompt; prompt != "" && assignment.Selection.Empty() {
 		if err := a.Worker.Work(ctx, prompt); err != nil {
@@ -62,6 +67,7 @@ func (a Assigner) Run(ctx context.Context, assignment Assignment) (url string, e
 	if err != nil {
 		return "", err
 	}
+	a.Worker.Events.Emit(event.StageBegan{Name: event.StagePublishing})
 	pull, err := publisher.Publish(ctx, link, a.Worker, assignment.Options)
 	return pull.URL, err
 }

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
@@ -28,7 +28,7 @@ import (
 type Outcome struct {
 	Issue int
 	Title string
-	// State is published, green, skipped, failed or interrupted.
+	// State is published, green, skipped, blocked, failed or interrupted.
 	State string
 	URL   string // of the pull request
 	run.Summary
@@ -43,11 +43,21 @@ type Batch struct {
 	Host     *worktree.Host
 	States   *state.Store
 	// OperationsFor returns the operations for one issue. They ask nothing, and
-	// write only to log. The events of the worker and the publisher go to observer too.
+	// write only to log. Their events go to observer too.
 	OperationsFor func(log io.Writer, observer event.Sink) Operations
-	Options       publish.Options
-	Parallel      int
-	Events        event.Reporter
+	// Watch, if set, is called as each issue is queued. It returns the context for the issue's work.
+	Watch    func(ctx context.Context, issue int, branch string) (context.Context, Watcher, error)
+	Options  publish.Options
+	Parallel int
+	Events   event.Reporter
+}
+
+// Watcher follows one issue of a batch.
+type Watcher interface {
+	event.Sink
+	// Adopt is called with the issue's worker, before that is used.
+	Adopt(*run.Worker)
+	Ended(Outcome)
 }
 
 // Operations work on one issue of a batch.
@@ -89,6 +99,8 @@ func finalState(plan issuePlan, wait bool, err error, interrupted bool) string {
 	switch {
 	case err != nil && interrupted:
 		return "interrupted"
+	case run.ReasonOf(context.Background(), err) == run.ReasonBlocked:
+		return "blocked"
 	case err != nil:
 		return "failed"
 	case plan.Skip:
@@ -110,25 +122,61 @@ func (b *Batch) Run(ctx context.Context, selected []forge.Issue) ([]Outcome, err
 	}
 	defer b.Events.Emit(event.BatchEnded{})
 	trackers := make([]*tracker, len(selected))
+	contexts := make([]context.Context, len(selected))
 	for n, issue := range selected {
+		contexts[n] = ctx
 		trackers[n] = &tracker{events: b.Events, issue: event.IssueState{Issue: issue.Number, Title: issue.Title}}
 		trackers[n].setState("queued")
+		if b.Watch == nil {
+			continue
+		}
+		var err error
+		if contexts[n], trackers[n].watcher, err = b.Watch(ctx, issue.Number, issueBranch(issue.Number)); err != nil {
+			return nil, err
+		}
 	}
 	outcomes := make([]Outcome, len(selected))
-	var group errgroup.Group
-	group.SetLimit(b.Parallel)
+	var working sync.WaitGroup
+	places := semaphore.NewWeighted(int64(b.Parallel))
+	turn := make(chan struct{}) // closed once the issue before has a place, which keeps the issues in order
+	close(turn)
 	for n, issue := range selected {
-		group.Go(func() error {
+		before, own := turn, make(chan struct{})
+		turn = own
+		working.Go(func() {
+			ctx := contexts[n]
+			if awaitPlace(ctx, places, before, own) {
+				defer places.Release(1)
+			}
 			outcomes[n] = b.runIssue(ctx, issue, trackers[n])
-			return nil
+			if watcher := trackers[n].watcher; watcher != nil {
+				watcher.Ended(outcomes[n])
+			}
 		})
 	}
-	return outcomes, group.Wait()
+	working.Wait()
+	return outcomes, nil
+}
+
+// awaitPlace returns false as soon as ctx ends, so that an issue can be stopped while it is queued.
+func awaitPlace(ctx context.Context, places *semaphore.Weighted, before <-chan struct{}, own chan<- struct{}) bool {
+	select {
+	case <-before:
+		defer close(own)
+		return places.Acquire(ctx, 1) == nil
+	case <-ctx.Done():
+		go func() {
+			<-before
+			close(own)
+		}()
+		return false
+	}
 }
 
 func (b *Batch) runIssue(ctx context.Context, issue forge.Issue, status *tracker) Outcome {
 	summary := run.Summary{Branch: issueBranch(issue.Number)}
 	facts, err := b.readFacts(ctx, issue)
+	err = cmp.Or(context.Cause(ctx), err)
 	if facts.Pull != nil {
 		status.setURL(facts.Pull.URL)
 	}
@@ -158,6 +206,9 @@ func (b *Batch) applyWithLog(ctx context.Context, issue forge.Issue, plan issueP
 	}
 	defer log.Close()
 	ops := b.OperationsFor(log, status)
+	if status.watcher != nil {
+		status.watcher.Adopt(ops.Worker)
+	}
 	request := &ops.Worker.Start
 	request.Branch, request.Yes, request.NoFetch = branch, true, true
 	request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))
@@ -191,7 +242,7 @@ func (b *Batch) resolveAndPublish(
 			return err
 		}
 	}
-	status.setState("publishing")
+	ops.Worker.Events.Emit(event.StageBegan{Name: event.StagePublishing})
 	options := b.Options
 	options.Issues = []int{issue.Number}
 	pull, err := ops.Publisher.Publish(ctx, link, ops.Worker, options)
@@ -207,51 +258,4 @@ func clean(ctx context.Context, remover *teardown.Remover, branch string) error 
 		return fmt.Errorf("it is published, but its sandbox is kept: %w", err)
 	}
 	return nil
-}
-
-// tracker is an event.Sink that turns the events of one issue's work into its event.IssueState.
-type tracker struct {
-	events event.Reporter
-
-	mu              sync.Mutex
-	issue           event.IssueState
-	beforeRateLimit string // the state to go back to
-}
-
-// Emit implements event.Sink.
-func (t *tracker) Emit(e event.Event) {
-	switch body := e.Body.(type) {
-	case event.StageBegan:
-		t.setState(body.Name)
-	case event.PullPublished:
-		t.setURL(body.URL)
-	case event.RateLimitBegan:
-		waiting := "rate-limited until "
-		if body.Outage != "" {
-			waiting = "waiting for the API until "
-		}
-		t.update(func() { t.beforeRateLimit, t.issue.State = t.issue.State, waiting+body.End() })
-	case event.RateLimitEnded:
-		t.update(func() { t.issue.State = t.beforeRateLimit })
-	}
-}
-
-func (t *tracker) setState(name string) event.IssueState {
-	return t.update(func() { t.issue.State = name })
-}
-
-// update makes a change, and emits and returns the result.
-func (t *tracker) update(change func()) event.IssueState {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	change()
-	t.events.Emit(t.issue)
-	return t.issue
-}
-
-// setURL emits nothing: the address shows with the next state.
-func (t *tracker) setURL(url string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.issue.URL = url
 }

@@ -99,7 +99,7 @@ func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Work
 		return err
 	}
 	events.Say("Issue #%d: %s", issue.Number, issue.Title)
-	events.Emit(event.StageBegan{Name: "working"})
+	events.Emit(event.StageBegan{Name: event.StageWorking})
 	if err := worker.Work(ctx, prompt); err != nil {
 		return err
 	}

@@ -53,16 +53,24 @@ func (s *Session) Ask(ctx context.Context, request Request) (agent.Reply, error)
 	}
 }
 
-func (s *Session) askOnce(parent context.Context, request Request) (agent.Reply, error) {
+func (s *Session) askOnce(parent context.Context, request Request) (_ agent.Reply, err error) {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	activity, stopWatching := deadline.WatchSilence(request.Idle, func() { stop(agent.ErrIdle) })
 	defer stopWatching()
 
+	progress, events, early := &underWay{events: s.events}, s.events, earlyForCustom
+	defer func() { progress.settle(err == nil) }()
+	if !s.Agent.IsCustom() {
+		events, early = events.AlsoTo(progress), earlyAfterStart
+	}
 	reader := s.Agent.NewStreamReader(agent.StreamOptions{
-		Events: s.events, Log: request.Log, Secrets: s.secrets, Idle: request.Idle, Budget: request.Budget, Stop: stop,
+		Events: events, Log: request.Log, Secrets: s.secrets, Idle: request.Idle, Budget: request.Budget, Stop: stop,
 	})
-	stdout := &bounded.Lines{Handle: reader.OnOutput, Activity: activity}
+	stdout := &bounded.Lines{Activity: activity, Handle: func(line []byte) {
+		progress.within(earlyAfterOutput)
+		reader.OnOutput(line)
+	}}
 	stderr := &bounded.Lines{Handle: reader.OnError, Activity: activity}
 	stdin, stdinWriter := io.Pipe() // lifeline.sh ends the agent when this closes
 	defer stdinWriter.Close()
@@ -79,8 +87,9 @@ func (s *Session) askOnce(parent context.Context, request Request) (agent.Reply,
 	container.Args = append([]string{"sh", "-c", lifelineScript, "lifeline", promptFile}, container.Args...)
 	prompt := engine.TextFile(promptFile, 0o600, []byte(request.Prompt), container.Owner)
 	container.Files = append(container.Files, prompt)
+	container.Started = func() { progress.within(early) }
 
-	err = s.runWithControl(ctx, container)
+	err = s.runWithControl(ctx, container, nil)
 	stdout.Flush()
 	stderr.Flush()
 	reader.Finish()
@@ -92,6 +101,9 @@ func (s *Session) askOnce(parent context.Context, request Request) (agent.Reply,
 
 // explain turns what the agent reported, and how its container ended, into one error.
 func (s *Session) explain(reader *agent.StreamReader, err error) error {
+	if _, lost := errors.AsType[*LostError](err); lost {
+		return err
+	}
 	name, failure := s.Agent.Name(), reader.Failure()
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok && (failure == nil || exit.OutOfMemory) {
 		failure = &agent.Failure{Message: strings.TrimSpace(reader.Stderr())}
@@ -100,7 +112,7 @@ func (s *Session) explain(reader *agent.StreamReader, err error) error {
 		}
 		ending := exit.Error()
 		if exit.Killed() && !exit.OutOfMemory { // the engine can lose that reason when a container ends at once
-			ending += ": it was killed, perhaps by `stop`, or for lack of memory (see limits.memory in sandbox.yaml)"
+			ending += ": it was killed, perhaps by `docker kill`, or for lack of memory (see limits.memory in sandbox.yaml)"
 		}
 		failure.Message = strings.TrimSuffix(ending+"\n"+text.Indent(failure.Message), "\n  ")
 	}

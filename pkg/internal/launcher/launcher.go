@@ -4,6 +4,7 @@ package launcher
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
@@ -27,6 +28,7 @@ type Engine interface {
 	EnsureSharedVolume(ctx context.Context, name string) error
 	ReadVolume(ctx context.Context, files engine.VolumeFiles) (map[string][]byte, error)
 	Run(ctx context.Context, container engine.OneOff) error
+	Remove(ctx context.Context, containerID string) error
 }
 
 // Launcher readies agents in the sandboxes of one repository.
@@ -67,20 +69,42 @@ func (l *Launcher) Choose(choice Choice, maxCost float64) (*agent.Adapter, error
 // Start brings up a sandbox if it is not running, and readies the agent in it.
 // The caller must close the session's Link.
 func (l *Launcher) Start(ctx context.Context, chosen *agent.Adapter, request start.Request) (*Session, error) {
-	request.KeepRunning = request.Port == 0
-	result, err := l.Starter.Start(ctx, request)
-	var session *Session
-	if err == nil {
-		session, err = l.Open(ctx, chosen, result.Link, request.Build)
+	link, err := l.startSandbox(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil && result.Link != nil {
-		result.Link.Close()
+	session, err := l.Open(ctx, chosen, link, request.Build)
+	if err != nil {
+		link.Close()
 	}
 	return session, err
 }
 
-// Open readies the agent in a running sandbox. With reinstall, its image is built anew.
-func (l *Launcher) Open(
+// Prepare does the part of Start that may ask questions or take long: it brings up the sandbox, and makes the
+// agent's image. The caller must close the link.
+func (l *Launcher) Prepare(ctx context.Context, chosen *agent.Adapter, request start.Request) (*workspace.Link, error) {
+	link, err := l.startSandbox(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := l.withImage(ctx, chosen, link, request.Build); err != nil {
+		link.Close()
+		return nil, err
+	}
+	return link, nil
+}
+
+func (l *Launcher) startSandbox(ctx context.Context, request start.Request) (*workspace.Link, error) {
+	request.KeepRunning = request.Port == 0
+	result, err := l.Starter.Start(ctx, request)
+	if err != nil && result.Link != nil {
+		result.Link.Close()
+	}
+	return result.Link, err
+}
+
+// withImage returns a session that has no credentials yet.
+func (l *Launcher) withImage(
 	ctx context.Context, chosen *agent.Adapter, link *workspace.Link, reinstall bool,
 ) (_ *Session, err error) {
 	s := &Session{Agent: chosen, Link: link, events: link.Events(), follower: l.Follower, restarter: l.Restarter}
@@ -90,10 +114,33 @@ func (l *Launcher) Open(
 	if s.workspace, err = link.Stack().Running(ctx, names.Workspace); err != nil {
 		return nil, err
 	}
-	record := link.Record()
-	if s.engine, err = l.Connect(ctx, record); err != nil {
+	if s.engine, err = l.Connect(ctx, link.Record()); err != nil {
 		return nil, err
 	}
+	layer := layerOptions{base: link.Record().Image, musl: s.isAlpine(ctx), variables: s.config.Variables, fresh: reinstall}
+	s.image, err = ensureImage(ctx, s.engine, chosen, layer)
+	return s, err
+}
+
+// removeAbandoned ends the agents of processes that were killed, which would otherwise work on for some seconds.
+func (l *Launcher) removeAbandoned(ctx context.Context, s *Session) error {
+	containers, err := s.Link.Stack().Containers(ctx)
+	for _, abandoned := range l.Starter.Guard.Store.Abandoned(s.Link.Record().ID, containers) {
+		err = errors.Join(err, s.engine.Remove(ctx, abandoned.ID))
+	}
+	return err
+}
+
+// Open readies the agent in a running sandbox. With reinstall, its image is built anew.
+func (l *Launcher) Open(ctx context.Context, chosen *agent.Adapter, link *workspace.Link, reinstall bool) (*Session, error) {
+	s, err := l.withImage(ctx, chosen, link, reinstall)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.removeAbandoned(ctx, s); err != nil {
+		return nil, err
+	}
+	record := link.Record()
 	if s.pinner, err = l.ConnectPinner(ctx, record); err != nil {
 		return nil, err
 	}
@@ -103,10 +150,6 @@ func (l *Launcher) Open(
 	}
 	s.warnOfExposedKeys()
 	s.briefing = briefing(record, environment)
-	layer := layerOptions{base: record.Image, musl: s.isAlpine(ctx), variables: s.config.Variables, fresh: reinstall}
-	if s.image, err = ensureImage(ctx, s.engine, chosen, layer); err != nil {
-		return nil, err
-	}
 	if err := s.chooseCredentials(ctx, l.Logins, agent.ParseVariables(environment)); err != nil {
 		return nil, err
 	}

@@ -3,11 +3,14 @@ package launcher
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
+	"time"
 
 	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -22,6 +25,9 @@ import (
 )
 
 const briefingFile = "/sandbox/briefing.md"
+
+// stopGrace is how long an agent that is cut off gets to save its conversation, and any login that it is renewing.
+const stopGrace = 5 * time.Second
 
 // Session is an agent that is ready to run in a running sandbox, any number of times.
 type Session struct {
@@ -77,11 +83,22 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) (agentEr
 		return nil, err
 	}
 	defer closeProxy()
-	container, err := s.container(ctx, agent.Invocation{Variables: variables}, process)
+	how := agent.Invocation{Variables: variables, Reports: process.TTY != nil && s.Agent.ReportsStatus(process.Args)}
+	container, err := s.container(ctx, how, process)
 	if err != nil {
 		return nil, err
 	}
-	agentErr = s.runWithControl(ctx, container)
+	var report func([]byte)
+	if how.Reports {
+		s.addReporting(&container)
+		status := newStatusReader(s.events, s.secrets, len(process.Args) > 0)
+		defer status.close()
+		report = status.read
+	}
+	agentErr = s.runWithControl(ctx, container, report)
+	if _, lost := errors.AsType[*LostError](agentErr); lost {
+		return nil, agentErr
+	}
 	if advice := gateway.Advice(denied()); advice != "" {
 		s.events.Say("%s", advice)
 	}
@@ -103,6 +120,7 @@ func (s *Session) container(ctx context.Context, how agent.Invocation, process e
 		return container, err
 	}
 	container.Image, container.Beside = s.image, s.workspace
+	container.Activity, container.Grace = activity.Own(ctx), stopGrace
 	container.Env = append(container.Env, "SANDBOX_BRIEFING="+briefingFile)
 	container.Files = append(container.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), names.User{}))
 	repl, hasREPL := nreplOf(record)
@@ -128,23 +146,48 @@ func (s *Session) nodeTool(name string) (engine.File, error) {
 }
 
 // runWithControl runs the agent's container, and meanwhile syncs and answers its `sandbox` command.
-func (s *Session) runWithControl(ctx context.Context, container engine.OneOff) error {
+// report, if not nil, gets the reports of its status.
+func (s *Session) runWithControl(ctx context.Context, container engine.OneOff, report func([]byte)) error {
 	pinned, release, err := s.Link.Stack().PinWorkspace(ctx, s.pinner)
 	if err != nil {
 		return err
 	}
 	container.Mounts = append(container.Mounts, pinned...)
-	container.Started = sync.OnceFunc(release)
-	defer container.Started()
+	release, started := sync.OnceFunc(release), container.Started
+	defer release()
+	container.Started = func() {
+		release()
+		if started != nil {
+			started()
+		}
+	}
 
 	server := &control.Server{
-		Engine: s.engine, Workspace: s.workspace, Sandbox: s.Link, Restarter: s.restarter, Events: s.events,
+		Engine: s.engine, Workspace: s.workspace, Sandbox: s.Link, Restarter: s.restarter, Events: s.events, Report: report,
 	}
 	stopServing := server.Serve(ctx, &container)
 	defer stopServing()
-	work := func() error { return s.engine.Run(ctx, container) }
+	work := func() error { return s.checkNotLost(ctx, s.engine.Run(ctx, container)) }
 	if container.TTY != nil {
 		return s.follower.WhileOnTerminal(ctx, s.Link, work)
 	}
 	return s.follower.WhileAttached(ctx, s.Link, work)
+}
+
+// LostError means that the engine or the workspace went away under an agent.
+type LostError struct{ cause error }
+
+func (e *LostError) Error() string {
+	return fmt.Sprintf("the sandbox went down under the agent, whose work is still in it: %v", e.cause)
+}
+
+// checkNotLost returns a *LostError if that is why the agent's container failed, and otherwise runErr.
+func (s *Session) checkNotLost(ctx context.Context, runErr error) error {
+	if runErr == nil || ctx.Err() != nil {
+		return runErr
+	}
+	if _, err := s.Link.Stack().Running(ctx, names.Workspace); err != nil {
+		return &LostError{cause: err}
+	}
+	return runErr
 }

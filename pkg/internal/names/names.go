@@ -16,6 +16,8 @@ import (
 const (
 	LabelID     = "docker-sandbox.id"
 	LabelBranch = "docker-sandbox.branch"
+	// LabelActivity, on an agent's container, is the id of that agent's record.
+	LabelActivity = "docker-sandbox.activity"
 	// LabelGlobal marks what belongs to no one sandbox: caches, logins and template images.
 	LabelGlobal = "docker-sandbox.shared"
 )

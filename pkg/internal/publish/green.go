@@ -34,7 +34,7 @@ type fixLoop struct {
 func (l *fixLoop) run(ctx context.Context, pull forge.Pull) (_ forge.Pull, err error) {
 	var checks []forge.Check
 	for fixes := 0; ; fixes++ {
-		l.events.Emit(event.StageBegan{Name: "waiting for checks"})
+		l.events.Emit(event.StageBegan{Name: event.StageChecks})
 		checks, err = l.awaitChecks(ctx, pull, checks)
 		if errors.Is(err, errMerged) {
 			l.events.Say("Pull request #%d has been merged.", pull.Number)

@@ -118,7 +118,7 @@ func (w *pullWriter) publish(ctx context.Context) (forge.Pull, error) {
 		return pull, fmt.Errorf("the branch is pushed, but its pull request is not written; run this again: %w", err)
 	}
 	pull.Head = string(tip)
-	return pull, nil
+	return pull, w.link.RecordPullRequest(ctx, pull.URL)
 }
 
 func (w *pullWriter) checkIssues(ctx context.Context) error {

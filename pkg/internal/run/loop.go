@@ -54,13 +54,10 @@ func (l *Loop) Run(ctx context.Context) (Summary, error) {
 	summary := Summary{
 		Denied: denied(),
 		Branch: link.Record().Branch, // it may have been renamed meanwhile
-		Agent:  l.Session.Agent.Name(),
+		Agent:  l.Session.Agent.Label(),
 		Rounds: l.progress.Round,
 		Usage:  l.progress.Usage,
 		Reply:  l.reply,
-	}
-	if l.Session.Agent.IsCustom() {
-		summary.Agent = "command"
 	}
 	if l.log != nil {
 		summary.Log = l.log.Path
@@ -187,6 +184,11 @@ func (l *Loop) round(ctx context.Context) (RoundResult, error) {
 		return RoundResult{}, err
 	}
 	askErr := l.ask(ctx)
+	if _, lost := errors.AsType[*launcher.LostError](askErr); lost {
+		link.Close() // so that a helper container reads the work, if the engine is still there
+		_, _ = link.SyncOut(context.WithoutCancel(ctx))
+		return RoundResult{}, askErr
+	}
 	_, syncErr := link.SyncOut(context.WithoutCancel(ctx))
 	paused := workspace.PausedBySandbox(syncErr)
 	if askErr != nil || syncErr != nil && paused == nil {

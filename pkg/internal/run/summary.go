@@ -43,7 +43,7 @@ func combine(s, next Summary) Summary {
 
 // Ended returns the summary with the ending that err stands for.
 func Ended(ctx context.Context, s Summary, err error) Summary {
-	s.Completed, s.Reason, s.Error = err == nil, reason(ctx, err), ""
+	s.Completed, s.Reason, s.Error = err == nil, ReasonOf(ctx, err), ""
 	if s.Commits == nil {
 		s.Commits = []git.Commit{}
 	}
@@ -53,7 +53,8 @@ func Ended(ctx context.Context, s Summary, err error) Summary {
 	return s
 }
 
-func reason(ctx context.Context, err error) string {
+// ReasonOf returns the Reason of work that ended with err.
+func ReasonOf(ctx context.Context, err error) string {
 	var limit *incomplete.Error
 	switch {
 	case err == nil:

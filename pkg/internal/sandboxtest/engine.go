@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -283,7 +284,22 @@ func (e *Engine) Exec(_ context.Context, containerID string, process engine.Proc
 	return err
 }
 
-// Create keeps the containers that exist, unless their ports have changed.
+// Outdated returns the services whose containers Create would replace.
+func (e *Engine) Outdated(_ context.Context, p *types.Project) (services []string, err error) {
+	for _, c := range e.find(inProject(p.Name)) {
+		if c.Running && !c.OneOff && c.ImageID != definitionOf(p.Services[c.Service]) {
+			services = append(services, c.Service)
+		}
+	}
+	return services, nil
+}
+
+// definitionOf stands in for all that decides whether a container is kept.
+func definitionOf(service types.ServiceConfig) string {
+	return names.Digest(fmt.Sprint(service.Ports, slices.Sorted(maps.Keys(service.Environment))))
+}
+
+// Create keeps the containers that exist, unless their ports or the names of their variables have changed.
 func (e *Engine) Create(_ context.Context, p *types.Project) (start.Startup, error) {
 	for _, volume := range p.Volumes {
 		if err := os.MkdirAll(e.VolumeDir(volume.Name), 0o755); err != nil {
@@ -292,12 +308,12 @@ func (e *Engine) Create(_ context.Context, p *types.Project) (start.Startup, err
 	}
 	started := &startup{engine: e, project: p}
 	for name, service := range p.Services {
-		wanted := engine.Container{Project: p.Name, Service: name}
+		wanted := engine.Container{Project: p.Name, Service: name, ImageID: definitionOf(service)}
 		for _, port := range service.Ports {
 			published, _ := strconv.Atoi(port.Published)
 			wanted.Ports = append(wanted.Ports, published)
 		}
-		if present := started.Container(name); present.ID == "" || !slices.Equal(present.Ports, wanted.Ports) {
+		if present := started.Container(name); present.ID == "" || present.ImageID != wanted.ImageID {
 			_ = e.remove(withID(present.ID))
 			e.add(wanted)
 		}

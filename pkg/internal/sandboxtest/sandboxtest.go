@@ -11,6 +11,7 @@ import (
 
 	"gotest.tools/v3/assert"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -45,6 +46,7 @@ type Operations struct {
 	Host    *worktree.Host
 	Trust   *trust.Ledger
 	Claims  *alloc.Registry
+	Guard   *activity.Guard
 	Finder  *lookup.Finder
 	Links   *workspace.Linker
 	Starter *start.Starter
@@ -83,6 +85,7 @@ func (w *World) Operations() Operations {
 	o.Host = &worktree.Host{Repo: repo, States: o.States, Events: events, Asker: w.User}
 	o.Trust = &trust.Ledger{Repo: repo, Events: events, Asker: w.User}
 	o.Claims = &alloc.Registry{States: o.States, Containers: e.AllContainers, Events: events}
+	o.Guard = &activity.Guard{Store: activity.In(repo.CommonDir), Asker: w.User, Events: events}
 	generator := &start.Generator{Repo: repo, Trust: o.Trust}
 	stacks := services.Stacks{Events: events, Connect: always[state.Record, services.Engine](e)}
 	o.Finder = &lookup.Finder{
@@ -90,17 +93,17 @@ func (w *World) Operations() Operations {
 		Connect: always[state.Record, lookup.Engine](e),
 	}
 	o.Links = &workspace.Linker{
-		States: o.States, Host: o.Host, Trust: o.Trust, Stacks: stacks, Layout: e.Layout, Events: events,
+		States: o.States, Host: o.Host, Trust: o.Trust, Stacks: stacks, Layout: e.Layout, Guard: o.Guard, Events: events,
 		Connect: always[state.Record, workspace.Engine](e),
 	}
 	o.Starter = &start.Starter{
 		States: o.States, Finder: o.Finder, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
-		Generator: generator, Stacks: stacks, Links: o.Links, Events: events,
+		Generator: generator, Stacks: stacks, Links: o.Links, Guard: o.Guard, Events: events,
 		Connect: always[state.Record](start.Engine{Facts: e, Images: e, Containers: e, Data: e, Create: e.Create}),
 	}
 	o.Remover = &teardown.Remover{
 		States: o.States, Finder: o.Finder, Links: o.Links, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
-		CurrentEngine: e.Current, Events: events, Connect: always[state.Record, teardown.Engine](e),
+		Guard: o.Guard, CurrentEngine: e.Current, Events: events, Connect: always[state.Record, teardown.Engine](e),
 	}
 	o.Lister = &inventory.Lister{
 		States: o.States, Claims: o.Claims, Stacks: stacks, CurrentEngine: e.Current, Events: events,
@@ -147,7 +150,7 @@ func (w *World) Open(branch string) *workspace.Link {
 // Stop is `stop`, which must succeed.
 func (w *World) Stop(branch string) {
 	w.t.Helper()
-	assert.NilError(w.t, w.Operations().Remover.Stop(w.t.Context(), w.Open(branch)))
+	assert.NilError(w.t, w.Operations().Remover.Stop(w.t.Context(), w.Open(branch), false))
 }
 
 // Clean is `clean`.

@@ -130,11 +130,8 @@ func (a *attempt) withAdvice(ctx context.Context, err error) error {
 // prepareFiles writes the port file and the project, and returns the project's digest.
 func (a *attempt) prepareFiles(ctx context.Context) (digest string, err error) {
 	record, p := a.sandbox.Record(), a.plan
-	// The definition was loaded before its ports were chosen.
-	if record.NREPLPort != 0 && record.NREPLPort != p.model.NREPLPort || p.model.UsesPortVariables() {
-		if p.model, err = a.starter.Generator.load(ctx, record, p.config); err != nil {
-			return "", err
-		}
+	if err := a.starter.reloadForPorts(ctx, p, record); err != nil {
+		return "", err
 	}
 	if err := a.link.Tree().WritePortFile(ctx, p.checkout); err != nil {
 		return "", err
@@ -262,6 +259,9 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 	}
 	imageVolumes, err := images.ImageVolumes(ctx, a.generated.project)
 	if err != nil {
+		return err
+	}
+	if err := a.guardNewImages(ctx, record.GitImage, imageVolumes); err != nil {
 		return err
 	}
 	return a.sandbox.Update(ctx, func(stored *state.Record) {

@@ -48,6 +48,7 @@ type Images interface {
 // Containers works on a project's containers and volumes.
 type Containers interface {
 	Containers(ctx context.Context, project string) ([]engine.Container, error)
+	Outdated(ctx context.Context, p *types.Project) (services []string, err error)
 	Volumes(ctx context.Context, project string) ([]string, error)
 	Down(ctx context.Context, project string) error
 	Unpause(ctx context.Context, project string) error

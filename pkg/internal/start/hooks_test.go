@@ -10,6 +10,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func TestAFailedHookIsRepeatedUntilItSucceeds(t *testing.T) {
@@ -35,11 +36,11 @@ func TestAFailedHookIsRepeatedUntilItSucceeds(t *testing.T) {
 	inside.Write("hooks.log", "")
 	assert.NilError(t, os.Remove(inside.Join("packages.log")))
 	commit := w.Worktree(record).Commit("new.txt", "new")
-	_, err = w.Open("topic").SyncIn(t.Context(), false)
+	_, err = w.Open("topic").SyncIn(t.Context(), workspace.SyncInOptions{})
 	assert.ErrorContains(t, err, "postSyncIn failed")
 	assert.Equal(t, inside.Head(), commit)
 	inside.Write("packages.log", "")
-	_, err = w.Open("topic").SyncIn(t.Context(), false)
+	_, err = w.Open("topic").SyncIn(t.Context(), workspace.SyncInOptions{})
 	assert.NilError(t, err)
 	assert.Equal(t, inside.Read("hooks.log"), "sync\nsync\n")
 }
@@ -50,7 +51,7 @@ func TestSyncInRunsTheHookThatIsConfiguredNow(t *testing.T) {
 	record := w.Start("topic", config.Mount)
 
 	w.Repo.Write("sandbox.yaml", "hooks: {postSyncIn: echo yaml >>hooks.log}\n")
-	_, err := w.Open("topic").SyncIn(t.Context(), false)
+	_, err := w.Open("topic").SyncIn(t.Context(), workspace.SyncInOptions{})
 	assert.NilError(t, err)
 	assert.Equal(t, w.Inside(record).Read("hooks.log"), "sandcastle\nyaml\n")
 }

@@ -34,6 +34,8 @@ type plan struct {
 	branch *worktree.BranchPlan
 	// checkout is the worktree, once this start has made sure of it.
 	checkout *git.Repo
+	// mayStop are the services whose users have been asked or told.
+	mayStop []string
 }
 
 // plan checks all that can be checked and asks every question. Its last steps claim ports and
@@ -224,6 +226,14 @@ func (s *Starter) loadDefinition(ctx context.Context, request Request, p *plan) 
 		return err
 	}
 	p.model, err = s.Generator.load(ctx, p.record, p.config)
+	return err
+}
+
+// reloadForPorts is for a definition that was loaded before the record's ports were chosen.
+func (s *Starter) reloadForPorts(ctx context.Context, p *plan, record state.Record) (err error) {
+	if record.NREPLPort != 0 && record.NREPLPort != p.model.NREPLPort || p.model.UsesPortVariables() {
+		p.model, err = s.Generator.load(ctx, record, p.config)
+	}
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -32,6 +33,7 @@ type Starter struct {
 	Generator *Generator
 	Stacks    services.Stacks
 	Links     *workspace.Linker
+	Guard     *activity.Guard
 	Connect   func(context.Context, state.Record) (Engine, error)
 	Events    event.Reporter
 }
@@ -42,7 +44,9 @@ type Request struct {
 	// Engine is where a new sandbox goes. One that exists stays where it is.
 	Engine engine.Endpoint
 
-	Yes              bool
+	Yes bool
+	// Force ends the agents that the start would cut off. Without it, such a start is refused.
+	Force            bool
 	Use              worktree.Side
 	From             string
 	NoFetch          bool
@@ -103,18 +107,22 @@ func (s *Starter) Start(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if err := s.guardBeforeApplying(ctx, request, planned); err != nil {
+		return Result{}, err
+	}
 	return s.apply(ctx, request, planned)
 }
 
-// Restart restarts the named services, or all of the application's, with the same checks as a start.
-func (s *Starter) Restart(ctx context.Context, sandbox state.Record, services []string, build bool) (Result, error) {
-	if err := s.Stacks.Of(sandbox).Check(services...); err != nil {
+// Restart restarts the services of request.Restart, or all of the application's, with the same checks as a start.
+func (s *Starter) Restart(ctx context.Context, sandbox state.Record, request Request) (Result, error) {
+	if err := s.Stacks.Of(sandbox).Check(request.Restart...); err != nil {
 		return Result{}, err
 	}
-	if len(services) == 0 {
-		services = sandbox.AppServices()
+	if len(request.Restart) == 0 {
+		request.Restart = sandbox.AppServices()
 	}
-	return s.Start(ctx, Request{Branch: sandbox.Branch, Engine: sandbox.Engine, Build: build, Restart: services})
+	request.Branch, request.Engine = sandbox.Branch, sandbox.Engine
+	return s.Start(ctx, request)
 }
 
 // reuseRunning reports whether the sandbox is up and, if so, only refreshes its code.

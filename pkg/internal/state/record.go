@@ -61,6 +61,8 @@ type Identity struct {
 	// Temporary means that the branch and worktree are removed with the sandbox.
 	Temporary   bool   `json:"temporary,omitempty"`
 	StartCommit git.ID `json:"origin,omitempty"`
+	// PullRequest is the address of the one that was last published.
+	PullRequest string `json:"pullRequest,omitempty"`
 }
 
 // Network is the ports and subnets that the sandbox holds.

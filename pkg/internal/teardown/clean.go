@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
@@ -22,6 +23,7 @@ type Options struct {
 	Worktree bool
 	Images   bool
 	Force    bool
+	Yes      bool // to ending a shell
 }
 
 // Clean removes a branch's sandbox with its data, after saving its work. A
@@ -58,6 +60,12 @@ func (r *Remover) cleanLocked(ctx context.Context, branch string, options Option
 		options.Worktree, options.Images = true, true
 	}
 	if options.Worktree, err = r.mayRemoveWorktree(ctx, record, options); err != nil {
+		return err
+	}
+	err = r.Guard.Allow(ctx, activity.Disruption{
+		Sandbox: record.ID, Branch: record.Branch, Doing: "removing the sandbox", NeedsForce: true, Force: options.Force, Yes: options.Yes,
+	})
+	if err != nil {
 		return err
 	}
 	link := r.Links.Open(record)
@@ -206,6 +214,7 @@ func (r *Remover) deleteState(ctx context.Context, record state.Record) error {
 	if decoy, err := record.PortDecoy(); err == nil {
 		_ = os.Remove(decoy)
 	}
+	r.Guard.Store.Forget(record.ID)
 	return r.States.Delete(record.ID)
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
@@ -37,7 +38,7 @@ func (r *Remover) Candidates(ctx context.Context) ([]Candidate, error) {
 	logs, logsErr := r.expiredLogs(limit)
 	sandboxes, sandboxesErr := r.finishedSandboxes(ctx)
 	claims, claimsErr := r.staleClaims(ctx)
-	return slices.Concat(work, logs, sandboxes, claims), errors.Join(workErr, logsErr, sandboxesErr, claimsErr)
+	return slices.Concat(work, logs, r.expiredRecords(limit), sandboxes, claims), errors.Join(workErr, logsErr, sandboxesErr, claimsErr)
 }
 
 func (r *Remover) expiredWork(ctx context.Context, limit time.Time) (expired []Candidate, err error) {
@@ -73,6 +74,25 @@ func (r *Remover) expiredLogs(limit time.Time) (expired []Candidate, err error) 
 		})
 	}
 	return expired, err
+}
+
+// expiredRecords lists the records of agents that have outlived their sandbox, as those of a batch do.
+func (r *Remover) expiredRecords(limit time.Time) (expired []Candidate) {
+	for _, id := range r.Guard.Store.Sandboxes() {
+		last, found := activity.Foremost(r.Guard.Store.Of(id))
+		if !found || last.IsLive() || !last.Ending.Time.Before(limit) || state.HasFiles(r.Host.Repo.CommonDir, id) {
+			continue
+		}
+		expired = append(expired, Candidate{
+			What:   fmt.Sprintf("the agent's journal of %q", last.Branch),
+			Reason: "written " + text.Ago(last.Ending.Time),
+			Remove: func(context.Context) error {
+				r.Guard.Store.Forget(id)
+				return nil
+			},
+		})
+	}
+	return expired
 }
 
 // staleClaims lists the registry's entries, of any repository, whose sandbox is gone.
@@ -159,7 +179,13 @@ func (r *Remover) pruneReasonOf(ctx context.Context, sandbox *state.Handle) (pru
 	if reason.text == "" {
 		return reason, nil
 	}
-	containers, err := r.Links.Stacks.Of(sandbox.Record()).Containers(ctx)
+	record := sandbox.Record()
+	if agents, shells := r.Guard.Others(ctx, record.ID), r.Guard.Store.Shells(record.ID); len(agents)+len(shells) > 0 {
+		r.Events.For(record.ID).Say("Passing over sandbox %q (%s), since %s.",
+			record.Branch, reason.text, activity.Describe(record.Branch, agents, len(shells)))
+		return pruneReason{}, nil
+	}
+	containers, err := r.Links.Stacks.Of(record).Containers(ctx)
 	if err != nil || services.AnyRunning(containers) {
 		return pruneReason{}, err
 	}

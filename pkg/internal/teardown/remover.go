@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -37,6 +38,7 @@ type Remover struct {
 	Host          *worktree.Host
 	Trust         *trust.Ledger
 	Claims        *alloc.Registry
+	Guard         *activity.Guard
 	CurrentEngine func() engine.Endpoint
 	Connect       func(context.Context, state.Record) (Engine, error)
 	Events        event.Reporter
@@ -53,14 +55,19 @@ func (r *Remover) engineAndContainers(ctx context.Context, link *workspace.Link)
 }
 
 // Stop stops all that runs in a sandbox, saves its unsynced work, and removes the
-// containers and networks. The data, the worktree and the ports stay.
-func (r *Remover) Stop(ctx context.Context, link *workspace.Link) error {
+// containers and networks. The data, the worktree and the ports stay. Unless yes is set, it asks before it ends
+// an agent or a shell.
+func (r *Remover) Stop(ctx context.Context, link *workspace.Link, yes bool) error {
 	sandbox := link.Record()
 	unlock, err := r.States.LockSandbox(ctx, sandbox.Branch)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	disruption := activity.Disruption{Sandbox: sandbox.ID, Branch: sandbox.Branch, Doing: "stopping the sandbox", Yes: yes}
+	if err := r.Guard.Allow(ctx, disruption); err != nil {
+		return err
+	}
 	e, containers, err := r.engineAndContainers(ctx, link)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
@@ -83,6 +84,12 @@ func hasStoppedSince(ctx context.Context, link *workspace.Link, before []engine.
 // SaveBeforeRemoval returns the hooks that save a sandbox's work before a Compose command removes anything.
 func (r *Remover) SaveBeforeRemoval(link *workspace.Link) engine.RemovalHooks {
 	return engine.RemovalHooks{
+		BeforeStopping: func(ctx context.Context, services []string) error {
+			sandbox := link.Record()
+			return r.Guard.Allow(ctx, activity.Disruption{
+				Sandbox: sandbox.ID, Branch: sandbox.Branch, Doing: "this Compose command", Services: services,
+			})
+		},
 		BeforeContainers: func(ctx context.Context) error { return saveBeforeContainersGo(ctx, link) },
 		BeforeVolumes:    func(ctx context.Context) error { return r.saveBeforeRepositoryGoes(ctx, link) },
 	}

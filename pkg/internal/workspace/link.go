@@ -4,6 +4,7 @@ package workspace
 import (
 	"context"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
@@ -39,6 +40,7 @@ type Linker struct {
 	Host    *worktree.Host
 	Trust   *trust.Ledger
 	Stacks  services.Stacks
+	Guard   *activity.Guard
 	Connect func(context.Context, state.Record) (Engine, error)
 	// Layout says where the processes that Engine runs find the code: ContainerLayout, for a real engine.
 	Layout func(state.Record, *git.Repo) gitsync.Layout
@@ -85,5 +87,15 @@ func (l *Link) Tree() *worktree.Tree { return l.linker.Host.Tree(l.sandbox) }
 
 // Config returns the configuration that the sandbox was started with.
 func (l *Link) Config() (config.Config, error) { return l.linker.Trust.ConfigOf(l.Record()) }
+
+// MarkShell tells other commands that the user has a process in a service, until release is called.
+func (l *Link) MarkShell(service string) (release func()) {
+	return l.linker.Guard.Store.MarkShell(l.Record().ID, service)
+}
+
+// RecordPullRequest keeps the address of the branch's pull request.
+func (l *Link) RecordPullRequest(ctx context.Context, url string) error {
+	return l.sandbox.Update(ctx, func(record *state.Record) { record.PullRequest = url })
+}
 
 func (l *Link) connect(ctx context.Context) (Engine, error) { return l.linker.Connect(ctx, l.Record()) }

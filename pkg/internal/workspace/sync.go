@@ -5,12 +5,29 @@ import (
 	"io"
 	"slices"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 )
 
+// SyncInOptions are the flags of sync-in.
+type SyncInOptions struct {
+	Uncommitted bool
+	Force       bool // ends any agent first
+}
+
 // SyncIn makes the sandbox match the host, and runs postSyncIn.
-func (l *Link) SyncIn(ctx context.Context, uncommitted bool) (gitsync.Result, error) {
-	result, err := l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.In(ctx, uncommitted) })
+func (l *Link) SyncIn(ctx context.Context, options SyncInOptions) (gitsync.Result, error) {
+	record := l.Record()
+	err := l.linker.Guard.Allow(ctx, activity.Disruption{
+		Sandbox: record.ID, Branch: record.Branch, Doing: "making it match the host",
+		SparesShells: true, NeedsForce: true, Force: options.Force,
+	})
+	if err != nil {
+		return gitsync.Result{}, err
+	}
+	result, err := l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) {
+		return syncer.In(ctx, options.Uncommitted)
+	})
 	if err != nil {
 		return result, err
 	}

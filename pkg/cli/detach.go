@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	dockercli "github.com/docker/cli/cli"
+	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+)
+
+// superviseArgs returns the command line of a background process: that of cmd, with its global flags, up to its name.
+func superviseArgs(cmd *cobra.Command) ([]string, error) {
+	program, err := os.Executable()
+	for at := 1; at < len(os.Args); at++ {
+		if os.Args[at] == cmd.CalledAs() && (at == 1 || os.Args[at-1] == cmd.Parent().Name()) {
+			return slices.Concat([]string{program}, os.Args[1:at], []string{superviseName}), err
+		}
+	}
+	return nil, errors.New("this program cannot run itself again, as its command line does not hold the command")
+}
+
+// launch prepares a job on the user's terminal, and sends it to the background. If it
+// ends before its agent is under way, this command ends as that would have in the foreground.
+func (a *app) launch(ctx context.Context, cmd *cobra.Command, ops *operations, job supervisor.Job, as format) (supervisor.Launched, error) {
+	command, err := superviseArgs(cmd)
+	if err != nil {
+		return supervisor.Launched{}, err
+	}
+	var prepared event.Buffer
+	s, err := ops.observedBy(&prepared).supervisor()
+	if err != nil {
+		return supervisor.Launched{}, err
+	}
+	if job, err = s.Prepare(ctx, job); err != nil {
+		return supervisor.Launched{}, err
+	}
+	shown, pullRequest := prepared.Take(), ""
+	relayed := event.SinkFunc(func(e event.Event) {
+		switch body := e.Body.(type) {
+		case event.PullPublished:
+			pullRequest = body.URL
+		case event.Notice: // the background process goes through some of the same steps
+			if slices.ContainsFunc(shown, func(earlier event.Event) bool {
+				notice, _ := earlier.Body.(event.Notice)
+				return notice == body
+			}) {
+				return
+			}
+		case event.AgentWaiting:
+			return
+		}
+		a.console().Emit(e)
+	})
+	launched, err := s.Launch(ctx, command, supervisor.Order{Job: job, JSON: as == formatJSON}, relayed)
+	if len(launched.Records) == 1 {
+		launched.Records[0].PullRequest = pullRequest
+	}
+	if err != nil || launched.Exit == nil {
+		return launched, err
+	}
+	fmt.Fprint(a.Out(), launched.Exit.Output)
+	if launched.Exit.Code != 0 {
+		err = dockercli.StatusError{StatusCode: launched.Exit.Code, Status: launched.Exit.Message}
+	}
+	return launched, err
+}
+
+// detach is launch for -d.
+func (a *app) detach(ctx context.Context, cmd *cobra.Command, ops *operations, job supervisor.Job, as format) error {
+	launched, err := a.launch(ctx, cmd, ops, job, as)
+	if err != nil || launched.Exit != nil || len(launched.Records) == 0 {
+		return err
+	}
+	var branches []string
+	for _, record := range launched.Records {
+		branches = append(branches, record.Branch)
+		if as == formatJSON {
+			err = errors.Join(err, printJSON(a.Out(), detachedResult{Branch: record.Branch, Agent: record.Agent, URL: record.PullRequest}))
+		}
+	}
+	first := launched.Records[0]
+	if as != formatJSON && job.OnlyPublish {
+		fmt.Fprintln(a.Out(), text.Printable(first.PullRequest))
+	} else if as != formatJSON {
+		fmt.Fprintln(a.Out(), text.Printable(fmt.Sprintf("Started %s in the background on %s", first.Name(), strings.Join(branches, ", "))))
+	}
+	ops.events.Say("`docker sandbox attach %[1]s` shows it, `wait %[1]s` waits for it, and `stop %[1]s --agent` ends it.", text.Quote(first.Branch))
+	if job.IsBatch() {
+		ops.events.Say("The batch's progress and its table go to %s", ops.events.Path(launched.Log))
+	}
+	return err
+}
+
+// detachedResult is what `run -d --format json` prints for each branch. Its fields are a promise to users' scripts.
+type detachedResult struct {
+	Branch, Agent string
+	URL           string `json:",omitempty"`
+}
+
+func addDetachFlag(cmd *cobra.Command, detach *bool) {
+	cmd.Flags().BoolVarP(detach, "detach", "d", false, "Return once the agent is under way, and leave it working in the background")
+}

@@ -1,0 +1,65 @@
+package launcher
+
+import (
+	"sync"
+	"time"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+)
+
+// How long an early error, such as a bad key, may take to show.
+const (
+	earlyAfterStart  = 20 * time.Second
+	earlyAfterOutput = 8 * time.Second
+	// Claude gives an error as its text first.
+	earlyAfterText = time.Second
+	// Nothing is known of what agent.command prints.
+	earlyForCustom = 1500 * time.Millisecond
+)
+
+// underWay emits event.AgentUnderWay once a headless agent has got past its early errors.
+type underWay struct {
+	events event.Reporter
+
+	mu    sync.Mutex
+	due   time.Time
+	timer *time.Timer
+	over  bool
+}
+
+// within makes the event come after wait at the latest.
+func (u *underWay) within(wait time.Duration) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	due := time.Now().Add(wait)
+	if u.over || u.timer != nil && !due.Before(u.due) {
+		return
+	}
+	if u.timer != nil {
+		u.timer.Stop()
+	}
+	u.due, u.timer = due, time.AfterFunc(wait, func() { u.settle(true) })
+}
+
+// settle emits the event now or, for an agent that has failed, never.
+func (u *underWay) settle(isUnderWay bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.timer != nil {
+		u.timer.Stop()
+	}
+	if isUnderWay && !u.over {
+		u.events.Emit(event.AgentUnderWay{})
+	}
+	u.over = true
+}
+
+// Emit implements event.Sink, for the events of a built-in agent's stream.
+func (u *underWay) Emit(e event.Event) {
+	switch e.Body.(type) {
+	case event.AgentTool:
+		u.settle(true)
+	case event.AgentText:
+		u.within(earlyAfterText)
+	}
+}
