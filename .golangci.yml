@@ -33,7 +33,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{sandboxtest,issues,check,run,scenario,launcher}/**"
+            - "!**/pkg/internal/{sandboxtest,supervisor,issues,check,run,scenario,launcher}/**"
           deny: &workflows
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/check, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/control, desc: it is a workflow}
@@ -43,6 +43,16 @@ linters:
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/publish, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/run, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor, desc: it is a workflow}
+        supervisor:
+          list-mode: lax
+          files: ["**/pkg/internal/supervisor/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/issues$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/publish$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/run$
         issues:
           list-mode: lax
           files: ["**/pkg/internal/issues/**", "!$test"]
@@ -74,7 +84,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,supervisor}/**"
             - "!**/pkg/internal/{sandboxtest,start,teardown,attach,inside,inventory,workspace}/**"
           deny: &operations
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/attach, desc: it is an operation}
@@ -112,9 +122,10 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,attach,inside,inventory,lookup,services,start,teardown,workspace}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,supervisor,attach,inside,inventory,lookup,services,start,teardown,workspace}/**"
             - "!**/pkg/internal/{sandboxtest,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
           deny: &parts
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/activity, desc: it is a part}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/agent, desc: it is a part}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc, desc: it is a part}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/datacopy, desc: it is a part}
@@ -158,7 +169,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,attach,inside,inventory,lookup,services,start,teardown,workspace,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,supervisor,attach,inside,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
             - "!**/pkg/internal/{sandboxtest,forge}/**"
           deny: &adapters
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/engine, desc: it is an adapter}

@@ -29,7 +29,6 @@ export const ReportStatus = async () => {
     }
   }
 
-  report('SessionStart');
   return {
     async event({ event: { type, properties = {} } }) {
       if (type === 'session.created' && properties.info?.parentID) subagents.add(properties.info.id);

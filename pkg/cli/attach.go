@@ -45,7 +45,7 @@ Ctrl-\ leaves the agent working, and so does closing the terminal. If the agent 
 				return err
 			}
 			if live := activity.Live(records); len(live) > 1 {
-				ops.events.Say("%s. Attach again to reach the next.", activity.Describe(args[0], live, 0))
+				ops.events.Say("%s. Attach again for the next that no terminal shows.", activity.Describe(args[0], live, 0))
 			}
 			record.Branch = args[0] // it may have been renamed
 			if record.Interactive {
@@ -84,8 +84,8 @@ func (a *app) viewAgent(ctx context.Context, record activity.Record, keys detach
 	journal.Read()
 	tty := a.newTTY()
 	parting, err := supervisor.View(ctx, record, tty, keys.bytes)
-	if parting != supervisor.AgentEnded && parting != "" {
-		fmt.Fprint(a.Out(), "\n"+ansi.EraseScreenBelow) // the rest of the agent's screen
+	if parting != supervisor.AgentEnded && parting != "" || tty.modes.Undo() != "" {
+		fmt.Fprint(a.Out(), "\n"+ansi.EraseScreenBelow) // the rest of a screen that the agent has not tidied up
 	}
 	if now, readErr := record.Reread(); err != nil {
 		return err

@@ -109,8 +109,10 @@ func (g *Guard) Allow(ctx context.Context, d Disruption) error {
 // Describe says who is at work in a sandbox: `claude and 1 shell are at work in sandbox "topic"`.
 func Describe(branch string, agents []Record, shells int) string {
 	var who []string
-	for _, agent := range agents {
-		who = append(who, agent.Name())
+	if len(agents) == 1 {
+		who = append(who, agents[0].Name())
+	} else if len(agents) > 1 {
+		who = append(who, text.Count(len(agents), "agent"))
 	}
 	if shells > 0 {
 		who = append(who, text.Count(shells, "shell"))

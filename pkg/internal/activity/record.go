@@ -123,16 +123,17 @@ func (r Record) read() (Record, error) {
 	return now, err
 }
 
+var urgency = map[State]int{Waiting: 2, Working: 1}
+
 // Foremost returns the record that stands for a sandbox: an agent that waits, or else
 // one that works, or else the last to end. Of equals, the later in records wins.
 func Foremost(records []Record) (_ Record, found bool) {
 	if len(records) == 0 {
 		return Record{}, false
 	}
-	rank := map[State]int{Waiting: 2, Working: 1}
 	foremost := records[0]
 	for _, r := range records[1:] {
-		order := cmp.Compare(rank[r.State], rank[foremost.State])
+		order := cmp.Compare(urgency[r.State], urgency[foremost.State])
 		if order == 0 && !r.IsLive() && !foremost.IsLive() {
 			order = r.Ending.Time.Compare(foremost.Ending.Time)
 		}
@@ -158,7 +159,8 @@ func (r Record) MarkViewed() (release func()) {
 	return unlock
 }
 
-// LeastViewed returns the record that has gone longest without a terminal, so that attaching again and again reaches each.
+// LeastViewed returns the record that has gone longest without a terminal, so that attaching again and again
+// reaches each. Of those that have never had one, an agent that waits comes first.
 func LeastViewed(records []Record) Record {
 	viewed := func(r Record) time.Time {
 		if store.IsHeld(r.viewFile()) {
@@ -169,5 +171,15 @@ func LeastViewed(records []Record) Record {
 		}
 		return time.Time{}
 	}
-	return slices.MinFunc(records, func(a, b Record) int { return viewed(a).Compare(viewed(b)) })
+	return slices.MinFunc(records, func(a, b Record) int {
+		return cmp.Or(viewed(a).Compare(viewed(b)), cmp.Compare(urgency[b.State], urgency[a.State]))
+	})
+}
+
+// removeSocket is for that of a process that was killed. It removes the socket's folder too, if that is then empty.
+func (r Record) removeSocket() {
+	if stored, err := r.read(); err == nil && stored.IsLive() && stored.Socket != "" {
+		_ = os.Remove(stored.Socket)
+		_ = os.Remove(filepath.Dir(stored.Socket))
+	}
 }

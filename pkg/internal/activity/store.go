@@ -70,6 +70,7 @@ func (s Store) trim(sandboxID string, keep int) {
 			continue
 		}
 		if keep--; keep < 0 {
+			record.removeSocket()
 			_ = os.RemoveAll(record.dir)
 		}
 	}

@@ -91,7 +91,7 @@ func (s *Session) Interact(ctx context.Context, process engine.Process) (agentEr
 	var report func([]byte)
 	if how.Reports {
 		s.addReporting(&container)
-		status := newStatusReader(s.events, s.secrets, len(process.Args) > 0)
+		status := newStatusReader(s.events, s.secrets, process.Args)
 		defer status.close()
 		report = status.read
 	}

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,9 +17,9 @@ import (
 // An agent that was given arguments may have a prompt among them, and counts as working until it shows that it has none.
 const (
 	// promptTime is how long it may take from saying that it has started to working on that prompt.
-	promptTime = 3 * time.Second
+	promptTime = 4 * time.Second
 	// startTime is the same for an agent that does not say when it has started.
-	startTime = 15 * time.Second
+	startTime = 20 * time.Second
 )
 
 // statusReader turns an interactive agent's reports into events.
@@ -31,9 +32,9 @@ type statusReader struct {
 	lastText string
 }
 
-func newStatusReader(events event.Reporter, secrets secret.Set, hasArgs bool) *statusReader {
+func newStatusReader(events event.Reporter, secrets secret.Set, args []string) *statusReader {
 	r := &statusReader{events: events, secrets: secrets}
-	if hasArgs {
+	if slices.ContainsFunc(args, mayBePrompt) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.starting = time.AfterFunc(startTime, r.foundNoPrompt)
@@ -41,6 +42,10 @@ func newStatusReader(events event.Reporter, secrets secret.Set, hasArgs bool) *s
 		events.Emit(event.AgentWaiting{JustStarted: true})
 	}
 	return r
+}
+
+func mayBePrompt(arg string) bool {
+	return !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--prompt") || strings.HasPrefix(arg, "-i")
 }
 
 func (r *statusReader) foundNoPrompt() {
