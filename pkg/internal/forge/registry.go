@@ -71,12 +71,13 @@ func (r Registry) Open(
 
 func (r Registry) connect(kind Kind, place Location, login Credential, network http.RoundTripper, notify func(string)) Connection {
 	api := kind.API(place.Site)
-	transport := retryingTransport{
+	retrying := retryingTransport{
 		next:       signingTransport{next: network, api: api, login: login, basicAuth: kind.BasicAuth, notify: notify},
 		host:       api.Host,
 		firstPause: cmp.Or(r.FirstRetryPause, time.Second),
 		notify:     notify,
 	}
+	transport := patientTransport{next: retrying, host: api.Host, notify: notify}
 	return Connection{
 		Location:    place,
 		API:         api,

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -35,11 +34,7 @@ type retryingTransport struct {
 // RoundTrip implements http.RoundTripper.
 func (t retryingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// The library tells a policy neither the request nor the attempt, so each request has a policy of its own.
-	policy := &retryPolicy{
-		transport: t,
-		// Our only GraphQL request is a query.
-		isRead: request.Method == http.MethodGet || strings.HasSuffix(request.URL.Path, "/graphql"),
-	}
+	policy := &retryPolicy{transport: t, isRead: isRead(request)}
 	retrying := retryablehttp.RoundTripper{Client: &retryablehttp.Client{
 		HTTPClient: &http.Client{
 			Transport: t.next,

@@ -161,3 +161,53 @@ func TestAListThatIgnoresItsPageEnds(t *testing.T) {
 	_, err := f.OpenIssues(t.Context(), "")
 	assert.ErrorContains(t, err, "the same page")
 }
+
+func TestUnattendedWorkWaitsOutAnOutage(t *testing.T) {
+	offline := &net.OpError{Op: "dial", Err: errors.New("network is unreachable")}
+	for name, c := range map[string]struct {
+		write, attended bool
+		failure         error // nil for HTTP 503
+		lasts           time.Duration
+		gaveUpAfter     string
+	}{
+		"a lost network":                {failure: offline, lasts: time.Hour},
+		"a write that was never sent":   {write: true, failure: offline, lasts: time.Hour},
+		"a failing server":              {lasts: time.Hour},
+		"a write that may have arrived": {write: true, lasts: time.Hour, gaveUpAfter: "0s"},
+		"someone is watching":           {attended: true, failure: offline, lasts: time.Hour, gaveUpAfter: "0s"},
+		"it lasts a day":                {failure: offline, lasts: 24 * time.Hour, gaveUpAfter: "6h0m0s"},
+	} {
+		for _, kind := range []string{"github", "gitea"} {
+			t.Run(kind+" "+name, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					began := time.Now()
+					f := openOver(t, kind, roundTripper(func(r *http.Request) (*http.Response, error) {
+						if c.write {
+							assert.Check(t, cmp.Contains(string(forgetest.Must(io.ReadAll(r.Body))(t)), "hello"))
+						}
+						switch {
+						case time.Since(began) >= c.lasts:
+							return retryCase{}.reply(r, 0)
+						case c.failure != nil:
+							return nil, c.failure
+						}
+						return retryCase{status: 503, times: 1}.reply(r, 0)
+					}), func(string) {})
+					ctx := forge.WaitOutOutages(t.Context(), func() bool { return !c.attended })
+					var err error
+					if c.write {
+						err = f.AddComment(ctx, 1, "hello")
+					} else {
+						_, err = f.Issue(ctx, 1)
+					}
+					if c.gaveUpAfter == "" {
+						assert.NilError(t, err)
+						return
+					}
+					assert.Assert(t, err != nil)
+					assert.Equal(t, time.Since(began).Round(time.Hour).String(), c.gaveUpAfter)
+				})
+			})
+		}
+	}
+}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -157,7 +158,14 @@ func TakeOrder(parent context.Context, stdin io.Reader, stdout io.Writer) (conte
 			cancel(nil)
 		}
 	}()
-	return ctx, order, &Handover{reports: json.NewEncoder(stdout)}, nil
+	handover := &Handover{reports: json.NewEncoder(stdout)}
+	return forge.WaitOutOutages(ctx, handover.isOver), order, handover, nil
+}
+
+func (h *Handover) isOver() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.reports == nil
 }
 
 // send reports whether the launching command was still being served. If it has died, the job goes on.
