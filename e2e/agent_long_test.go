@@ -15,7 +15,6 @@ import (
 
 func TestOtherAgentsInATerminal(t *testing.T) {
 	t.Parallel()
-	inputBox := map[string]string{"codex": "scripted", "gemini": "Type your message", "opencode": "Ask anything"}
 	for _, agent := range realAgents[1:] {
 		t.Run(agent.name, func(t *testing.T) {
 			t.Parallel()
@@ -30,6 +29,13 @@ func TestOtherAgentsInATerminal(t *testing.T) {
 			term.ask("/quit", "")
 			assert.Equal(t, term.wait(), 0)
 		})
+	}
+}
+
+func TestOtherAgentsOutliveTheirTerminal(t *testing.T) {
+	t.Parallel()
+	for _, agent := range realAgents[2:] {
+		t.Run(agent.name, func(t *testing.T) { assertOutlivesItsTerminal(t, agent) })
 	}
 }
 

@@ -109,12 +109,25 @@ func BenchmarkSyncOut100Commits(b *testing.B) {
 func BenchmarkList50(b *testing.B) {
 	r := newRepo(b)
 	r.start("first")
+	benchmarkList50(b, r, func(branch string) { r.start(branch) })
+}
+
+// Each sandbox has a run at work, with its container and its supervisor.
+func BenchmarkList50WithAgents(b *testing.B) {
+	r := newRepo(b)
+	r.agentScript("echo Working; sleep 3000")
+	work := func(branch string) { r.must("run", branch, "-y", "-d", "--prompt", "Work", "--idle-timeout", "0") }
+	work("first")
+	benchmarkList50(b, r, work)
+}
+
+func benchmarkList50(b *testing.B, r user, add func(branch string)) {
 	list := contender{work: func(int) { r.must("list") }}
 	var alone []float64
 	for n := range 31 {
 		alone = append(alone, list.time(n))
 	}
-	inParallel(49, 4, func(n int) { r.start(fmt.Sprint("more-", n)) })
+	inParallel(49, 4, func(n int) { add(fmt.Sprint("more-", n)) })
 	var among []float64
 	for b.Loop() {
 		among = append(among, list.time(0))

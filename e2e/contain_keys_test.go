@@ -102,7 +102,8 @@ func TestTheGatewayHoldsTheKeyAndServesLogins(t *testing.T) {
 	r.configure("network: {allow: [more.test]}")
 	r.start("topic")
 	eventually(t, "the new gateway has it open", func() bool { return len(r.reached("topic", "workspace", "login.test:8080", "more.test")) == 2 })
-	assert.NilError(t, waiting.cmd.Process.Kill())
+	r.killSupervisor()
+	waiting.wait()
 	eventually(t, "the API is closed", func() bool { return len(r.reached("topic", "workspace", "login.test:8080")) == 0 })
 
 	r.must("stop", "topic")

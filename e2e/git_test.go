@@ -87,9 +87,14 @@ func TestAREPLOnAnExactPortForAUserUnknownToTheImage(t *testing.T) {
 	t.Parallel()
 	u, uid := asUnknownUser(newUser(t))
 	r := u.install().initRepo("app")
-	r.configure("template: clojure\naddons: []\n")
+	r.agentScript("until git log -1 | grep -q Let; do sleep 0.1; done; finish", "template: clojure", "addons: []", "hooks: {postSyncIn: 'true'}")
 	const port = 18102
+	// The port changes under a run, which has read the record before, and stores it again when it runs the hook.
+	r.must("run", "stranger", "-y", "-d", "--prompt", "Wait", "--verify", "true")
 	r.start("stranger", "--port", strconv.Itoa(port))
+	r.worktree("stranger").commit("go", "Let the agent go on")
+	r.must("wait", "stranger")
+	assert.Equal(t, r.inspect("stranger").NREPLPort, port)
 	assert.Equal(t, r.nreplPort("stranger"), port)
 	assert.Equal(t, r.run("docker", "port", r.container("stranger", "repl"), "7888"), loopback(port))
 

@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -73,4 +77,37 @@ func (u user) agents(branch string) []string {
 func (u user) during(t *testing.T) user {
 	u.t = t
 	return u
+}
+
+func (u user) awaitAgentState(branch, state string) {
+	u.t.Helper()
+	eventually(u.t, "the agent is "+state, func() bool { return u.inspect(branch).AgentState == state })
+}
+
+// supervisors returns the ids of the background processes that this user has started.
+func (u user) supervisors() (pids []int) {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range processes {
+		command, _ := os.ReadFile(dir + "/cmdline")
+		environment, _ := os.ReadFile(dir + "/environ")
+		if bytes.HasSuffix(command, []byte("\x00supervise\x00")) && bytes.Contains(environment, []byte("HOME="+u.home+"\x00")) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (u user) killSupervisor() {
+	u.t.Helper()
+	pids := u.supervisors()
+	assert.Equal(u.t, len(pids), 1)
+	assert.NilError(u.t, syscall.Kill(pids[0], syscall.SIGKILL))
+}
+
+func (u user) awaitNoAgentLeft(branch string) {
+	u.t.Helper()
+	eventually(u.t, "no supervisor and no agent's container is left", func() bool {
+		return len(u.supervisors())+len(u.agents(branch)) == 0
+	})
 }

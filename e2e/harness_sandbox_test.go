@@ -14,6 +14,8 @@ import (
 // sandboxInfo is what `list` and `inspect` promise to scripts.
 type sandboxInfo struct {
 	ID, Branch, Project, State, Mode, Worktree, Problem string
+	Agent, AgentState, LastMessage, PullRequest         string
+	Cost                                                float64
 	NREPLPort                                           int
 	Ports                                               []portInfo
 }

@@ -77,3 +77,27 @@ func testIssuesInParallel(t *testing.T, h hosted) {
 	}
 	assert.Check(t, cmp.Len(h.pulls(), 2))
 }
+
+func testIssuesInTheBackground(t *testing.T, h hosted) {
+	ready := h.label("ready")
+	h.issue(h.owner, "First", `agent: until [ -e go ]; do sleep 0.1; done; rm go`, ready)
+	h.issue(h.owner, "Asks", `agent: case $prompt in *Blue*) ;; *) echo 'Which? <promise>BLOCKED</promise>'; exit ;; esac`, ready)
+	h.issue(h.owner, "Never begun", "", ready)
+	assertFails(t, h.with("GITEA_TOKEN=wrong").sandbox("run", "--label", "ready", "-d"), 1, "GITEA_TOKEN")
+
+	assertContains(t, h.must("run", "--label", "ready", "-d"), "issue-1, issue-2, issue-3")
+	assertContains(t, h.must("stop", "issue-3", "--agent"), "Stopped")
+	h.worktree("issue-1").write("go", "")
+	waited := h.sandbox("wait", "issue-1", "issue-2", "issue-3").Assert(t, icmd.Expected{ExitCode: 4}).Stdout()
+	assertContains(t, waited, "issue-1: done", h.onlyPull().URL, "issue-2: blocked", "Which?", "issue-3: interrupted")
+	assert.Check(t, cmp.Len(h.list(), 1))
+
+	h.must("run", "issue-2", "--resume", "--prompt", "Blue")
+	url := h.inspect("issue-2").PullRequest
+	assert.Equal(t, h.must("publish", "issue-2", "--wait", "-d"), url)
+	assertFails(t, h.sandbox("wait", "issue-2", "--timeout", "1s"), 4, "issue-2")
+	assert.Equal(t, h.inspect("issue-2").LastMessage, "waiting for checks")
+	h.setStatus(h.remoteTip("issue-2"), "success", "")
+	assertContains(t, h.must("wait", "issue-2"), "issue-2: done", url)
+	h.awaitNoAgentLeft("issue-2")
+}

@@ -12,6 +12,7 @@ func TestForge(t *testing.T) {
 		"Green":    testIssuesAreTakenToGreen,
 		"Conflict": testWaitOnAConflict,
 		"Parallel": testIssuesInParallel,
+		"Detached": testIssuesInTheBackground,
 		"Killed":   testIssueSurvivesKills,
 		"WholeDay": testAWholeDay,
 	})

@@ -76,19 +76,25 @@ func TestStressEngineRestart(t *testing.T) {
 	r, _ := newStackRepo(t, stressStack)
 	r.agentScript(`if [ -e draft ]; then commit Second; finish; exit; fi
 commit First; echo draft >draft; echo waiting; sleep 600`)
-	var runs []*process
 	var projects []string
 	for _, mode := range []string{"mount", "copy"} {
 		r.start(mode, "--mode", mode)
 		r.shIn(mode, "app", "echo rows >/data/rows")
-		projects, runs = append(projects, r.inspect(mode).Project), append(runs, r.background("run", mode, "--prompt", "Work"))
-		runs[len(runs)-1].expect("waiting")
+		projects = append(projects, r.inspect(mode).Project)
 	}
+	foreground := r.background("run", "mount", "--prompt", "Work")
+	foreground.expect("waiting")
+	r.must("run", "copy", "-d", "--prompt", "Work")
+	r.background("logs", "copy", "--agent").expect("waiting")
 	icmd.RunCommand("env/engine.sh", "restart").Assert(t, icmd.Success)
 
-	for n, mode := range []string{"mount", "copy"} {
-		assert.Check(t, runs[n].wait() != 0)
-		r.runAgent(mode, 0, "complete")
+	assert.Check(t, foreground.wait() != 0)
+	assertFails(t, r.sandbox("wait", "copy"), 1, "the sandbox went down")
+	assertFails(t, r.sandbox("start", "--all"), 0, "run copy --resume", "run mount --resume")
+	for _, mode := range []string{"mount", "copy"} {
+		assert.Equal(t, r.inspect(mode).State+" "+r.inspect(mode).AgentState, "running failed")
+		r.awaitNoAgentLeft(mode)
+		r.must("run", mode, "--resume")
 		assert.Equal(t, r.git("log", "--format=%s", "main.."+mode), "Second\nFirst")
 		assert.Equal(t, r.worktree(mode).read("draft"), "draft")
 		assert.Equal(t, r.shIn(mode, "app", "cat /data/rows"), "rows")

@@ -117,7 +117,7 @@ func TestWaitLastsWhileAnyAgentWorks(t *testing.T) {
 		began, state := time.Now(), State("")
 		assert.NilError(t, s.Wait(t.Context(), []string{"id"}, false, func(_ int, record Record) { state = record.State }))
 		assert.Equal(t, time.Since(began).Round(time.Second), 5*time.Second)
-		assert.Equal(t, state, Waiting)
+		assert.Equal(t, state, Blocked)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -37,11 +38,12 @@ type Record struct {
 	PID         int       `json:"pid"`
 	Began       time.Time `json:"began"`
 
-	State       State   `json:"state"`
-	LastMessage string  `json:"lastMessage,omitempty"` // one printable line
-	Cost        float64 `json:"cost,omitempty"`
-	PullRequest string  `json:"pullRequest,omitempty"`
-	Ending      *Ending `json:"ending,omitempty"` // nil while it lives
+	State       State     `json:"state"`
+	Since       time.Time `json:"since"`                 // when it came to that state
+	LastMessage string    `json:"lastMessage,omitempty"` // one printable line
+	Cost        float64   `json:"cost,omitempty"`
+	PullRequest string    `json:"pullRequest,omitempty"`
+	Ending      *Ending   `json:"ending,omitempty"` // nil while it lives
 
 	dir string
 }
@@ -110,17 +112,33 @@ func (r Record) Reread() (Record, error) {
 	if info, err := os.Stat(r.file()); err == nil {
 		ending.Time = info.ModTime()
 	}
-	now.State, now.Ending = Interrupted, &ending
+	now.State, now.Since, now.Ending = Interrupted, ending.Time, &ending
 	return now, nil
 }
 
 func (r Record) read() (Record, error) {
-	now, found, err := store.Read[Record](r.file())
+	var now Record
+	var found bool
+	err := retrying(func() (err error) {
+		now, found, err = store.Read[Record](r.file())
+		return err
+	})
 	if err == nil && !found {
 		err = ErrGone
 	}
 	now.dir = r.dir
 	return now, err
+}
+
+// retrying is for Windows, where a file cannot be replaced at the moment that it is read, nor the reverse.
+func retrying(access func() error) (err error) {
+	for range 20 {
+		if err = access(); err == nil || runtime.GOOS != "windows" {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return err
 }
 
 var urgency = map[State]int{Waiting: 2, Working: 1}

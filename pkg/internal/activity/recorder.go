@@ -61,6 +61,7 @@ func (r *Recorder) Begin(s Store, record Record) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	record.ID, record.PID, record.Began, record.State = r.record.ID, os.Getpid(), time.Now(), Working
+	record.Since = record.Began
 	record.dir = filepath.Join(s.dir, record.Sandbox, record.ID)
 	s.trim(record.Sandbox, keptRecords)
 	if err := os.MkdirAll(record.dir, 0o700); err != nil {
@@ -135,6 +136,7 @@ func (r *Recorder) Emit(e event.Event) {
 	}
 	r.journal.write(e)
 	if changed {
+		r.record.Since = time.Now()
 		r.save()
 	}
 	if waiting, ok := e.Body.(event.AgentWaiting); ok && !waiting.JustStarted && r.Waiting != nil {
@@ -186,8 +188,8 @@ func (r *Recorder) End(ending Ending, message, pullRequest string) (Record, erro
 	r.journal = nil
 	defer r.unlock()
 	ending.Time = time.Now()
-	r.record.State, r.record.Ending = ending.State(), &ending
+	r.record.State, r.record.Since, r.record.Ending = ending.State(), ending.Time, &ending
 	r.record.LastMessage = cmp.Or(lastMessage(message), r.record.LastMessage)
 	r.record.PullRequest = cmp.Or(text.OneLine(pullRequest, maxLastMessage), r.record.PullRequest)
-	return r.record, store.Write(r.record.file(), r.record)
+	return r.record, retrying(func() error { return store.Write(r.record.file(), r.record) })
 }

@@ -1,22 +1,20 @@
 package activity
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
-// Wait calls settled with the foremost record of each sandbox once no agent works in it, and returns after the
+// Wait calls settled with a record for each sandbox once no agent works in it, and returns after the
 // last or, with first set, after the first. When ctx ends, it returns the cause.
 func (s Store) Wait(ctx context.Context, sandboxIDs []string, first bool, settled func(index int, record Record)) error {
-	last := make([]Record, len(sandboxIDs))
+	awaited := make([]map[string]bool, len(sandboxIDs)) // those seen at work, by id
+	for i := range awaited {
+		awaited[i] = map[string]bool{}
+	}
 	isSettled := make([]bool, len(sandboxIDs))
 	for {
 		for i, id := range sandboxIDs {
@@ -24,13 +22,14 @@ func (s Store) Wait(ctx context.Context, sandboxIDs []string, first bool, settle
 				continue
 			}
 			records := s.Of(id)
-			if record, found := Foremost(records); found {
-				last[i] = record
-			} else if last[i].IsLive() {
-				last[i].State, last[i].Ending = Interrupted, &Ending{Reason: "interrupted", Error: ErrGone.Error()}
+			isSettled[i] = true
+			for _, record := range records {
+				if record.State == Working {
+					awaited[i][record.ID], isSettled[i] = true, false
+				}
 			}
-			if isSettled[i] = !slices.ContainsFunc(records, func(r Record) bool { return r.State == Working }); isSettled[i] {
-				settled(i, last[i])
+			if isSettled[i] {
+				settled(i, outcome(records, awaited[i]))
 			}
 		}
 		if !slices.Contains(isSettled, false) || first && slices.Contains(isSettled, true) {
@@ -42,46 +41,16 @@ func (s Store) Wait(ctx context.Context, sandboxIDs []string, first bool, settle
 	}
 }
 
-const (
-	// responseTime is how long a process gets to take a request to stop.
-	responseTime = 10 * time.Second
-	// stopTime is how long it then gets to end its agent and to sync.
-	stopTime = 3 * time.Minute
-)
-
-// Stop asks the process behind each record to end its agent, and returns the records once all have ended.
-func Stop(ctx context.Context, records []Record) (ended []Record, failures error) {
-	for _, record := range records {
-		if err := os.WriteFile(record.stopFile(), nil, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+// outcome returns the record that a wait reports: one that was awaited and did not end well, or else the last to stop.
+func outcome(records []Record, awaited map[string]bool) Record {
+	if len(records) == 0 {
+		return Record{Agent: CustomAgent, State: Interrupted, Ending: &Ending{Reason: "interrupted", Error: ErrGone.Error()}}
 	}
-	for _, record := range records {
-		now, err := awaitEnd(ctx, record)
-		if err == nil {
-			ended = append(ended, now)
-		} else if !errors.Is(err, ErrGone) {
-			failures = errors.Join(failures, err)
+	weight := func(r Record) int {
+		if awaited[r.ID] && !r.IsLive() && r.State != Done {
+			return 1
 		}
+		return 0
 	}
-	return ended, failures
-}
-
-func awaitEnd(ctx context.Context, record Record) (Record, error) {
-	// Counted and not timed, since this process may itself be suspended.
-	for waited := time.Duration(0); ; waited += followInterval {
-		now, err := record.Reread()
-		// Its files are in use until it lets go of the lock.
-		if err != nil || !now.IsLive() && !store.IsHeld(record.lockFile()) {
-			return now, err
-		}
-		if waited > stopTime || waited > responseTime && os.Remove(record.stopFile()) == nil {
-			return now, fmt.Errorf("process %d, which serves %s in sandbox %q, does not respond; "+
-				"resume it if it is suspended, or end it, which loses no work, and run this again",
-				record.PID, record.Name(), record.Branch)
-		}
-		if err := deadline.Sleep(ctx, followInterval); err != nil {
-			return now, err
-		}
-	}
+	return slices.MaxFunc(records, func(a, b Record) int { return cmp.Or(weight(a)-weight(b), a.Since.Compare(b.Since)) })
 }

@@ -48,6 +48,41 @@ func Send(ctx context.Context, how config.Notify, e Event) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeLimit)
+	defer cancel()
+	cmd, err := command(ctx, how, e)
+	if err != nil {
+		return err
+	}
+	said := &bounded.Tail{Limit: 500}
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), said, time.Second
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return failure(cmd, strings.TrimSpace(err.Error()+" "+said.String()))
+	}
+	return nil
+}
+
+// Check fails if the program that would notify is missing.
+func Check(how config.Notify) error {
+	if how == nil {
+		return nil
+	}
+	cmd, err := command(context.Background(), how, Event{})
+	if err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(cmd.Args[0]); err != nil {
+		return failure(cmd, err.Error())
+	}
+	return nil
+}
+
+func command(ctx context.Context, how config.Notify, e Event) (*exec.Cmd, error) {
+	// Not the working folder: it may be a worktree, where a relative path would find what an agent wrote.
+	dir, err := store.UserDir()
+	if err != nil {
+		return nil, err
+	}
 	args, env := slices.Clone([]string(how)), []string(nil)
 	if len(how) == 0 {
 		title, body := wording(e)
@@ -56,22 +91,17 @@ func Send(ctx context.Context, how config.Notify, e Event) error {
 	if rest, inHome := strings.CutPrefix(args[0], "~/"); inHome {
 		home, _ := os.UserHomeDir()
 		args[0] = filepath.Join(home, rest)
+	} else if filepath.Base(args[0]) != args[0] && !filepath.IsAbs(args[0]) {
+		args[0] = filepath.Join(dir, args[0])
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeLimit)
-	defer cancel()
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	said := &bounded.Tail{Limit: 500}
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), said, time.Second
-	// Not the working folder: it may be a worktree, where a relative path would find what an agent wrote.
-	if cmd.Dir, err = store.UserDir(); err != nil {
-		return err
-	}
+	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), env...)
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("could not notify with %s (%s); see `notify` in %s",
-			args[0], strings.TrimSpace(err.Error()+" "+said.String()), filepath.Join(cmd.Dir, config.UserFileName))
-	}
-	return nil
+	return cmd, nil
+}
+
+func failure(cmd *exec.Cmd, cause string) error {
+	return fmt.Errorf("cannot notify with %s (%s); see `notify` in %s", cmd.Args[0], cause, filepath.Join(cmd.Dir, config.UserFileName))
 }
 
 func wording(e Event) (title, body string) {

@@ -32,4 +32,6 @@ func TestACommandThatFailsIsNamed(t *testing.T) {
 	assert.Check(t, cmp.ErrorContains(err, `"Branch":"topic"`))
 	assert.Check(t, cmp.ErrorContains(err, "config.yaml"))
 	assert.Check(t, Send(t.Context(), nil, Event{}))
+	assert.Check(t, Check(config.Notify{"sh"}))
+	assert.Check(t, cmp.ErrorContains(Check(config.Notify{"./missing"}), "cannot notify with"))
 }

@@ -30,20 +30,16 @@ func (s *Supervisor) Interact(ctx context.Context, job Job) (agentErr, err error
 	}
 	defer terminal.Close()
 	process := engine.Process{Args: job.Interactive.Args, Env: job.Interactive.Env, TTY: terminal}
-	agentErr, err = s.interact(ctx, job, process, terminal.socket)
-	// With no terminal to show it, what an agent printed as it failed at its start would be lost.
-	if last := terminal.unseenText(); agentErr != nil && ctx.Err() == nil && last != "" {
-		s.Events.Say("The agent ended with %v. Its screen showed:\n%s", agentErr, text.Indent(last))
-	}
-	return agentErr, err
+	return s.interact(ctx, job, process, terminal)
 }
 
 // InteractThrough runs an interactive job on the streams of process, and ends with this process.
 func (s *Supervisor) InteractThrough(ctx context.Context, job Job, process engine.Process) (agentErr, err error) {
-	return s.interact(ctx, job, process, "")
+	return s.interact(ctx, job, process, nil)
 }
 
-func (s *Supervisor) interact(ctx context.Context, job Job, process engine.Process, socket string) (agentErr, err error) {
+// interact takes a nil screen for an agent that has none.
+func (s *Supervisor) interact(ctx context.Context, job Job, process engine.Process, screen *terminal) (agentErr, err error) {
 	ctx, recorder := s.newRecorder(ctx)
 	agents := s.Tools(recorder).Launcher
 	chosen, err := agents.Choose(job.Agent, 0)
@@ -59,9 +55,16 @@ func (s *Supervisor) interact(ctx context.Context, job Job, process engine.Proce
 		s.Events.Say("This is one more agent: %s already, and `docker sandbox attach %s` leads there.",
 			activity.Describe(sandbox.Branch, others, 0), text.Quote(sandbox.Branch))
 	}
-	err = s.beginIn(ctx, sandbox, recorder, activity.Record{Agent: chosen.Label(), Interactive: true, Socket: socket})
-	if err == nil {
+	record := activity.Record{Agent: chosen.Label(), Interactive: true}
+	if screen != nil {
+		record.Socket = screen.socket
+	}
+	if err = s.beginIn(ctx, sandbox, recorder, record); err == nil {
 		agentErr, err = session.Interact(ctx, process)
+	}
+	// It may say why the agent has ended.
+	if screen != nil && ctx.Err() == nil && screen.unseenText() != "" {
+		session.Link.Events().Say("The agent has ended. Its screen showed:\n%s", text.Indent(session.Secrets().Hide(screen.unseenText())))
 	}
 	session.Link.Close()
 	failure := session.Secrets().HideError(cmp.Or(agentErr, err))

@@ -73,6 +73,10 @@ type Supervisor struct {
 // Prepare does what may need the user's terminal, before a job goes to the background: it
 // starts the sandbox, builds the agent's image and fetches. It returns the job that is left.
 func (s *Supervisor) Prepare(ctx context.Context, job Job) (Job, error) {
+	// In the background, nobody would see this fail.
+	if err := notify.Check(s.Notify); err != nil {
+		s.Events.Warn("%v", err)
+	}
 	tools := s.Tools(nil)
 	chosen, err := tools.Launcher.Choose(job.Agent, job.Task.MaxCost)
 	if err != nil || job.IsBatch() || job.OnlyPublish {
@@ -91,7 +95,9 @@ func (s *Supervisor) Prepare(ctx context.Context, job Job) (Job, error) {
 	if job.Interactive == nil && !job.Start.NoFetch {
 		err = link.Tree().RefreshBase(ctx)
 	}
-	job.Start = start.Request{Branch: link.Record().Branch, Engine: job.Start.Engine, NoFetch: true}
+	job.Start = start.Request{
+		Branch: link.Record().Branch, Engine: job.Start.Engine, Yes: job.Start.Yes, Share: job.Start.Share, NoFetch: true,
+	}
 	return job, err
 }
 

@@ -56,6 +56,7 @@ type terminal struct {
 	screen        *screen.Screen
 	viewer        net.Conn // nil if there is none
 	height, width uint
+	endWasSeen    bool
 }
 
 func listen(options Interactive, underWay func()) (*terminal, error) {
@@ -260,15 +261,16 @@ func (t *terminal) end() {
 	defer t.mu.Unlock()
 	if !isClosed(t.ended) {
 		close(t.ended)
+		t.endWasSeen = t.viewer != nil
 	}
 	t.part(AgentEnded)
 }
 
-// unseenText returns the text on the screen, if no terminal has ever been attached.
+// unseenText returns the text on the screen, unless a terminal showed it as the agent ended.
 func (t *terminal) unseenText() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if isClosed(t.firstViewer) {
+	if t.endWasSeen {
 		return ""
 	}
 	return t.screen.Text()
