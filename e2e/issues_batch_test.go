@@ -81,7 +81,7 @@ func testIssuesInParallel(t *testing.T, h hosted) {
 func testIssuesInTheBackground(t *testing.T, h hosted) {
 	ready := h.label("ready")
 	h.issue(h.owner, "First", `agent: until [ -e go ]; do sleep 0.1; done; rm go`, ready)
-	h.issue(h.owner, "Asks", `agent: case $prompt in *Blue*) ;; *) echo 'Which? <promise>BLOCKED</promise>'; exit ;; esac`, ready)
+	h.issue(h.owner, "Asks", `agent: case $prompt in *B[l]ue*) ;; *) echo 'Which? <promise>BLOCKED</promise>'; exit ;; esac`, ready)
 	h.issue(h.owner, "Never begun", "", ready)
 	assertFails(t, h.with("GITEA_TOKEN=wrong").sandbox("run", "--label", "ready", "-d"), 1, "GITEA_TOKEN")
 

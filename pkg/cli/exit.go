@@ -79,7 +79,7 @@ func endingError(record activity.Record) error {
 	message := record.Ending.Error
 	if record.State == activity.Interrupted {
 		message = fmt.Sprintf("%s in sandbox %q was interrupted: %s", record.Name(), record.Branch, message)
-		if !record.Interactive && record.ID != "" {
+		if record.Resumable {
 			message += fmt.Sprintf("; `docker sandbox run %s --resume` goes on", text.Quote(record.Branch))
 		}
 	}

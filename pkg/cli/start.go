@@ -108,7 +108,7 @@ func mentionUnfinished(events event.Reporter, branch string, last activity.Recor
 	case last.State != activity.Interrupted && last.State != activity.Failed:
 	case last.Interactive:
 		events.Say("Its agent is not started again; `docker sandbox agent %s` opens a new one.", text.Quote(branch))
-	default:
+	case last.Resumable:
 		events.Say("Its run did not complete; `docker sandbox run %s --resume -d` goes on with it.", text.Quote(branch))
 	}
 }

@@ -43,7 +43,8 @@ type Record struct {
 	LastMessage string    `json:"lastMessage,omitempty"` // one printable line
 	Cost        float64   `json:"cost,omitempty"`
 	PullRequest string    `json:"pullRequest,omitempty"`
-	Ending      *Ending   `json:"ending,omitempty"` // nil while it lives
+	Resumable   bool      `json:"resumable,omitempty"` // its task has been saved
+	Ending      *Ending   `json:"ending,omitempty"`    // nil while it lives
 
 	dir string
 }

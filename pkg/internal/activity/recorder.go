@@ -114,6 +114,16 @@ func (r *Recorder) Record() Record {
 	return r.record
 }
 
+// MarkResumable notes that the run's task has been saved.
+func (r *Recorder) MarkResumable() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.journal != nil && !r.record.Resumable {
+		r.record.Resumable, r.unsaved = true, true
+		r.save()
+	}
+}
+
 // HasBegun reports whether there is a stored record.
 func (r *Recorder) HasBegun() bool { return r.Record().dir != "" }
 

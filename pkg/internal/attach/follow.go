@@ -23,7 +23,7 @@ import (
 const pollInterval = 750 * time.Millisecond
 
 // quietPolls is how often a poll may be left out because a glance shows no change. A glance can miss one.
-const quietPolls = 40
+const quietPolls = 80
 
 // patientPolls is how long another command may hold the sync lock before we wait for it, and so name it.
 const patientPolls = 15

@@ -185,6 +185,7 @@ func (w *work) save(takeOver bool, change func(*savedTask)) error {
 		return nil
 	}
 	w.saved.Cost = record.Cost
+	defer w.recorder.MarkResumable()
 	return store.Write(w.supervisor.taskFile(record.Sandbox), w.saved)
 }
 
