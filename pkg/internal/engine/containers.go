@@ -56,6 +56,24 @@ func (e *Engine) Containers(ctx context.Context, project string) ([]Container, e
 	return containers, err
 }
 
+// FirstContainers returns how the first container of each service stands, as far as those have Compose's usual names.
+// It is a short cut: with the containerd image store, a list costs the engine eight times as much for each container.
+func (e *Engine) FirstContainers(ctx context.Context, project string, services []string) (found []Container) {
+	for _, service := range services {
+		c, err := e.api.ContainerInspect(ctx, project+api.Separator+service+api.Separator+"1")
+		if err != nil || c.Config.Labels[api.ProjectLabel] != project || c.Config.Labels[api.ServiceLabel] != service {
+			break
+		}
+		running := c.State.Status == container.StateRunning
+		ready, _ := judge(c.State, c.RestartCount, conditionReady)
+		found = append(found, Container{
+			ID: c.ID, Project: project, Service: service, Running: running, Ready: running && ready,
+			Done: c.State.Status == container.StateExited && c.State.ExitCode == 0,
+		})
+	}
+	return found
+}
+
 // AllContainers lists the containers of every sandbox.
 func (e *Engine) AllContainers(ctx context.Context) ([]Container, error) {
 	return e.list(ctx, container.ListOptions{All: true, Filters: labelFilter(names.LabelID)})

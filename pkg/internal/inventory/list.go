@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -23,6 +25,8 @@ import (
 type Engine interface {
 	services.EngineIdentity
 	AllContainers(ctx context.Context) ([]engine.Container, error)
+	Containers(ctx context.Context, project string) ([]engine.Container, error)
+	FirstContainers(ctx context.Context, project string, services []string) []engine.Container
 	RunningContainers(ctx context.Context) ([]engine.Container, error)
 	Resources(ctx context.Context) ([]engine.Resource, error)
 }
@@ -115,27 +119,29 @@ func (l *Lister) Inspect(ctx context.Context, record state.Record) (Details, err
 }
 
 // List describes the sandboxes of the repository or, if allRepos is set, of every
-// one that is known. It asks each engine once.
+// one that is known.
 func (l *Lister) List(ctx context.Context, allRepos bool) ([]Info, error) {
 	roots, err := l.repositories(ctx, allRepos)
 	if err != nil {
 		return nil, err
 	}
-	views := map[string]*engineView{}
-	var infos []Info
+	var records []state.Record
+	var repos []*git.Repo // of each record
 	for _, commonDir := range slices.Sorted(maps.Keys(roots)) {
 		repo := l.repositoryAt(ctx, roots[commonDir], commonDir)
-		records, err := l.States.In(repo).All(ctx)
+		own, err := l.States.In(repo).All(ctx)
 		if err != nil && repo == l.States.Repo {
 			return nil, err
 		}
-		for _, record := range records {
-			info, err := l.describe(ctx, views, repo, record)
-			if err != nil {
-				return nil, err
-			}
-			infos = append(infos, info)
-		}
+		records, repos = append(records, own...), append(repos, slices.Repeat([]*git.Repo{repo}, len(own))...)
+	}
+	views, err := l.viewEngines(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	var infos []Info
+	for i, record := range records {
+		infos = append(infos, l.describe(ctx, views[record.Engine.Host], repos[i], record))
 	}
 	return infos, nil
 }
@@ -179,36 +185,68 @@ type engineView struct {
 	identity  string // asked for only when a sandbox has no container
 }
 
-func (l *Lister) view(ctx context.Context, endpoint engine.Endpoint) *engineView {
-	e, err := l.Connect(ctx, endpoint)
-	if err != nil {
-		return &engineView{err: err}
+// viewEngines returns the views by engine address. It fails only if the current engine does not answer.
+func (l *Lister) viewEngines(ctx context.Context, records []state.Record) (map[string]*engineView, error) {
+	views := map[string]*engineView{}
+	records = slices.DeleteFunc(slices.Clone(records), func(record state.Record) bool { return record.Problem != nil })
+	for _, record := range records {
+		host := record.Engine.Host
+		if views[host] != nil {
+			continue
+		}
+		view := &engineView{byProject: map[string][]engine.Container{}}
+		if view.engine, view.err = l.Connect(ctx, record.Engine); view.err == nil && record.Engine.Remote() {
+			view.err = view.askOnce(ctx)
+		} else if view.err == nil {
+			view.err = view.askForEach(ctx, slices.DeleteFunc(slices.Clone(records), func(r state.Record) bool { return r.Engine.Host != host }))
+		}
+		if view.err != nil && host == l.CurrentEngine().Host {
+			return nil, view.err
+		}
+		if view.err != nil {
+			l.Events.For(record.ID).Warn("%v", view.err)
+		}
+		views[host] = view
 	}
-	containers, err := e.AllContainers(ctx)
-	view := &engineView{engine: e, err: err, byProject: map[string][]engine.Container{}}
-	for _, c := range containers {
-		view.byProject[c.Project] = append(view.byProject[c.Project], c)
-	}
-	return view
+	return views, nil
 }
 
-// describe fails only if the current engine does not answer. views are by engine address.
-func (l *Lister) describe(ctx context.Context, views map[string]*engineView, repo *git.Repo, record state.Record) (Info, error) {
+// askOnce is for an engine that is far away, where each request takes long.
+func (v *engineView) askOnce(ctx context.Context) error {
+	containers, err := v.engine.AllContainers(ctx)
+	for _, c := range containers {
+		v.byProject[c.Project] = append(v.byProject[c.Project], c)
+	}
+	return err
+}
+
+// askForEach has the engine list the containers only of a sandbox that is not plainly running.
+func (v *engineView) askForEach(ctx context.Context, records []state.Record) error {
+	found := make([][]engine.Container, len(records))
+	var asking errgroup.Group
+	asking.SetLimit(4)
+	for i, record := range records {
+		asking.Go(func() (err error) {
+			found[i] = v.engine.FirstContainers(ctx, record.Project, record.Services)
+			if !services.AnyRunning(found[i]) || !services.AllReady(found[i], record.Services, record.Jobs) {
+				found[i], err = v.engine.Containers(ctx, record.Project)
+			}
+			return err
+		})
+	}
+	err := asking.Wait()
+	for i, record := range records {
+		v.byProject[record.Project] = found[i]
+	}
+	return err
+}
+
+// describe takes no view for a record that has a problem.
+func (l *Lister) describe(ctx context.Context, view *engineView, repo *git.Repo, record state.Record) Info {
 	events := l.Events.For(record.ID)
 	if record.Problem != nil {
 		events.Warn("sandbox %q: %s", record.Branch, record.ProblemText())
-		return newInfo(repo, record, nil), nil
-	}
-	view, asked := views[record.Engine.Host]
-	if !asked {
-		view = l.view(ctx, record.Engine)
-		views[record.Engine.Host] = view
-		if view.err != nil && record.Engine.Host == l.CurrentEngine().Host {
-			return Info{}, view.err
-		}
-		if view.err != nil {
-			events.Warn("%v", view.err)
-		}
+		return newInfo(repo, record, nil)
 	}
 	containers := view.byProject[record.Project]
 	problem := view.err
@@ -222,7 +260,7 @@ func (l *Lister) describe(ctx context.Context, views map[string]*engineView, rep
 	if problem != nil {
 		info.State, info.Problem = "unknown", problem.Error()
 	}
-	return info, nil
+	return info
 }
 
 // checkSameEngine saves a request for each stopped sandbox whose engine is plainly the same.

@@ -157,6 +157,10 @@ func (e *Engine) Containers(_ context.Context, project string) ([]engine.Contain
 	return e.find(inProject(project)), nil
 }
 
+func (e *Engine) FirstContainers(_ context.Context, project string, _ []string) []engine.Container {
+	return e.find(inProject(project))
+}
+
 func (e *Engine) AllContainers(context.Context) ([]engine.Container, error) {
 	return e.find(func(engine.Container) bool { return true }), nil
 }
