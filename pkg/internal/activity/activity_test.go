@@ -50,8 +50,13 @@ func TestTheRecordFollowsTheEvents(t *testing.T) {
 	notified := make(chan Record, 3)
 	r.Waiting = func(record Record) { notified <- record }
 	for _, body := range []event.Body{
-		event.AgentWaiting{JustStarted: true}, event.AgentWorking{}, event.AgentSpent{Cost: 0.25}, event.AgentSpent{Cost: 0.5},
-		event.AgentText{Text: "Red\tor\n\x1b[2Jblue?\n<promise>BLOCKED</promise>"}, event.AgentWaiting{}, event.AgentWaiting{},
+		event.AgentWaiting{JustStarted: true},
+		event.AgentWorking{},
+		event.AgentSpent{Cost: 0.25},
+		event.AgentSpent{Cost: 0.5},
+		event.AgentText{Text: "Red\tor\n\x1b[2Jblue?\n<promise>BLOCKED</promise>"},
+		event.AgentWaiting{},
+		event.AgentWaiting{},
 	} {
 		events.Emit(body)
 	}

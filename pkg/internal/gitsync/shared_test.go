@@ -160,8 +160,10 @@ func TestAGlanceChangesOnlyWithWork(t *testing.T) {
 	for name, change := range map[string]func(){
 		"a commit in the sandbox": func() { p.box.Commit("s", "s") },
 		"a commit on the host":    func() { p.host.Commit("h", "h") },
-		"the base moves":          func() { p.host.Git("update-ref", "refs/heads/main", p.host.Git("commit-tree", "-pmain", "-mOn", "main^{tree}")) },
-		"a tag":                   func() { p.host.Git("tag", "v1") },
+		"the base moves": func() {
+			p.host.Git("update-ref", "refs/heads/main", p.host.Git("commit-tree", "-pmain", "-mOn", "main^{tree}"))
+		},
+		"a tag": func() { p.host.Git("tag", "v1") },
 	} {
 		p.must(p.Follow(t.Context()))
 		before := p.Glance(t.Context())
