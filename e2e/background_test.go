@@ -72,6 +72,12 @@ func assertOutlivesItsTerminal(t *testing.T, agent realAgent) {
 		return r.inspect("topic").AgentState == "waiting"
 	})
 
+	if agent.name == "claude" { // which has no hook for the start of this turn
+		m.script(step{Stall: true})
+		second.send("\x15!") // after Ctrl-U, since a cancelled prompt is back in the box
+		second.submit(m, "sleep 3")
+		r.awaitAgentState("topic", "working")
+	}
 	second.send(ctrlBackslash)
 	assert.Equal(t, second.wait(), 0)
 	assert.Equal(t, second.modes(), second.initialModes)
@@ -88,6 +94,9 @@ func TestAnEarlyErrorReachesTheTerminalAndAnOutageIsWaitedOut(t *testing.T) {
 	r.start("topic")
 	m := r.model("topic", step{Status: 401})
 	assertFails(t, r.sandbox("run", "topic", "-d", "--prompt", "Work"), 1, "claude is not logged in")
+
+	m.script(step{Status: 401})
+	assertFails(t, r.sandbox("claude", "topic", "-d", "--", "Work"), 1, "ANTHROPIC_API_KEY", "401")
 
 	m.script(step{Status: 500}, commitStep("After the outage"), completeStep())
 	assertFails(t, r.sandbox("run", "topic", "-d", "--resume"), 0, "got no answer from its API")
@@ -125,7 +134,9 @@ func testAQuestionIsAnswered(t *testing.T, r user) {
 
 func testAKilledRunIsResumed(t *testing.T, r user) {
 	r.worktree("topic").write("script", "commit Half; echo Waiting; sleep 600")
-	r.must("run", "topic", "-d", "--prompt", "Paint the shed")
+	starting := r.terminal("run", "topic", "-d", "--prompt", "Paint the shed")
+	starting.expect("Round 1")
+	starting.hangUp()
 	view := r.terminal("attach", "topic", "--detach-keys", "ctrl-a,d")
 	view.expect("Waiting")
 	view.send("\x01d")
@@ -137,7 +148,8 @@ func testAKilledRunIsResumed(t *testing.T, r user) {
 	assert.Equal(t, r.inspect("topic").AgentState, "interrupted")
 	r.awaitNoAgentLeft("topic")
 
-	r.must("run", "topic", "-d", "--resume")
+	r.run("flock", "../lock", "docker", "sandbox", "run", "topic", "-d", "--resume")
+	r.run("flock", "--nonblock", "../lock", "true")
 	r.run("docker", "kill", r.agents("topic")[0])
 	assertFails(t, r.sandbox("wait", "topic"), 1, "killed")
 	r.awaitNoAgentLeft("topic")

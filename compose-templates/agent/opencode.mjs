@@ -35,7 +35,7 @@ export const ReportStatus = async () => {
       const fields = subagents.has(properties.sessionID) ? { agent_id: properties.sessionID } : {};
       if (type === 'message.part.updated') reportPart(properties.part, fields);
       if (type === 'session.status' && properties.status.type === 'busy' && !isAsking) report('PostToolUse', fields);
-      if (type === 'session.error' && !fields.agent_id) report('Progress', { last_assistant_message: properties.error?.data?.message });
+      if (type === 'session.error' && !fields.agent_id) report('Problem', { error: properties.error?.data?.message });
       if (type === 'session.idle') {
         isAsking = false;
         report('Stop', fields);

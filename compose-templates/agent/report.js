@@ -1,5 +1,5 @@
-// Sends the host what an interactive agent's hooks leave in /sandbox/reports. Not every turn ends with a
-// hook, such as one that fails or that the user cancels, so it watches the agent's own records too.
+// Sends the host what an interactive agent's hooks leave in /sandbox/reports. Not every turn has its
+// hooks, such as one that fails or that the user cancels, so it watches the agent's own records too.
 'use strict';
 const fs = require('node:fs');
 const path = require('node:path');
@@ -10,6 +10,7 @@ const maxText = 16000;
 // A write to a pipe is kept whole only up to 4096 bytes, and the `sandbox` command writes to the same one.
 const maxPiece = 4000;
 const maxTranscriptRead = 4 << 20;
+const retriesWorthTelling = 2;
 const sentFields = ['hook_event_name', 'agent_id', 'tool_name', 'tool_input', 'last_assistant_message',
   'prompt_response', 'notification_type', 'cost', 'error'];
 
@@ -49,41 +50,57 @@ function takeLines(transcript) {
 function reportStatus(setup, pid) {
   // An agent that this one starts with a tool has the same hooks, and is no part of the conversation.
   const nested = new Set();
-  let latest; // the conversation's last report
+  let latest = { hook_event_name: 'Idle', time: 0 }; // the conversation's last report
+  let session;
   let transcript;
+  let requests = 0; // to the API, since the last hook or answer
 
   function pass(report) {
-    const isInTool = /^(PreToolUse|BeforeTool)$/.test(latest?.hook_event_name);
+    const isInTool = /^(PreToolUse|BeforeTool)$/.test(latest.hook_event_name);
     const isStart = report.hook_event_name === 'SessionStart';
-    if (isStart && isInTool && report.session_id !== latest.session_id) nested.add(report.session_id);
+    if (isStart && isInTool && report.session_id !== session) nested.add(report.session_id);
     if (nested.has(report.session_id)) return;
     send(report);
     if (report.agent_id) return;
-    if (!isStart) latest = report;
+    session = report.session_id;
+    if (!isStart && report.hook_event_name !== 'Notification') latest = report;
     if (report.transcript_path && /^(UserPromptSubmit|BeforeAgent)$/.test(report.hook_event_name)) {
       transcript = { file: report.transcript_path, offset: sizeOf(report.transcript_path) };
     }
+    requests = 0;
   }
 
-  function passEnding(error) {
-    latest = { hook_event_name: 'Idle', error, time: Date.now() };
+  function passOwn(hook, error) {
+    latest = { hook_event_name: hook, error, time: Date.now() };
     send(latest);
   }
 
-  function watchRecords() {
-    if (setup.transcript && transcript) {
-      const ending = takeLines(transcript).findLast((line) => new RegExp(setup.transcript).test(line));
-      if (ending) passEnding(JSON.parse(ending).payload?.error?.message);
+  function readTranscript() {
+    const matches = (line, pattern) => pattern && new RegExp(pattern).test(line);
+    for (const line of takeLines(transcript)) {
+      if (matches(line, setup.ending)) passOwn('Idle', JSON.parse(line).payload?.error?.message);
+      if (matches(line, setup.problem)) send({ hook_event_name: 'Problem', error: JSON.parse(line).content });
+      if (line.includes('"role":"assistant"')) requests = 0;
+      if (matches(line, setup.request) && ++requests === retriesWorthTelling + 1) {
+        send({ hook_event_name: 'Problem', error: 'Its requests to the API keep failing, and it is retrying' });
+      }
     }
+  }
+
+  function readSession() {
+    const record = readJSON(inHome(`${setup.sessions}/${pid}.json`));
     // Another container's agent can have the same process id, and so the same file.
-    const session = setup.sessions && latest && readJSON(inHome(`${setup.sessions}/${pid}.json`));
-    if (session?.status === 'idle' && session.sessionId === latest.session_id && session.statusUpdatedAt > latest.time) passEnding();
+    if (!record || record.sessionId !== session || record.statusUpdatedAt <= latest.time) return;
+    const isIdle = /^(Idle|Stop|StopFailure)$/.test(latest.hook_event_name);
+    if (record.status === 'idle' && !isIdle) passOwn('Idle');
+    if (record.status === 'busy' && isIdle) passOwn('Busy');
   }
 
   function check() {
     try {
       takeReports().forEach(pass);
-      watchRecords();
+      if (transcript) readTranscript();
+      if (setup.sessions) readSession();
     } catch {
       // A status that is lost must not end the agent.
     }

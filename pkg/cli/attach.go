@@ -100,6 +100,7 @@ func (a *app) viewAgent(ctx context.Context, record activity.Record, keys detach
 		}
 		return true
 	})
+	ended.Branch = record.Branch
 	return cmp.Or(err, endingError(ended))
 }
 
@@ -154,6 +155,7 @@ func (a *app) viewRun(ctx context.Context, record activity.Record, keys detachKe
 	if result, found := supervisor.ResultOf(ended); found {
 		err = runPrinter{out: a.Out(), events: a.events(), format: formatText}.printResult(result)
 	}
+	ended.Branch = record.Branch
 	return cmp.Or(endingError(ended), err)
 }
 

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	dockercli "github.com/docker/cli/cli"
 	"github.com/spf13/cobra"
@@ -59,7 +62,9 @@ func (a *app) launch(ctx context.Context, cmd *cobra.Command, ops *operations, j
 		}
 		a.console().Emit(e)
 	})
-	launched, err := s.Launch(ctx, command, supervisor.Order{Job: job, JSON: as == formatJSON}, relayed)
+	launching, release := unlessHungUp(ctx)
+	defer release()
+	launched, err := s.Launch(launching, command, supervisor.Order{Job: job, JSON: as == formatJSON}, relayed)
 	if len(launched.Records) == 1 {
 		launched.Records[0].PullRequest = pullRequest
 	}
@@ -71,6 +76,27 @@ func (a *app) launch(ctx context.Context, cmd *cobra.Command, ops *operations, j
 		err = dockercli.StatusError{StatusCode: launched.Exit.Code, Status: launched.Exit.Message}
 	}
 	return launched, err
+}
+
+// unlessHungUp returns a context that ends with ctx, unless that is because the terminal has gone.
+func unlessHungUp(ctx context.Context) (_ context.Context, release func()) {
+	// The Docker CLI dies of the same signal, which can end ctx before ours arrives.
+	const signalLag = 250 * time.Millisecond
+	hangUp := make(chan os.Signal, 1)
+	signal.Notify(hangUp, syscall.SIGHUP)
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		select {
+		case <-hangUp:
+		case <-time.After(signalLag):
+			cancel()
+		}
+	})
+	return lasting, func() {
+		stop()
+		signal.Stop(hangUp)
+		cancel()
+	}
 }
 
 // detach is launch for -d.

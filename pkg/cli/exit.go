@@ -79,9 +79,9 @@ func endingError(record activity.Record) error {
 	message := record.Ending.Error
 	if record.State == activity.Interrupted {
 		message = fmt.Sprintf("%s in sandbox %q was interrupted: %s", record.Name(), record.Branch, message)
-		if record.Resumable {
-			message += fmt.Sprintf("; `docker sandbox run %s --resume` goes on", text.Quote(record.Branch))
-		}
+	}
+	if record.Resumable && record.State != activity.Blocked && !record.Ending.SandboxRemoved {
+		message += fmt.Sprintf("\n`docker sandbox run %s --resume` goes on with the task.", text.Quote(record.Branch))
 	}
 	return dockercli.StatusError{StatusCode: cmp.Or(codes[record.Ending.Reason], exitIncomplete), Status: message}
 }

@@ -65,13 +65,6 @@ func (a *app) supervise(ctx context.Context, order supervisor.Order, events even
 		return err
 	}
 	s.Began = handover.Began
-	if !order.Job.IsBatch() { // these come after the journal has ended
-		s.Events = events.AlsoTo(event.SinkFunc(func(e event.Event) {
-			if notice, _ := e.Body.(event.Notice); notice.Warning {
-				a.console().Emit(e)
-			}
-		}))
-	}
 	if order.Job.Interactive != nil {
 		agentErr, err := s.Interact(ctx, order.Job)
 		return cmp.Or(childExit(agentErr), err)

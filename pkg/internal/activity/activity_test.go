@@ -75,6 +75,7 @@ func TestTheForemostNeedsTheUserMost(t *testing.T) {
 	for want, records := range map[string][]Record{
 		"waiting": {waiting, working, ended("", 9)},
 		"working": {working, ended("", 9)},
+		"asks":    {{State: Waiting, Interactive: true}, {ID: "asks", State: Blocked, Since: time.Now(), Ending: &Ending{}}},
 		"last":    {ended("last", 9), ended("", 1)},
 	} {
 		got, _ := Foremost(records)

@@ -145,7 +145,8 @@ func retrying(access func() error) (err error) {
 var urgency = map[State]int{Waiting: 2, Working: 1}
 
 // Foremost returns the record that stands for a sandbox: an agent that waits, or else
-// one that works, or else the last to end. Of equals, the later in records wins.
+// one that works, or else the last to end. Of equals, the later in records wins. The last run's question
+// comes before an agent that has been waiting since earlier.
 func Foremost(records []Record) (_ Record, found bool) {
 	if len(records) == 0 {
 		return Record{}, false
@@ -158,6 +159,12 @@ func Foremost(records []Record) (_ Record, found bool) {
 		}
 		if order >= 0 {
 			foremost = r
+		}
+	}
+	runs := slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return r.Interactive })
+	if foremost.State == Waiting && foremost.Interactive {
+		if run, _ := Foremost(runs); run.State == Blocked && run.Since.After(foremost.Since) {
+			return run, true
 		}
 	}
 	return foremost, true

@@ -33,12 +33,13 @@ type Recorder struct {
 
 	stop context.CancelCauseFunc
 
-	mu      sync.Mutex
-	record  Record
-	unsaved bool
-	journal *journalWriter // nil outside Begin and End
-	unlock  func()
-	ended   chan struct{}
+	mu            sync.Mutex
+	record        Record
+	unsaved       bool
+	journal       *journalWriter // nil outside Begin and End
+	closedJournal *journalWriter // after End
+	unlock        func()
+	ended         chan struct{}
 }
 
 type ownKey struct{}
@@ -195,11 +196,21 @@ func (r *Recorder) End(ending Ending, message, pullRequest string) (Record, erro
 	}
 	close(r.ended)
 	r.journal.close()
-	r.journal = nil
+	r.journal, r.closedJournal = nil, r.journal
 	defer r.unlock()
 	ending.Time = time.Now()
 	r.record.State, r.record.Since, r.record.Ending = ending.State(), ending.Time, &ending
 	r.record.LastMessage = cmp.Or(lastMessage(message), r.record.LastMessage)
 	r.record.PullRequest = cmp.Or(text.OneLine(pullRequest, maxLastMessage), r.record.PullRequest)
 	return r.record, retrying(func() error { return store.Write(r.record.file(), r.record) })
+}
+
+// EmitAfterEnd adds an event to the journal of work that has ended.
+func (r *Recorder) EmitAfterEnd(e event.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closedJournal != nil {
+		r.closedJournal.write(e)
+		r.closedJournal.close()
+	}
 }

@@ -69,7 +69,8 @@ var claude = &Adapter{
 		files: map[string]string{"/etc/claude-code/managed-settings.d/docker-sandbox.json": hooksJSON(
 			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Notification", "Stop", "StopFailure",
 		)},
-		watch:        ReportSetup{Sessions: ".claude/sessions"}, // for a turn that the user cancels
+		// It has no hook for a turn that is cancelled, nor for one that begins with "!".
+		watch:        ReportSetup{Sessions: ".claude/sessions", Request: `^\{"type":"api-request",.{0,300}"querySource":"repl_main_thread`},
 		headlessArgs: []string{"-p", "--print"},
 	},
 

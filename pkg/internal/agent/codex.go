@@ -67,7 +67,7 @@ var codex = &Adapter{
 		files: map[string]string{"/etc/codex/config.toml": hooksTOML(
 			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PermissionRequest", "Stop", "Interrupt",
 		)},
-		watch:        ReportSetup{Transcript: `"payload":\{"type":"task_complete".*"error":\{`}, // a turn that fails
+		watch:        ReportSetup{Ending: `"payload":\{"type":"task_complete".*"error":\{`}, // a turn that fails
 		headlessArgs: []string{"exec", "e"},
 	},
 

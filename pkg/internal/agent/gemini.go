@@ -53,7 +53,7 @@ var gemini = &Adapter{
 		files: map[string]string{"/etc/gemini-cli/system-defaults.json": hooksJSON(
 			"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "Notification", "AfterAgent",
 		)},
-		watch:        ReportSetup{Transcript: `"type":"info","content":"Request cancelled`},
+		watch:        ReportSetup{Ending: `"type":"info","content":"Request cancelled`, Problem: `"type":"error","content":"`},
 		headlessArgs: []string{"-p", "--prompt"},
 	},
 

@@ -21,7 +21,7 @@ type reporting struct {
 	// container only, and leave the user's own settings and hooks as they are.
 	files map[string]string
 	env   []string
-	// watch tells report.js where to find the endings for which the agent has no hook.
+	// watch tells report.js where to find that for which the agent has no hook.
 	watch ReportSetup
 	// headlessArgs make the agent work on one prompt and exit.
 	headlessArgs []string
@@ -29,8 +29,11 @@ type reporting struct {
 
 // ReportSetup is report.js's input.
 type ReportSetup struct {
-	// Transcript is a regular expression for the lines of the agent's transcript that are reported.
-	Transcript string `json:"transcript,omitempty"`
+	// These are regular expressions for lines of the agent's transcript: the end
+	// of a turn, an error, and a request to the API, of which several in a row are retries.
+	Ending  string `json:"ending,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	Request string `json:"request,omitempty"`
 	// Sessions is the folder, below HOME, in which each process of the agent keeps its status.
 	Sessions string `json:"sessions,omitempty"`
 }
@@ -77,10 +80,11 @@ const (
 
 // Status is one report of an interactive agent. Its texts are untrusted.
 type Status struct {
-	Phase Phase
-	Text  string  // something that it said
-	Tool  string  // a tool call, in one line
-	Cost  float64 // USD, since the last report
+	Phase  Phase
+	Text   string  // something that it said
+	Failed bool    // Text is an error of its API
+	Tool   string  // a tool call, in one line
+	Cost   float64 // USD, since the last report
 }
 
 // report has the fields of all agents' hooks, transcripts and session files that tell of a status.
@@ -106,7 +110,7 @@ func ParseStatus(raw []byte) Status {
 	switch r.Hook {
 	case "SessionStart":
 		return Status{Phase: Started}
-	case "UserPromptSubmit", "BeforeAgent":
+	case "UserPromptSubmit", "BeforeAgent", "Busy":
 		return Status{Phase: Working}
 	case "PostToolUse", "PostToolUseFailure", "AfterTool":
 		if r.Subagent == "" { // one in the background may go on while its parent waits
@@ -122,7 +126,7 @@ func ParseStatus(raw []byte) Status {
 		return Status{Phase: Working, Tool: describeTool(r.Tool, r.Input)}
 	case "Stop", "StopFailure", "AfterAgent", "Interrupt", "Idle":
 		if r.Subagent == "" {
-			return Status{Phase: Waiting, Text: cmp.Or(said, r.Error)}
+			return Status{Phase: Waiting, Text: cmp.Or(said, r.Error), Failed: r.Error != ""}
 		}
 	case "PermissionRequest":
 		return Status{Phase: Waiting}
@@ -130,6 +134,8 @@ func ParseStatus(raw []byte) Status {
 		if slices.Contains([]string{"permission_prompt", "elicitation_dialog", "ToolPermission"}, r.Notification) {
 			return Status{Phase: Waiting}
 		}
+	case "Problem":
+		return Status{Text: r.Error, Failed: true}
 	case "Progress":
 		return Status{Text: said, Cost: max(r.Cost, 0)}
 	}

@@ -17,7 +17,7 @@ func TestParseStatus(t *testing.T) {
 		`{"hook_event_name":"Stop","last_assistant_message":"Red?"}`:              {Phase: Waiting, Text: "Red?"},
 		`{"hook_event_name":"AfterAgent","prompt_response":"Red?"}`:               {Phase: Waiting, Text: "Red?"},
 		`{"hook_event_name":"AfterAgent","prompt_response":"[no response text]"}`: {Phase: Waiting},
-		`{"hook_event_name":"Idle","error":"HTTP 400"}`:                           {Phase: Waiting, Text: "HTTP 400"},
+		`{"hook_event_name":"Idle","error":"HTTP 400"}`:                           {Phase: Waiting, Text: "HTTP 400", Failed: true},
 		`{"hook_event_name":"Notification","notification_type":"ToolPermission"}`: {Phase: Waiting},
 		`{"hook_event_name":"Notification","notification_type":"auth_success"}`:   {},
 		`{"hook_event_name":"Progress","cost":0.5}`:                               {Cost: 0.5},

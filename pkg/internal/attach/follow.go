@@ -100,6 +100,12 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 	}
 	runErr := follow(ctx, link, run)
 	after := syncUnasked(context.WithoutCancel(ctx), link, syncer.Out)
+	if after != nil && runErr != nil {
+		if _, down := link.Stack().Running(context.WithoutCancel(ctx), names.Workspace); down != nil {
+			link.Events().Say("The sandbox has been stopped, which ended this command.")
+			return runErr
+		}
+	}
 	_, paused := errors.AsType[*gitsync.PausedError](after)
 	switch {
 	case paused && before != nil && before.Error() == after.Error():

@@ -3,7 +3,6 @@ package launcher
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
@@ -17,7 +16,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/control"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
@@ -63,51 +61,6 @@ func (s *Session) Secrets() secret.Set { return s.secrets }
 func (s *Session) isAlpine(ctx context.Context) bool {
 	test := engine.Process{Args: []string{"sh", "-c", "test -e /etc/alpine-release"}}
 	return s.engine.Exec(ctx, s.workspace, test) == nil
-}
-
-// Interact hands the user's streams to the agent, with process.Args after its own.
-// Work is synced both ways first, and out however the agent ends.
-// agentErr is how the agent's container ended, and err is a failure before or after it.
-func (s *Session) Interact(ctx context.Context, process engine.Process) (agentErr, err error) {
-	if _, err := s.Link.SyncBothWays(ctx); workspace.PausedBySandbox(err) != nil {
-		s.events.Warn("%v", err)
-	} else if err != nil {
-		return nil, err
-	}
-	if err := s.Link.PostSyncInIfAlone(ctx); err != nil {
-		return nil, err
-	}
-	denied := s.Link.Stack().WatchDenials(ctx)
-	variables, closeProxy, err := s.openKeyProxy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer closeProxy()
-	how := agent.Invocation{Variables: variables, Reports: process.TTY != nil && s.Agent.ReportsStatus(process.Args)}
-	container, err := s.container(ctx, how, process)
-	if err != nil {
-		return nil, err
-	}
-	var report func([]byte)
-	if how.Reports {
-		s.addReporting(&container)
-		status := newStatusReader(s.events, s.secrets, process.Args)
-		defer status.close()
-		report = status.read
-	}
-	agentErr = s.runWithControl(ctx, container, report)
-	if _, lost := errors.AsType[*LostError](agentErr); lost {
-		return nil, agentErr
-	}
-	if advice := gateway.Advice(denied()); advice != "" {
-		s.events.Say("%s", advice)
-	}
-	_, err = s.Link.SyncOut(context.WithoutCancel(ctx))
-	if agentErr != nil && err != nil {
-		s.events.Warn("%v", err)
-		return agentErr, nil
-	}
-	return agentErr, err
 }
 
 // container returns the agent's container, connected to the streams of process.

@@ -26,6 +26,8 @@ const (
 type statusReader struct {
 	events  event.Reporter
 	secrets secret.Set
+	// failed, if set, is called with each error of the agent's API.
+	failed func(message string)
 
 	mu       sync.Mutex
 	starting *time.Timer // nil once the agent has worked or waited
@@ -69,6 +71,12 @@ func (r *statusReader) read(report []byte) {
 	defer r.mu.Unlock()
 	// A hook and the transcript may both tell of one message.
 	if said := strings.TrimSpace(r.secrets.Hide(status.Text)); said != "" && said != r.lastText {
+		if status.Phase == agent.Waiting { // a quick turn may have begun unseen
+			r.events.Emit(event.AgentWorking{})
+		}
+		if status.Failed && r.failed != nil {
+			r.failed(said)
+		}
 		r.lastText = said
 		r.events.Emit(event.AgentText{Text: text.Shorten(said, 8000)})
 	}

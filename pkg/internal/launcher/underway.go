@@ -15,9 +15,11 @@ const (
 	earlyAfterText = time.Second
 	// Nothing is known of what agent.command prints.
 	earlyForCustom = 1500 * time.Millisecond
+	// An interactive agent without a prompt can only fail to start, and one with a prompt may tell of an error after its turn.
+	earlyWithoutPrompt = 2 * time.Second
 )
 
-// underWay emits event.AgentUnderWay once a headless agent has got past its early errors.
+// underWay emits event.AgentUnderWay once an agent has got past its early errors.
 type underWay struct {
 	events event.Reporter
 
@@ -41,8 +43,8 @@ func (u *underWay) within(wait time.Duration) {
 	u.due, u.timer = due, time.AfterFunc(wait, func() { u.settle(true) })
 }
 
-// settle emits the event now or, for an agent that has failed, never.
-func (u *underWay) settle(isUnderWay bool) {
+// settle emits the event now or, for an agent that has failed, never. It reports whether that was still open.
+func (u *underWay) settle(isUnderWay bool) (wasOpen bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.timer != nil {
@@ -51,15 +53,18 @@ func (u *underWay) settle(isUnderWay bool) {
 	if isUnderWay && !u.over {
 		u.events.Emit(event.AgentUnderWay{})
 	}
-	u.over = true
+	wasOpen, u.over = !u.over, true
+	return wasOpen
 }
 
-// Emit implements event.Sink, for the events of a built-in agent's stream.
+// Emit implements event.Sink, for the events of a built-in agent.
 func (u *underWay) Emit(e event.Event) {
 	switch e.Body.(type) {
 	case event.AgentTool:
 		u.settle(true)
 	case event.AgentText:
 		u.within(earlyAfterText)
+	case event.AgentWaiting:
+		u.within(earlyWithoutPrompt)
 	}
 }

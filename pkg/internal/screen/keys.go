@@ -72,15 +72,18 @@ func nextKey(input []byte) (key, length int, isPress bool) {
 }
 
 // AwaitKeys hands what is typed to forward, and returns when that is keys, or when the input ends.
+// Ctrl-Z counts as keys too, since it would suspend the program where no shell can resume it.
 func AwaitKeys(input io.Reader, keys []byte, forward func([]byte)) {
-	filter, buffer := keyFilter{keys: keys}, make([]byte, 32<<10)
+	const ctrlZ = 0x1a
+	filter, suspend, buffer := keyFilter{keys: keys}, keyFilter{keys: []byte{ctrlZ}}, make([]byte, 32<<10)
 	for {
 		n, err := input.Read(buffer)
 		typed, detach := filter.filter(buffer[:n])
+		typed, suspended := suspend.filter(typed)
 		if len(typed) > 0 {
 			forward(typed)
 		}
-		if detach || err != nil {
+		if detach || suspended || err != nil {
 			return
 		}
 	}

@@ -110,6 +110,14 @@ func TestDetachKeys(t *testing.T) {
 	}
 }
 
+func TestCtrlZNeverReachesTheProgram(t *testing.T) {
+	for _, typed := range []string{"a\x1ab", "a\x1b[122;5ub"} {
+		forwarded := ""
+		AwaitKeys(strings.NewReader(typed), []byte{0x1c}, func(input []byte) { forwarded += string(input) })
+		assert.Check(t, cmp.Equal(forwarded, "a"))
+	}
+}
+
 func FuzzScreen(f *testing.F) {
 	f.Add([]byte("a\x1b[2;99r\x1b[5S\x1b[99@\x1b[?69h\x1b[3;99s\x1b[L\x1b]8;;\xff\x1b\x1b["), uint8(3), uint8(7))
 	f.Fuzz(func(t *testing.T, output []byte, height, width uint8) {

@@ -92,6 +92,7 @@ type detachedProcess struct {
 func startDetached(command []string, stderr *os.File) (p detachedProcess, err error) {
 	// The Docker CLI's socket would tell the process to end when that CLI does.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "DOCKER_CLI_PLUGIN_SOCKET=") })
+	keepFilesToOurselves()
 	for _, attributes := range detachments() {
 		p.cmd = exec.Command(command[0], command[1:]...)
 		p.cmd.Env, p.cmd.Stderr, p.cmd.SysProcAttr = append(env, "GIT_TERMINAL_PROMPT=0"), stderr, attributes

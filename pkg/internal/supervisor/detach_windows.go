@@ -13,3 +13,6 @@ func detachments() []*syscall.SysProcAttr {
 	const flags = windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
 	return []*syscall.SysProcAttr{{CreationFlags: flags | windows.CREATE_BREAKAWAY_FROM_JOB}, {CreationFlags: flags}}
 }
+
+// keepFilesToOurselves has nothing to do, since Go passes a child only the handles that it is asked to.
+func keepFilesToOurselves() {}

@@ -60,7 +60,7 @@ func (s *Supervisor) interact(ctx context.Context, job Job, process engine.Proce
 		record.Socket = screen.socket
 	}
 	if err = s.beginIn(ctx, sandbox, recorder, record); err == nil {
-		agentErr, err = session.Interact(ctx, process)
+		agentErr, err = session.Interact(ctx, process, job.Interactive.Detached)
 	}
 	// It may say why the agent has ended.
 	if screen != nil && ctx.Err() == nil && screen.unseenText() != "" {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
@@ -151,11 +152,18 @@ func (s *Supervisor) end(ctx context.Context, recorder *activity.Recorder, endin
 		s.Events.Warn("could not record how the agent ended: %v", err)
 	}
 	if recorder.HasBegun() && !wasStopped && message != skipped {
-		s.notify(ctx, s.Events, record)
+		s.notify(ctx, s.Events.AlsoTo(event.SinkFunc(recorder.EmitAfterEnd)), record)
 	}
 }
 
 func (s *Supervisor) notify(ctx context.Context, events event.Reporter, record activity.Record) {
+	if s.Notify == nil {
+		return
+	}
+	sandboxes, _ := s.States.All(context.WithoutCancel(ctx))
+	if at := slices.IndexFunc(sandboxes, func(sandbox state.Record) bool { return sandbox.ID == record.Sandbox }); at >= 0 {
+		record.Branch = sandboxes[at].Branch // it may have been renamed
+	}
 	e := notify.Event{
 		Time: time.Now(), Repository: s.States.Repo.Root, Branch: record.Branch, Agent: record.Agent,
 		AgentState: string(record.State), LastMessage: record.LastMessage, Cost: record.Cost, PullRequest: record.PullRequest,

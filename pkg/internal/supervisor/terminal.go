@@ -20,8 +20,6 @@ import (
 const (
 	// firstViewerTime is how long an agent's output waits for the terminal that started it.
 	firstViewerTime = 10 * time.Second
-	// earlyExitTime is how long a detached agent must last before it counts as started.
-	earlyExitTime = 2 * time.Second
 	// viewerPatience is how long a terminal that takes no output may hold up the agent.
 	viewerPatience = 5 * time.Second
 	// maxSocketPath is the limit of macOS, which has the lowest.
@@ -43,7 +41,7 @@ type terminal struct {
 	socket   string
 	listener net.Listener
 	detached bool
-	underWay func()
+	underWay func() // tells the command that started the agent to attach
 
 	input       chan []byte
 	unread      []byte
@@ -242,11 +240,7 @@ func (t *terminal) Resized(context.Context) <-chan struct{} { return t.resized }
 // MakeRaw implements engine.TTY. The engine calls it once the agent runs, and restore when its output has ended.
 func (t *terminal) MakeRaw() (restore func(), err error) {
 	if t.detached {
-		started := time.AfterFunc(earlyExitTime, t.underWay)
-		return func() {
-			started.Stop()
-			t.end()
-		}, nil
+		return t.end, nil
 	}
 	t.underWay()
 	select {
