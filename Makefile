@@ -54,6 +54,7 @@ test-setup: build
 e2e: test-setup
 	$(ON_ENGINE) -timeout 40m -tags engine $(E2E_PACKAGES) $(TESTFLAGS)
 
+e2e-long: export E2E_LONG = 1
 e2e-long: test-setup
 	$(ON_ENGINE) -timeout 60m -tags engine,long $(E2E_PACKAGES) $(TESTFLAGS)
 

@@ -42,7 +42,27 @@ services:
 func TestLocalhostInTheREPL(t *testing.T) {
 	t.Parallel()
 	r, _ := newStackRepo(t, apiStack)
-	r.configure("template: clojure\n")
+	r.configure("template: clojure\nworkspace: {ports: 3000}\n")
 	r.start("topic")
 	assertContains(t, r.eval("topic", `(slurp "http://127.0.0.1:8000")`), "topic")
+
+	r.eval("topic", `(doto (com.sun.net.httpserver.HttpServer/create (java.net.InetSocketAddress. "127.0.0.1" 3000) 0)
+		(.createContext "/" (reify com.sun.net.httpserver.HttpHandler
+			(handle [_ x] (.sendResponseHeaders x 200 0) (spit (.getResponseBody x) "from the REPL")))) .start)`)
+	assert.Equal(t, get(r.publishedPort("topic", "workspace")), "from the REPL")
+}
+
+func TestAServiceReachesItselfAgainAfterACrash(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, apiStack+"    restart: always\n    init: true\n")
+	r.start("topic")
+	const call = `curl -fsS "$API_URL"`
+	assert.Equal(t, r.shIn("topic", "api", call), "topic")
+
+	started := r.startTimes([]string{r.container("topic", "api")})
+	r.sandbox("exec", "topic", "--service", "api", "--", "pkill", "node")
+	eventually(t, "it answers at its own URL", func() bool {
+		return r.sandbox("exec", "topic", "--service", "api", "--", "sh", "-c", call).Stdout() == "topic"
+	})
+	assert.Assert(t, r.startTimes([]string{r.container("topic", "api")}) != started)
 }

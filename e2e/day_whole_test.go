@@ -50,14 +50,7 @@ func (u user) page(branch string) string {
 func (u user) browse(port int) (page string, networkChanged bool) {
 	u.t.Helper()
 	netLog := filepath.Join(u.home, "net-log.json")
-	args := []string{
-		"chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--user-data-dir=" + u.home + "/chromium", "--log-net-log=" + netLog, "--virtual-time-budget=10000",
-		"--dump-dom", fmt.Sprint("http://localhost:", port),
-	}
-	if os.Getuid() == 0 {
-		args = append(args, "--no-sandbox") // it does not start as root otherwise
-	}
+	args := append(u.chromium(), "--log-net-log="+netLog, "--virtual-time-budget=10000", "--dump-dom", fmt.Sprint("http://localhost:", port))
 	result := u.try(args...)
 	events, err := os.ReadFile(netLog)
 	assert.NilError(u.t, err, result.Combined())

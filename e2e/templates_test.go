@@ -87,3 +87,46 @@ func TestGoTemplate(t *testing.T) {
 	assert.Equal(t, r.sh("topic", "bash -lc 'go install && app' 2>&1; go env GOMODCACHE GOCACHE"), "built\n/cache/mod\n/cache/build")
 	assert.Equal(t, r.worktree("topic").git("status", "--porcelain"), "")
 }
+
+func TestRubyTemplateWithNodeForAMonorepo(t *testing.T) {
+	t.Parallel()
+	r := newProject(t, map[string]string{
+		".gitignore":            "node_modules/\nGemfile.lock\n",
+		"Gemfile":               `gem "minitest"`,
+		"package.json":          "{}",
+		"apps/web/package.json": "{}",
+		"sum_test.rb":           "require 'minitest/autorun'\nclass SumTest < Minitest::Test\n  def test_sum = assert_equal(2, 1 + 1)\nend\n",
+	})
+	r.start("topic", "--mode", "copy")
+
+	assertContains(t, r.sh("topic", "bash -lc 'bundle install --local && bundle exec ruby sum_test.rb'"), "1 runs, 1 assertions, 0 failures")
+	assert.Equal(t, r.sh("topic", `touch "$GEM_HOME/a" apps/web/node_modules/a apps/web/new; npm --version >/dev/null
+		mountpoint -q apps/web/node_modules; git status --porcelain`), "?? apps/web/new")
+}
+
+// pom pins the plugins to the versions of Debian 12, which the stand-in has.
+const pom = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>example</groupId><artifactId>sum</artifactId><version>1</version>
+  <properties><maven.compiler.release>21</maven.compiler.release></properties>
+  <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
+  <build><plugins>
+    <plugin><artifactId>maven-clean-plugin</artifactId><version>3.2.0</version></plugin>
+    <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.0</version></plugin>
+    <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.10.1</version></plugin>
+    <plugin><artifactId>maven-surefire-plugin</artifactId><version>2.22.3</version></plugin>
+  </plugins></build>
+</project>`
+
+func TestJavaTemplate(t *testing.T) {
+	t.Parallel()
+	r := newProject(t, map[string]string{
+		".gitignore": "target/\n", "pom.xml": pom,
+		"src/test/java/SumTest.java": "public class SumTest { @org.junit.Test public void sum() { org.junit.Assert.assertEquals(2, 1 + 1); } }",
+	})
+	r.start("topic")
+
+	assertContains(t, r.sh("topic", `touch target/stale; mvn --batch-mode clean test; test ! -e target/stale; ls /cache/repository/cached`),
+		"Tests run: 1, Failures: 0", "junit")
+	r.assertOutOfWorktree("topic", "target")
+}

@@ -2,7 +2,7 @@
 # with-engine.sh COMMAND... runs a command with DOCKER_HOST naming an engine that has the
 # templates' images or stand-ins for them. The engine is the user's when one answers, and
 # otherwise the throwaway one, which is stopped again unless it was already up.
-# E2E_IMAGES, such as "node redis", limits the images to those named.
+# E2E_IMAGES, such as "node redis", limits the images to those named. E2E_LONG adds those that only the long tests use.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -46,11 +46,13 @@ fi
 export DOCKER_HOST
 unset DOCKER_CONTEXT
 
+long_only='composer elixir gradle php rust'
 missing=()
 while read -r name image; do
 	variable=SANDBOX_${name}_IMAGE
 	name=$(tr '[:upper:]' '[:lower:]' <<<"$name")
 	if [[ -n ${!variable:-} || " ${E2E_IMAGES:-$name} " != *" $name "* ]]; then continue; fi
+	if [[ -z ${E2E_LONG:-}${E2E_IMAGES:-} && " $long_only " == *" $name "* ]]; then continue; fi
 	if [[ $DOCKER_HOST != "$engine_host" ]]; then
 		if docker image inspect "$image" >/dev/null 2>&1 || docker pull "$image" >&2; then continue; fi
 	fi

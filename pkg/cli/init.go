@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/toolchain"
 )
 
 // ejectedTemplate is where --eject puts the template, as sandbox.yaml names it.
@@ -48,7 +50,7 @@ func (a *app) initialize(ops *operations, template string, eject bool) error {
 	if err != nil {
 		return err
 	}
-	template = cmp.Or(template, cfg.Template, definition.Detect(ops.repo.Root))
+	template = cmp.Or(template, cfg.Template, toolchain.Detect(os.DirFS(ops.repo.Root), ""))
 	if !slices.Contains(definition.Templates(), template) {
 		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(definition.Templates()))
 	}

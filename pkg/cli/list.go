@@ -65,7 +65,7 @@ func (a *app) printList(infos []inventory.Info, format formatter.Format) error {
 		"ID": "ID", "Branch": "BRANCH", "Project": "PROJECT", "State": "STATE", "Mode": "MODE", "Worktree": "WORKTREE", "Folder": "WORKTREE",
 		"NREPLPort": "NREPL PORT", "Ports": "PORTS", "PortList": "PORTS", "Base": "BASE", "Repository": "REPOSITORY", "Engine": "ENGINE",
 		"Problem": "PROBLEM", "Agent": "AGENT", "AgentStatus": "AGENT", "AgentState": "AGENT STATE", "LastMessage": "LAST MESSAGE",
-		"Cost": "COST", "PullRequest": "PULL REQUEST",
+		"Cost": "COST", "PullRequest": "PULL REQUEST", "URLs": "URLS",
 	}
 	output := formatter.Context{Output: a.Out(), Format: format}
 	return output.Write(header, func(write func(formatter.SubContext) error) error {

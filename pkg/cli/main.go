@@ -24,6 +24,7 @@ import (
 // Main runs the program, as a Docker plugin or on its own, and returns its exit code.
 func Main() int {
 	debug.SetGCPercent(400) // most commands then end before the first collection
+	forgetSandboxVariables()
 	dockerCLI, err := command.NewDockerCli()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -30,6 +30,7 @@ func (a *app) restartCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&request.Build, "build", false, "Build the images from the worktree first")
 	cmd.Flags().BoolVarP(&request.Yes, "yes", "y", false, "End shells in those services without asking")
+	addRenewFlag(cmd, &request.RenewVolumes)
 	addForceFlag(cmd, &request.Force)
 	return cmd
 }

@@ -8,15 +8,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/about"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
 // NewRootCommand returns the `sandbox` command with all its subcommands.
 func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	a := newApp(dockerCLI)
+	engine.FormatWarnings()
 	root := group("sandbox", about.Description,
 		a.startCommand(), a.stopCommand(), a.restartCommand(), a.cleanCommand(), a.pruneCommand(),
-		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.envCommand(), a.configCommand(),
+		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.openCommand(), a.envCommand(), a.configCommand(),
 		a.execCommand(), a.shellCommand(), a.composeCommand(), a.networkCommand(),
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.attachCommand(), a.waitCommand(), a.superviseCommand(),

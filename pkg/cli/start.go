@@ -123,6 +123,7 @@ func addStartFlags(cmd *cobra.Command, request *start.Request) {
 	flags.Uint16Var(&request.Port, "port", 0, "Publish the nREPL on exactly this port")
 	choiceFlag(cmd, &request.Mode, "mode", "How the code gets in", "mount", "copy")
 	flags.BoolVar(&request.Build, "build", false, "Build images even if they exist")
+	addRenewFlag(cmd, &request.RenewVolumes)
 	flags.StringVar(&request.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data, or for . your own stack's")
 	flags.StringSliceVar(&request.Share, "share", nil, "Let this service reach the host")
 	flags.BoolVar(&request.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
@@ -139,8 +140,12 @@ func (a *app) printReady(s state.Record) error {
 	table := tabwriter.NewWriter(a.Out(), 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "Sandbox %s is ready (%s mode)\n", text.Printable(s.Branch), s.Mode)
 	fmt.Fprintf(table, "  worktree\t%s\n", a.events().Path(s.Worktree()))
-	for _, port := range s.Ports {
-		fmt.Fprintf(table, "  %s\t%s -> %d/%s\n", port.Service, address(port), port.Target, port.Protocol)
+	for _, port := range s.StartedPorts() {
+		where, isWeb := s.URL(port)
+		if !isWeb {
+			where = address(port)
+		}
+		fmt.Fprintf(table, "  %s\t%s -> %d/%s\n", port.Service, where, port.Target, port.Protocol)
 	}
 	if s.Engine.Remote() && len(s.Ports) > 0 {
 		fmt.Fprintf(table, "These ports are on the engine's machine. To reach them from here:\n  ssh -N")
@@ -154,4 +159,8 @@ func (a *app) printReady(s state.Record) error {
 
 func addForceFlag(cmd *cobra.Command, force *bool) {
 	cmd.Flags().BoolVarP(force, "force", "f", false, "End any agent that this would cut off")
+}
+
+func addRenewFlag(cmd *cobra.Command, renew *bool) {
+	cmd.Flags().BoolVar(renew, "renew-volumes", false, "Fill the volumes that the Compose files leave anonymous from the image again")
 }

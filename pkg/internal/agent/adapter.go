@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Adapter is all that differs from one agent's CLI to another's.
@@ -47,12 +48,18 @@ type Invocation struct {
 	Headless  bool
 	Budget    float64 // USD left, or 0 for no limit
 	Briefing  string
+	WorkDir   string // "" for names.CodeDir
 	Variables Variables
 	Unset     []string // variables that the agent must not inherit
 	IsLogin   bool
 	Reports   bool // its status
 
 	model string
+}
+
+// trustedFolders returns, quoted, the workspace's folder for the code and the one that the agent starts in.
+func (run Invocation) trustedFolders() []string {
+	return slices.Compact([]string{quoted(names.CodeDir), quoted(cmp.Or(run.WorkDir, names.CodeDir))})
 }
 
 // HomeSetup is launch.js's input. Paths are relative to HOME.

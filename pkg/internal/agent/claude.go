@@ -40,11 +40,15 @@ var claude = &Adapter{
 	setup: func(run Invocation) HomeSetup {
 		// It asks whether to use a key, and remembers the answer by the key's end.
 		key := run.Variables["ANTHROPIC_API_KEY"]
+		var projects []string
+		for _, folder := range run.trustedFolders() {
+			projects = append(projects, folder+`: {"hasTrustDialogAccepted": true}`)
+		}
 		return HomeSetup{
 			Files: map[string]string{".claude/CLAUDE.md": run.Briefing},
 			JSON: map[string]json.RawMessage{
-				".claude.json": fmt.Appendf(nil, `{"hasCompletedOnboarding": true, "projects": {"/workspace": {"hasTrustDialogAccepted": true}},
-					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, quoted(key[max(len(key)-20, 0):])),
+				".claude.json": fmt.Appendf(nil, `{"hasCompletedOnboarding": true, "projects": {%s},
+					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, strings.Join(projects, ", "), quoted(key[max(len(key)-20, 0):])),
 				".claude/settings.json": []byte(`{"skipDangerousModePermissionPrompt": true}`),
 			},
 			Credentials: []string{".claude/.credentials.json"}, // for versions that lack the variable above

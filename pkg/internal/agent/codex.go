@@ -41,9 +41,13 @@ var codex = &Adapter{
 	},
 
 	setup: func(run Invocation) HomeSetup {
+		projects := ""
+		for _, folder := range run.trustedFolders() {
+			projects += "[projects." + folder + "]\ntrust_level = \"trusted\"\n"
+		}
 		return HomeSetup{
 			Files:       map[string]string{".codex/AGENTS.md": run.Briefing},
-			Defaults:    map[string]string{".codex/config.toml": "[projects.\"/workspace\"]\ntrust_level = \"trusted\"\n"},
+			Defaults:    map[string]string{".codex/config.toml": projects},
 			Credentials: []string{".codex/auth.json"},
 		}
 	},

@@ -35,27 +35,30 @@ func Ports(request PortRequest, claimed []int) ([]names.Port, error) {
 	for _, port := range claimed {
 		taken[port] = true
 	}
+	ports := slices.Clone(request.Wanted)
+	for i := range ports {
+		ports[i].Published = 0
+	}
 	take := func(port *names.Port, published int) bool {
+		isTwins := slices.ContainsFunc(ports, func(other names.Port) bool { return other.IsTwin(*port) && other.Published == published })
 		port.Published = published
-		if taken[published] || request.InUse(*port) {
+		if taken[published] && !isTwins || request.InUse(*port) {
 			port.Published = 0
 			return false
 		}
 		taken[published] = true
 		return true
 	}
-	ports := slices.Clone(request.Wanted)
 	// Ports with a fixed or former place go first, so that no new one takes that place.
 	for i := range ports {
 		port := &ports[i]
-		port.Published = 0
 		previous := slices.IndexFunc(request.Previous, port.Same)
 		switch {
 		case port.NREPL && request.Exact != 0:
 			if !take(port, request.Exact) {
 				return nil, fmt.Errorf("port %d is in use or belongs to another sandbox; pass another --port, or leave it out", request.Exact)
 			}
-		case request.Original && port.Original != 0:
+		case request.Original && port.Original != 0 && !port.Optional:
 			if !take(port, port.Original) {
 				return nil, fmt.Errorf("port %d of %s is in use or belongs to another sandbox; free it, or pass --original-ports=false",
 					port.Original, port.Service)
@@ -64,10 +67,24 @@ func Ports(request PortRequest, claimed []int) ([]names.Port, error) {
 			take(port, request.Previous[previous].Published)
 		}
 	}
+	// No new port takes the number that another has in the user's stack, or its addresses would be rewritten twice.
+	for _, port := range ports {
+		taken[port.Original] = true
+	}
 	for i := range ports {
 		port := &ports[i]
 		first, count := port.Range()
-		for n := 0; port.Published == 0 && !take(port, port.Choice(request.Branch, n)); n++ {
+		twin := slices.IndexFunc(ports, port.IsTwin)
+		if twin >= 0 && port.Published == 0 && ports[twin].Published != 0 {
+			take(port, ports[twin].Published)
+		}
+		suitsTwin := func(published int) bool {
+			return twin < 0 || ports[twin].Published != 0 || !request.InUse(names.Port{Protocol: ports[twin].Protocol, Published: published})
+		}
+		for n := 0; port.Published == 0; n++ {
+			if choice := port.Choice(request.Branch, n); suitsTwin(choice) && take(port, choice) {
+				break
+			}
 			if n == count {
 				return nil, fmt.Errorf("every port from %d to %d is taken; free some with `docker sandbox clean`", first, first+count-1)
 			}

@@ -8,6 +8,7 @@ import (
 	"gotest.tools/v3/assert"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
 
 func TestAllocate(t *testing.T) {
@@ -78,3 +79,25 @@ func TestListenerCountsAsBound(t *testing.T) {
 }
 
 func noneInUse(names.Port) bool { return false }
+
+func TestAPortOverTCPAndUDPGetsOneNumber(t *testing.T) {
+	tcp := names.Port{Service: "proxy", Target: 443, Protocol: "tcp", Original: 443}
+	udp := tcp
+	udp.Protocol = "udp"
+	// Its first choice is free for TCP only.
+	inUse := func(port names.Port) bool { return port.Protocol == "udp" && port.Published == tcp.Choice("topic", 0) }
+	for original, want := range map[bool]int{false: tcp.Choice("topic", 1), true: 443} {
+		ports, err := Ports(PortRequest{Branch: "topic", Wanted: []names.Port{tcp, udp}, Original: original, InUse: inUse}, nil)
+		assert.NilError(t, err)
+		assert.DeepEqual(t, published(ports), []int{want, want})
+	}
+}
+
+func TestAHostnameIsUniqueAmongTheUsersSandboxes(t *testing.T) {
+	sandbox := state.Record{Identity: state.Identity{ID: "fix-login-0a1b2c3d", Branch: "Fix/Login"}}
+	var taken []string
+	for range 3 {
+		taken = append(taken, Hostname("/code/shop", sandbox, taken))
+	}
+	assert.DeepEqual(t, taken, []string{"fix-login", "fix-login-shop", sandbox.ID})
+}

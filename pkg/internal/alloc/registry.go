@@ -37,6 +37,7 @@ type Claim struct {
 	EngineID  string         `json:"engineId,omitempty"`
 	Ports     []int          `json:"ports,omitempty"`
 	Subnets   []netip.Prefix `json:"subnets,omitempty"`
+	Hostname  string         `json:"hostname,omitempty"`
 }
 
 // IsStale reports whether the sandbox that made the claim is gone.
@@ -191,7 +192,7 @@ func (r *Registry) rebuild(ctx context.Context, commonDirs []string) (all Claims
 			if record.Problem == nil {
 				all.put(record.Engine.Host, record.ID, Claim{
 					Root: repo.Root, CommonDir: repo.CommonDir, EngineID: record.EngineID,
-					Ports: published(record.Ports), Subnets: sorted(record.Subnets),
+					Ports: published(record.Ports), Subnets: sorted(record.Subnets), Hostname: record.Chosen().Hostname,
 				})
 			}
 		}

@@ -16,6 +16,7 @@ type Config struct {
 	Share     List              `yaml:"share"`
 	Variables map[string]string `yaml:"variables"`
 	Base      string            `yaml:"base"`
+	Worktrees string            `yaml:"worktrees"`
 	Workspace Workspace         `yaml:"workspace"`
 	Env       Env               `yaml:"env"`
 	Hooks     Hooks             `yaml:"hooks"`

@@ -17,6 +17,10 @@ const SubnetBits = 26
 type Network struct {
 	Allow   *Hosts `yaml:"allow"` // nil means no containment
 	Subnets Range  `yaml:"subnets"`
+	// Hostnames gives each new sandbox a name below localhost, and so cookies of its own.
+	Hostnames Switch `yaml:"hostnames"`
+	// Keep are the variables whose addresses are never rewritten.
+	Keep List `yaml:"keep"`
 }
 
 // UnmarshalYAML takes an `allow` with no value for an empty list, so that commenting

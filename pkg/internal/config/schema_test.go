@@ -76,13 +76,14 @@ exclude: [search]
 share: [proxy]
 variables: {REPL_ALIASES: ":dev", WORKERS: 2, DEBUG: true}
 base: main
+worktrees: ../app.worktrees
 workspace: {mode: copy, image: dev}
 env: [NPM_TOKEN, DEBUG=1]
 hooks: {postSyncIn: npm ci, postCreate: make seed}
 agent: {name: codex, version: 1.2, model: small, command: [my-agent, --turns, 3], signal: DONE}
 forge: {type: gitea, url: "https://git.example.com", repo: owner/name, bots: [review-bot]}
 check: {layout: skills, watch: ["src/**"], prefix: app, variable: QUIET, closestE2E: make e2e}
-network: {subnets: 10.200.0.0/16, allow: [example.com, "*.example.org:8443", 10.1.0.0/16]}
+network: {hostnames: true, keep: APP_URL, subnets: 10.200.0.0/16, allow: [example.com, "*.example.org:8443", 10.1.0.0/16]}
 limits: {cpus: 1.5, memory: 4g, pids: 1000}
 `
 
@@ -106,6 +107,7 @@ func TestSchemaAgreesWithLoad(t *testing.T) {
 		"list in a list":      {"share: [[a]]", false},
 		"list for a map":      {"variables: [A=1]", false},
 		"bad variable":        {"env: [A B=1]", false},
+		"word for a switch":   {"network: {hostnames: mine}", false},
 		"range too small":     {"network: {subnets: 10.0.0.0/27}", false},
 		"address for a range": {"network: {subnets: 10.0.0.0}", false},
 	} {

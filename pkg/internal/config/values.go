@@ -52,6 +52,9 @@ func (e Env) SecretValues(started map[string]string) (values []string) {
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
+// IsVariableName reports whether a shell can have a variable of this name.
+func IsVariableName(name string) bool { return variableName.MatchString(name) }
+
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (e *Env) UnmarshalYAML(node *yaml.Node) error {
 	if err := (*List)(e).UnmarshalYAML(node); err != nil {
@@ -61,6 +64,18 @@ func (e *Env) UnmarshalYAML(node *yaml.Node) error {
 		if name, _, _ := strings.Cut(entry, "="); !variableName.MatchString(name) {
 			return atLine(node, fmt.Errorf("%q is not a variable's name; write NAME or NAME=value", name))
 		}
+	}
+	return nil
+}
+
+// Switch is true or false.
+type Switch bool
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (s *Switch) UnmarshalYAML(node *yaml.Node) error {
+	unquoted := yaml.Node{Kind: yaml.ScalarNode, Value: node.Value}
+	if unquoted.Decode((*bool)(s)) != nil {
+		return atLine(node, fmt.Errorf("%q is neither true nor false; write one of those", node.Value))
 	}
 	return nil
 }

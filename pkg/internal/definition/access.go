@@ -12,6 +12,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // hostCapabilities let a container act on the machine, and not just on itself.
@@ -23,12 +24,36 @@ var hostCapabilities = []string{
 func (m *Model) HostAccess() map[string][]string {
 	access := map[string][]string{}
 	for name, service := range m.Project.Services {
-		ways := slices.Concat(m.privileges(service), m.sharedStorage(service), m.sharedNetworks(service))
-		if len(ways) > 0 {
-			access[name] = slices.Compact(slices.Sorted(slices.Values(ways)))
+		if ways := m.waysToHost(service); len(ways) > 0 {
+			access[name] = ways
 		}
 	}
 	return access
+}
+
+func (m *Model) waysToHost(service types.ServiceConfig) []string {
+	ways := slices.Concat(m.privileges(service), m.sharedStorage(service), m.sharedNetworks(service))
+	if service.Name == names.Workspace && m.DevContainer != nil {
+		ways = append(ways, m.agentsWaysToHost(service)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ways)))
+}
+
+// agentsWaysToHost are those that count only where an agent works: reading the user's files, and any privilege.
+func (m *Model) agentsWaysToHost(service types.ServiceConfig) (ways []string) {
+	for _, mount := range service.Volumes {
+		source, isBind := m.BindSource(mount)
+		if _, inRepository := m.RepositoryPath(source); isBind && !inRepository && !m.SharesStorage(mount) {
+			ways = append(ways, "a read-only bind of "+source)
+		}
+	}
+	for _, capability := range service.CapAdd {
+		ways = append(ways, "cap_add: "+capability)
+	}
+	for _, option := range service.SecurityOpt {
+		ways = append(ways, "security_opt: "+option)
+	}
+	return ways
 }
 
 func (m *Model) privileges(service types.ServiceConfig) (ways []string) {
@@ -145,22 +170,8 @@ func (m *Model) CheckContainable() error {
 		return fmt.Errorf("the service name %q is ours; rename that service", gateway.Service)
 	}
 	var problems []error
-	access := m.HostAccess()
 	for _, name := range m.Project.ServiceNames() {
-		service := m.Project.Services[name]
-		ways := access[name]
-		if slices.Contains(m.Config.Share, name) {
-			ways = append(ways, "its entry under `share`")
-		}
-		mode := m.OwnReference(service.NetworkMode)
-		if len(access[name]) == 0 && mode != "" && mode != "none" && !strings.HasPrefix(mode, types.ServicePrefix) {
-			ways = append(ways, "network_mode: "+mode)
-		}
-		for _, capability := range service.CapAdd {
-			if slices.Contains([]string{"NET_ADMIN", "NET_RAW"}, capabilityName(capability)) {
-				ways = append(ways, "cap_add: "+capability)
-			}
-		}
+		ways := m.waysAroundGateway(m.Project.Services[name])
 		if len(ways) > 0 {
 			problem := fmt.Errorf("service %q cannot be contained, because of %s", name, strings.Join(ways, ", "))
 			problems = append(problems, problem)
@@ -171,4 +182,21 @@ func (m *Model) CheckContainable() error {
 	}
 	return fmt.Errorf("%w\nList it under `exclude` in %s, or remove network.allow",
 		errors.Join(problems...), config.FileName)
+}
+
+func (m *Model) waysAroundGateway(service types.ServiceConfig) []string {
+	ways := m.waysToHost(service)
+	mode := m.OwnReference(service.NetworkMode)
+	if len(ways) == 0 && mode != "" && mode != "none" && !strings.HasPrefix(mode, types.ServicePrefix) {
+		ways = append(ways, "network_mode: "+mode)
+	}
+	if slices.Contains(m.Config.Share, service.Name) {
+		ways = append(ways, "its entry under `share`")
+	}
+	for _, capability := range service.CapAdd {
+		if slices.Contains([]string{"NET_ADMIN", "NET_RAW"}, capabilityName(capability)) {
+			ways = append(ways, "cap_add: "+capability)
+		}
+	}
+	return ways
 }

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/devcontainer"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
@@ -45,25 +46,41 @@ func (f Files) Digest() string {
 	return names.Digest(parts...)
 }
 
-// ReadFiles collects a definition's files without loading it. A file that worktree has
-// takes the place of the main checkout's. worktree may be "".
-func ReadFiles(root, worktree string) Files {
-	r := newFileCollector(root, worktree)
+// ReadFiles collects a definition's files without loading it, for a sandbox that has made the choices.
+// A file that worktree has takes the place of the main checkout's. worktree may be "".
+func ReadFiles(root, worktree string, choices Choices) Files {
+	return newFileCollector(root, worktree).collect(choices, nil)
+}
+
+// ReadAllFiles is ReadFiles for whatever a new sandbox could choose.
+func ReadAllFiles(root string) Files {
+	var below [][]string
+	if len(Stacks(root)) == 0 {
+		below = StacksBelow(root)
+	}
+	return newFileCollector(root, "").collect(Choices{}, below)
+}
+
+func (r *fileCollector) collect(choices Choices, stacks [][]string) Files {
+	root, folder := r.root, choices.folderIn(r.root)
 	r.read(filepath.Join(root, ".sandcastle.json"))
 	var cfg config.Config
 	for _, name := range config.FileNames() {
 		_ = config.Decode(r.read(filepath.Join(root, name)), &cfg) // loading reports what is wrong
 	}
-	r.variables.Merge(cfg.Variables)
-	r.readDotEnv(root)
+	r.variables = choices.variables(root, cfg)
+	r.readProjectEnv(folder)
 
 	exists := func(path string) bool { return r.read(path) != nil }
-	stacks := [][]string{composeFiles(root, cfg, r.variables, exists)}
+	stacks = append(stacks, composeFiles(root, folder, cfg, r.variables, exists))
 	if cfg.Compose == nil { // any of these may be the one that the user has chosen
-		stacks = append(stacks, Stacks(root)...)
-		for _, file := range devcontainerFiles {
-			r.read(filepath.Join(root, file))
+		stacks = append(append(stacks, choices.Compose), Stacks(root)...)
+	}
+	for _, file := range slices.Concat(usualDevContainers, DevContainers(root)) {
+		if cfg.Compose == nil {
+			stacks = append(stacks, r.devContainerStack(file))
 		}
+		r.readDevContainer(file)
 	}
 	for _, files := range stacks {
 		for _, file := range files {
@@ -92,7 +109,7 @@ type fileCollector struct {
 	variables      types.Mapping
 	files          Files
 	scanned        []string // the Compose files whose references have been followed
-	dotEnvDirs     []string // the folders whose .env has been read
+	envFiles       []string // those whose variables have been read
 }
 
 func newFileCollector(root, worktree string) *fileCollector {
@@ -131,12 +148,31 @@ func readRegular(tree fs.FS, name string) []byte {
 	return content
 }
 
-func (r *fileCollector) readDotEnv(dir string) {
-	if slices.Contains(r.dotEnvDirs, dir) {
+func (r *fileCollector) readDevContainer(name string) {
+	file, err := devcontainer.Parse(r.read(filepath.Join(r.root, name)), devcontainer.Host{Folder: r.root, LookUp: os.LookupEnv})
+	if err != nil {
 		return
 	}
-	r.dotEnvDirs = append(r.dotEnvDirs, dir)
-	if content := r.read(filepath.Join(dir, ".env")); checkExpansion(content) == nil {
+	settings, _ := file.Settings()
+	for _, envFile := range settings.EnvFiles {
+		r.read(fspath.Absolute(r.root, envFile.Path))
+	}
+}
+
+func (r *fileCollector) readProjectEnv(folder string) {
+	for _, file := range slices.Backward(possibleEnvFiles(r.variables, folder, folder)) {
+		r.readEnvFile(file)
+	}
+}
+
+func (r *fileCollector) readDotEnv(dir string) { r.readEnvFile(filepath.Join(dir, ".env")) }
+
+func (r *fileCollector) readEnvFile(file string) {
+	if slices.Contains(r.envFiles, file) {
+		return
+	}
+	r.envFiles = append(r.envFiles, file)
+	if content := r.read(file); checkExpansion(content) == nil {
 		values, _ := dotenv.ParseWithLookup(bytes.NewReader(content), r.variables.Resolve)
 		r.variables.Merge(values)
 	}

@@ -22,7 +22,7 @@ func TestTheDefinitionIsAllThatComposeWouldRead(t *testing.T) {
 	}), fs.WithDir("more", fs.WithFile("part.yaml", "include: [../compose.yaml]"), fs.WithFile(".env", "")))
 
 	var names []string
-	for path := range maps.Keys(ReadFiles(root.Path(), "").Digests()) {
+	for path := range maps.Keys(ReadFiles(root.Path(), "", Choices{}).Digests()) {
 		name, _ := fspath.Below(root.Path(), path)
 		names = append(names, name)
 	}
@@ -33,5 +33,5 @@ func TestTheDefinitionIsAllThatComposeWouldRead(t *testing.T) {
 func TestABranchsLinkReadsNothingOutsideItsWorktree(t *testing.T) {
 	root, worktree := fs.NewDir(t, "repo", fs.WithFile("compose.yaml", "main's"), fs.WithFile("secret", "secret")), t.TempDir()
 	assert.NilError(t, os.Symlink(root.Join("secret"), worktree+"/compose.yaml"))
-	assert.Equal(t, string(ReadFiles(root.Path(), worktree)[root.Join("compose.yaml")]), "main's")
+	assert.Equal(t, string(ReadFiles(root.Path(), worktree, Choices{})[root.Join("compose.yaml")]), "main's")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -61,11 +62,13 @@ func interruptibly[T any](ctx context.Context, load func() (*T, error)) (*T, err
 func loadWithPorts(ctx context.Context, source Source, identity Identity) (*Model, error) {
 	// The ports are known only after a load. If the files use their variables, load once
 	// with placeholders, and again with the real values.
+	files := ReadFiles(InSnapshot(source.Snapshot, source.Root), "", source.Choices)
 	variables := types.Mapping{}
-	for _, name := range mentionedPorts(InSnapshot(source.Snapshot, source.Root)) {
+	for _, name := range files.mentions(portVariable) {
 		variables[name] = "1"
 	}
-	m, err := load(ctx, source, identity, variables)
+	usesPWD := len(files.mentions(pwdVariable)) > 0
+	m, err := load(ctx, source, identity, variables, usesPWD)
 	if err != nil || len(variables) == 0 {
 		return m, err
 	}
@@ -73,17 +76,20 @@ func loadWithPorts(ctx context.Context, source Source, identity Identity) (*Mode
 	for _, port := range slices.Concat(m.WantedPorts(), identity.Allocated) {
 		variables[port.Variable()] = strconv.Itoa(port.Published)
 	}
-	return load(ctx, source, identity, variables)
+	return load(ctx, source, identity, variables, usesPWD)
 }
 
-func load(ctx context.Context, source Source, identity Identity, portVariables types.Mapping) (*Model, error) {
-	m := &Model{Source: source, Identity: identity, portVariables: portVariables}
-	m.Template = cmp.Or(source.Config.Template, Detect(source.Root))
-	dir, err := templateDir(m.Template, m.snapshotPath(m.Root), m.Templates)
+func load(ctx context.Context, source Source, identity Identity, portVariables types.Mapping, usesPWD bool) (*Model, error) {
+	m := &Model{Source: source, Identity: identity, portVariables: portVariables, Template: source.TemplateName()}
+	stack, err := m.loadStack(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stack, err := m.loadStack(ctx)
+	if stack != nil && usesPWD {
+		m.followWorkingFolder(stack)
+	}
+	m.readDevContainer(stack)
+	dir, err := templateDir(m.Template, m.snapshotPath(m.Root), m.Templates)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +99,9 @@ func load(ctx context.Context, source Source, identity Identity, portVariables t
 	if _, ok := m.Project.Services[names.Workspace]; !ok {
 		return nil, fmt.Errorf("template %q has no service named %q; add one that mounts ${WORKTREE_PATH} at %s",
 			m.Template, names.Workspace, names.CodeDir)
+	}
+	if fspath.Within(m.Templates, dir) {
+		m.addBuildFolders()
 	}
 	if err := m.readOptions(); err != nil {
 		return nil, err
@@ -108,6 +117,8 @@ func load(ctx context.Context, source Source, identity Identity, portVariables t
 	if err := m.checkServiceLists(); err != nil {
 		return nil, err
 	}
+	m.addOptionalServices()
+	m.applyDevContainer()
 	if err := m.exclude(); err != nil {
 		return nil, err
 	}
@@ -132,7 +143,17 @@ func (m *Model) loadTemplate(ctx context.Context, dir string) (*types.Project, e
 	if err != nil {
 		return nil, err
 	}
-	details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: types.ToConfigFiles(files), Environment: variables}
+	withVersions := variables.Clone()
+	if builtIn {
+		for _, overlay := range m.Needs.Overlays {
+			files = append(files, filepath.Join(m.Templates, overlay))
+		}
+		for name, image := range m.Needs.Images {
+			withVersions[name] = cmp.Or(variables[name], image)
+		}
+		m.Notices = append(m.Notices, m.Needs.Notices...)
+	}
+	details := types.ConfigDetails{WorkingDir: dir, ConfigFiles: types.ToConfigFiles(files), Environment: withVersions}
 	template, err := loader.LoadWithContext(ctx, details, func(options *loader.Options) {
 		options.SetProjectName(m.Name, true)
 		// The schema takes longer to compile than the rest of a quick start.
@@ -148,12 +169,35 @@ func (m *Model) loadTemplate(ctx context.Context, dir string) (*types.Project, e
 	if err != nil {
 		return nil, fmt.Errorf("template %q: %w", m.Template, err)
 	}
+	template.Environment = variables // the repository's version of Node is not for our own containers
 	return template, nil
+}
+
+// addBuildFolders gives the workspace a volume for each folder that its tools build in.
+func (m *Model) addBuildFolders() {
+	workspace := m.Project.Services[names.Workspace]
+	isAt := func(folder string) func(types.ServiceVolumeConfig) bool {
+		return func(mount types.ServiceVolumeConfig) bool { return mount.Target == path.Join(names.CodeDir, folder) }
+	}
+	for _, folder := range m.Needs.Tracked {
+		workspace.Volumes = slices.DeleteFunc(workspace.Volumes, isAt(folder))
+	}
+	for _, folder := range m.Needs.Folders {
+		if slices.ContainsFunc(workspace.Volumes, isAt(folder)) {
+			continue
+		}
+		key := names.VolumeKey("built", folder)
+		m.Project.Volumes = union(m.Project.Volumes, types.Volumes{key: {}})
+		workspace.Volumes = append(workspace.Volumes, types.ServiceVolumeConfig{
+			Type: types.VolumeTypeVolume, Source: key, Target: path.Join(names.CodeDir, folder), Volume: &types.ServiceVolumeVolume{NoCopy: true},
+		})
+	}
+	m.Project.Services[names.Workspace] = workspace
 }
 
 // variables are what ${...} can refer to. As in Compose, the shell wins over the file.
 func (m *Model) variables() types.Mapping {
-	variables := types.NewMapping(os.Environ()).Merge(m.Config.Variables)
+	variables := m.Choices.variables(m.snapshotPath(m.Root), m.Config)
 	maps.Copy(variables, m.portVariables)
 	variables["WORKTREE_PATH"] = m.Worktree
 	variables["NREPL_HOST_PORT"] = strconv.Itoa(m.NREPLPort)
@@ -195,12 +239,15 @@ func (m *Model) templateFiles(dir string) ([]string, error) {
 	return append(files, template), nil
 }
 
-var portVariable = regexp.MustCompile(`\$\{?(SANDBOX_PORT_\w+)`)
+var (
+	portVariable = regexp.MustCompile(`\$\{?(SANDBOX_PORT_\w+)`)
+	pwdVariable  = regexp.MustCompile(`\$\{?(PWD)\b`)
+)
 
-// mentionedPorts returns the port variables that the definition's files use.
-func mentionedPorts(root string) (variables []string) {
-	for _, content := range ReadFiles(root, "") {
-		for _, match := range portVariable.FindAllSubmatch(content, -1) {
+// mentions returns the variables that the files use, of those that a pattern's first group matches.
+func (f Files) mentions(pattern *regexp.Regexp) (variables []string) {
+	for _, content := range f {
+		for _, match := range pattern.FindAllSubmatch(content, -1) {
 			variables = append(variables, string(match[1]))
 		}
 	}
@@ -245,62 +292,6 @@ func (m *Model) nameSharedImages(dir string) error {
 			}
 		}
 		m.SharedImages[name] = "docker-sandbox/" + names.Slug(name, 40) + ":" + names.Digest(parts...)[:12]
-	}
-	return nil
-}
-
-// checkServiceLists refuses a mistake under `exclude` or `share`.
-func (m *Model) checkServiceLists() error {
-	known := slices.Concat(m.Project.ServiceNames(), m.Project.DisabledServiceNames())
-	for key, listed := range map[string][]string{"exclude": m.Config.Exclude, "share": m.Config.Share} {
-		for _, name := range listed {
-			if !slices.Contains(known, name) {
-				return fmt.Errorf("%s: %s: there is no service %q; did you mean %q?",
-					config.FileName, key, name, config.Nearest(name, known))
-			}
-		}
-	}
-	if slices.Contains(m.Config.Exclude, names.Workspace) {
-		return fmt.Errorf("%s: exclude: every sandbox needs its %s", config.FileName, names.Workspace)
-	}
-	return nil
-}
-
-// exclude removes the services under `exclude`, along with what only they used.
-func (m *Model) exclude() error {
-	excluded := func(name string) bool { return slices.Contains(m.Config.Exclude, name) }
-	refersToExcluded := func(reference string) bool { return excluded(strings.Split(reference, ":")[0]) }
-	isGone := func(name string, _ types.ServiceDependency) bool { return m.Project.Services[name].Name == "" }
-
-	maps.DeleteFunc(m.Project.Services, func(name string, _ types.ServiceConfig) bool { return excluded(name) })
-	m.Addons = slices.DeleteFunc(m.Addons, excluded)
-	for name, service := range m.Project.Services {
-		if other, ok := strings.CutPrefix(service.NetworkMode, types.ServicePrefix); ok && excluded(other) {
-			return fmt.Errorf("service %q uses the network of %q, which is excluded; exclude both, or neither",
-				name, other)
-		}
-		maps.DeleteFunc(service.DependsOn, isGone)
-		service.Links = slices.DeleteFunc(service.Links, refersToExcluded)
-		service.VolumesFrom = slices.DeleteFunc(service.VolumesFrom, refersToExcluded)
-		service.Profiles = nil
-		m.Project.Services[name] = service
-	}
-	m.Project.DisabledServices = nil
-	m.Project = m.Project.WithoutUnnecessaryResources()
-	return nil
-}
-
-func (m *Model) checkWorkspaceService() error {
-	name := m.Config.Workspace.Service
-	_, known := m.Project.Services[name]
-	switch {
-	case name == "":
-		return nil
-	case !known || name == names.Workspace:
-		return fmt.Errorf("%s: workspace.service: %q is no other service; did you mean %q?",
-			config.FileName, name, config.Nearest(name, m.Project.ServiceNames()))
-	case m.Config.Workspace.Image != "":
-		return fmt.Errorf("%s: set either workspace.service or workspace.image", config.FileName)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func folderWith(t *testing.T, files map[string]string) string {
 // loadFolder reads a definition as a start does: first to compare it, then to use it.
 func loadFolder(ctx context.Context, t *testing.T, root string) (*Model, error) {
 	t.Helper()
-	ReadFiles(root, "")
+	ReadFiles(root, "", Choices{})
 	cfg, err := config.Load(root)
 	assert.NilError(t, err)
 	if stacks := Stacks(root); len(stacks) > 0 && cfg.Compose == nil {

@@ -3,94 +3,35 @@ package definition
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/cli"
 	"github.com/compose-spec/compose-go/v2/consts"
 	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 )
 
-var developmentFile = regexp.MustCompile(`^(docker-)?compose[.-](dev|development|local)\.ya?ml$`)
-
-// Stacks returns each set of Compose files that could be the repository's
-// development stack, relative to root. COMPOSE_FILE leaves nothing to choose.
-func Stacks(root string) (stacks [][]string) {
-	reader := newFileCollector(root, "")
-	reader.readDotEnv(root)
-	if reader.variables[consts.ComposeFilePath] != "" {
-		return nil
-	}
-	add := func(stack []string) {
-		isSame := func(known []string) bool { return slices.Equal(known, stack) }
-		if len(stack) > 0 && !slices.ContainsFunc(stacks, isSame) {
-			stacks = append(stacks, stack)
-		}
-	}
-	var usual []string
-	for _, file := range composeFiles(root, config.Config{}, nil, existsAsFile) {
-		usual = append(usual, filepath.Base(file))
-	}
-	add(usual)
-	entries, _ := fs.ReadDir(os.DirFS(root), ".")
-	for _, entry := range entries {
-		if !developmentFile.MatchString(entry.Name()) {
-			continue
-		}
-		if standsAlone(reader.read(filepath.Join(root, entry.Name()))) || len(usual) == 0 {
-			add([]string{entry.Name()})
-		} else {
-			add([]string{usual[0], entry.Name()})
-		}
-	}
-	for _, file := range devcontainerFiles {
-		var stack []string
-		for _, name := range devcontainerStack(reader.read(filepath.Join(root, file))) {
-			stack = append(stack, path.Join(path.Dir(file), name))
-		}
-		add(stack)
-	}
-	return stacks
-}
-
-// standsAlone tells a whole stack from an override, some of whose services have no image.
-func standsAlone(content []byte) bool {
-	var file struct {
-		Services map[string]struct{ Image, Build, Extends yaml.Node }
-	}
-	if documents, _ := parseBounded(content); len(documents) == 0 || documents[0].Decode(&file) != nil {
-		return true
-	}
-	for _, service := range file.Services {
-		if service.Image.IsZero() && service.Build.IsZero() && service.Extends.IsZero() {
-			return false
-		}
-	}
-	return true
-}
-
 // composeFiles returns the user's Compose files, as Compose would find them in
-// root. Unlike Compose, it never looks in the folders above.
-func composeFiles(root string, cfg config.Config, variables types.Mapping, exists func(string) bool) (files []string) {
+// folder. Unlike Compose, it never looks in the folders above.
+func composeFiles(root, folder string, cfg config.Config, variables types.Mapping, exists func(string) bool) (files []string) {
 	if cfg.Compose != nil {
-		files = slices.Clone(*cfg.Compose)
+		files, folder = slices.Clone(*cfg.Compose), root
 	} else if list := variables[consts.ComposeFilePath]; list != "" {
 		files = strings.Split(list, cmp.Or(variables[consts.ComposePathSeparator], string(os.PathListSeparator)))
 	} else {
 		for _, candidates := range [][]string{cli.DefaultFileNames, cli.DefaultOverrideFileNames} {
-			at := slices.IndexFunc(candidates, func(name string) bool { return exists(filepath.Join(root, name)) })
+			at := slices.IndexFunc(candidates, func(name string) bool { return exists(filepath.Join(folder, name)) })
 			if at < 0 {
 				break
 			}
@@ -98,29 +39,37 @@ func composeFiles(root string, cfg config.Config, variables types.Mapping, exist
 		}
 	}
 	for i, file := range files {
-		files[i] = fspath.Absolute(root, file)
+		files[i] = fspath.Absolute(folder, file)
 	}
 	return files
 }
 
 // OwnStack returns the user's stack under the names that they run it with.
 func (m *Model) OwnStack(ctx context.Context) (*types.Project, error) {
-	own := &Model{Source: Source{Root: m.Root, Config: m.Config}, Identity: m.Identity, portVariables: m.portVariables}
-	own.Name = ""
+	own := &Model{Source: m.Source, Identity: m.Identity, portVariables: m.portVariables}
+	own.Name, own.Snapshot = "", ""
 	return interruptibly(ctx, func() (*types.Project, error) { return own.loadStack(ctx) })
+}
+
+// MissingFileError is a Compose file that the definition names and that is not there.
+type MissingFileError struct{ Name string }
+
+func (e *MissingFileError) Error() string {
+	return fmt.Sprintf("the Compose file %s does not exist; restore it, or name the right files under `compose` in %s", e.Name, config.FileName)
 }
 
 // loadStack reads the user's own Compose files. It returns nil if there are none.
 func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 	root, variables := m.snapshotPath(m.Root), m.variables()
+	folder := m.Choices.folderIn(root)
 	withDotEnv := variables.Clone()
 	check := &precheck{root: root}
-	if file := filepath.Join(root, ".env"); isFile(file) && check.envFiles(file) == nil {
+	if files := projectEnvFiles(variables, folder, folder); check.envFiles(files...) == nil {
 		// A .env that is not meant for Compose matters only if there is a stack.
-		values, _ := dotenv.GetEnvFromFile(variables, []string{file})
+		values, _ := dotenv.GetEnvFromFile(variables, files)
 		withDotEnv.Merge(values)
 	}
-	files := composeFiles(root, m.Config, withDotEnv, existsAsFile)
+	files := composeFiles(root, folder, m.Config, withDotEnv, existsAsFile)
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -128,16 +77,24 @@ func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 		name, _ := fspath.Below(root, file)
 		m.Adopted = append(m.Adopted, name)
 		if !existsAsFile(file) {
-			return nil, fmt.Errorf("the Compose file %s does not exist; correct `compose` in %s", name, config.FileName)
+			return nil, &MissingFileError{Name: name}
 		}
 	}
 	dir := filepath.Dir(files[0])
-	envFiles := dotEnvFiles(root, files[0], isFile)
-	if err := check.envFiles(envFiles...); err != nil {
+	if m.Choices.Compose != nil { // as with `docker compose --file`
+		m.EnvFiles = projectEnvFiles(variables, folder, folder, dir)
+	} else { // as with COMPOSE_FILE
+		m.EnvFiles = projectEnvFiles(variables, folder, dir, folder)
+	}
+	if err := check.envFiles(m.EnvFiles...); err != nil {
 		return nil, err
 	}
+	useEnvFiles := func(options *cli.ProjectOptions) error {
+		options.EnvFiles = m.EnvFiles
+		return nil
+	}
 	options, err := cli.NewProjectOptions(files, cli.WithWorkingDirectory(dir), cli.WithName(m.Name),
-		cli.WithEnv(variables.Values()), cli.WithEnvFiles(envFiles...), cli.WithDotEnv,
+		cli.WithEnv(variables.Values()), useEnvFiles, cli.WithDotEnv,
 		cli.WithDefaultProfiles(), cli.WithoutEnvironmentResolution)
 	var stack *types.Project
 	if err == nil {
@@ -147,20 +104,81 @@ func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 		stack, err = options.LoadProject(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; correct it, or choose other files with `compose` in %s",
-			strings.Join(m.Adopted, ", "), err, config.FileName)
+		return nil, m.explainLoadError(err)
 	}
 	return stack, nil
 }
 
-// dotEnvFiles returns the .env beside the first Compose file, and then the root's, which wins.
-func dotEnvFiles(root, first string, exists func(string) bool) []string {
-	files := slices.Compact([]string{filepath.Join(filepath.Dir(first), ".env"), filepath.Join(root, ".env")})
-	return slices.DeleteFunc(files, func(file string) bool { return !exists(file) })
+func (m *Model) explainLoadError(err error) error {
+	advice := "correct it, or choose other files with `compose` in " + config.FileName
+	if _, missing := errors.AsType[*template.MissingRequiredError](err); missing {
+		advice = cmp.Or(m.exampleAdvice(filepath.Join(m.Choices.folderIn(m.Root), ".env")), "set it in .env, or under `variables` in "+config.FileName)
+	}
+	return fmt.Errorf("%s: %w; %s", strings.Join(m.Adopted, ", "), err, advice)
+}
+
+// exampleAdvice says how to make an env file that is missing from the example beside it, or returns "".
+func (m *Model) exampleAdvice(file string) string {
+	for _, suffix := range []string{".example", ".sample", ".template", ".dist"} {
+		if name, _ := fspath.Below(m.Root, file); !isFile(file) && isFile(file+suffix) {
+			return fmt.Sprintf("copy %s to %s in the main checkout, and fill it in", name+suffix, name)
+		}
+	}
+	return ""
+}
+
+// projectEnvFiles returns the files that give values to ${...}: those of COMPOSE_ENV_FILES, which are relative
+// to folder, or else the .env of each of dirs. The last wins.
+func projectEnvFiles(variables types.Mapping, folder string, dirs ...string) (files []string) {
+	return slices.DeleteFunc(possibleEnvFiles(variables, folder, dirs...), func(file string) bool {
+		return variables[envFilesVariable] == "" && !isFile(file)
+	})
+}
+
+func possibleEnvFiles(variables types.Mapping, folder string, dirs ...string) (files []string) {
+	for name := range strings.FieldsFuncSeq(variables[envFilesVariable], func(r rune) bool { return r == ',' }) {
+		files = append(files, fspath.Absolute(folder, name))
+	}
+	if disabled, _ := strconv.ParseBool(variables[consts.ComposeDisableDefaultEnvFile]); disabled || len(files) > 0 {
+		return files
+	}
+	for _, dir := range slices.Compact(dirs) {
+		files = append(files, filepath.Join(dir, ".env"))
+	}
+	return files
+}
+
+// followWorkingFolder points the values that ${PWD} has given at the worktree. The files were
+// loaded with the main checkout's, since a sandbox can write to the worktree.
+func (m *Model) followWorkingFolder(stack *types.Project) {
+	from, to := m.Choices.folderIn(m.snapshotPath(m.Root)), m.Choices.folderIn(m.Worktree)
+	follow := strings.NewReplacer(m.Worktree, m.Worktree, from, to).Replace
+	for _, services := range []types.Services{stack.Services, stack.DisabledServices} {
+		for name, service := range services {
+			for _, value := range service.Environment {
+				if value != nil {
+					*value = follow(*value)
+				}
+			}
+			for i, volume := range service.Volumes {
+				service.Volumes[i].Target = follow(volume.Target)
+			}
+			for _, words := range [][]string{service.Command, service.Entrypoint} {
+				for i, word := range words {
+					words[i] = follow(word)
+				}
+			}
+			service.WorkingDir = follow(service.WorkingDir)
+			services[name] = service
+		}
+	}
 }
 
 // adopt adds the user's stack to the template's services. Where names clash, the user's wins.
 func (m *Model) adopt(stack *types.Project) error {
+	if err := m.checkSomeServiceRuns(stack); err != nil {
+		return err
+	}
 	for name := range stack.Services {
 		if slices.Contains(m.Addons, name) {
 			return fmt.Errorf("%s has a service %q, and so does the add-on; remove it from `addons` in %s",

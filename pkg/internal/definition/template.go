@@ -19,32 +19,6 @@ import (
 
 const templateFile = "compose.yaml"
 
-// markers are the files that identify a toolchain. Node comes last, as projects
-// in other languages often have a package.json for their front end or tools.
-var markers = []struct {
-	template string
-	files    []string
-}{
-	{"clojure", []string{"deps.edn", "project.clj"}},
-	{"go", []string{"go.mod", "go.work"}},
-	{"python", []string{"pyproject.toml", "requirements.txt", "setup.py", "Pipfile"}},
-	{"node", []string{"package.json"}},
-}
-
-// Detect returns the template that suits the checkout at root.
-func Detect(root string) string {
-	isFile := func(name string) bool {
-		info, err := os.Stat(filepath.Join(root, name))
-		return err == nil && !info.IsDir()
-	}
-	for _, marker := range markers {
-		if slices.ContainsFunc(marker.files, isFile) {
-			return marker.template
-		}
-	}
-	return "minimal"
-}
-
 // Templates lists the built-in templates.
 func Templates() []string { return embeddedNames("", "/"+templateFile) }
 

@@ -30,7 +30,7 @@ type Watch struct {
 func (m *Model) Watches() (watches []Watch) {
 	for _, name := range m.Project.ServiceNames() {
 		develop := m.Project.Services[name].Develop
-		if develop == nil {
+		if develop == nil || m.IsOptional(name) {
 			continue
 		}
 		for _, rule := range develop.Watch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
 const needsBoth = "needs an engine and a repository"
@@ -22,7 +23,11 @@ func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
 	if err != nil {
 		return found(Problem, err.Error(), "correct that, then see the result with `docker sandbox config BRANCH`")
 	}
-	return found(OK, "a new sandbox would run "+text.List(generated.ServiceNames()))
+	findings := found(OK, "a new sandbox would run "+text.List(generated.ServiceNames()))
+	for _, hazard := range d.Starter.Hazards(generated) {
+		findings = append(findings, found(Warning, hazard.Text, worktree.MoveAdvice(d.States.Repo.Root))...)
+	}
+	return findings
 }
 
 func (d *Doctor) checkRecords(ctx context.Context) []Finding {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -27,19 +28,30 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 	}
 	e.prepareBuilder()
 	// Compose's builders print their progress to os.Stdout, which the command line has pointed at the standard error.
-	progress := "auto"
+	progress := cmp.Or(p.Environment["COMPOSE_PROGRESS"], "auto")
 	if e.logOnly {
 		progress = "quiet"
 	}
 	e.events.Say("Building %s", strings.Join(services, ", "))
 	err = guardBuilds(ctx, func(ctx context.Context) error {
-		return e.compose(e.progress()).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress})
+		return withParallelLimit(e.compose(e.progress()), p).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress})
 	})
 	if err != nil {
-		return fmt.Errorf("build %s: %w", strings.Join(services, ", "), err)
+		return &BuildError{Services: services, Cause: err}
 	}
 	return nil
 }
+
+// BuildError is a build that failed.
+type BuildError struct {
+	Services []string
+	Cause    error
+}
+
+func (e *BuildError) Error() string {
+	return fmt.Sprintf("build %s: %v", strings.Join(e.Services, ", "), e.Cause)
+}
+func (e *BuildError) Unwrap() error { return e.Cause }
 
 func (e *Engine) prepareBuilder() {
 	e.avoidUnusableBuildx()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -28,17 +29,25 @@ type redirected struct {
 func (r redirected) Out() *streams.Out { return r.out }
 func (r redirected) Err() *streams.Out { return r.out }
 
-var formatWarnings = sync.OnceFunc(func() { logrus.SetFormatter(warningFormat{}) })
+// FormatWarnings has the Compose libraries print their warnings like ours.
+var FormatWarnings = sync.OnceFunc(func() { logrus.SetFormatter(warningFormat{}) })
 
 // compose returns the Compose service, printing to out. It answers no to the one
 // question that Compose asks: whether to delete a volume whose definition changed.
 func (e *Engine) compose(out *streams.Out) api.Compose {
-	formatWarnings()
 	answerNo := func(string, bool) (bool, error) { return false, nil }
 	return compose.NewComposeService(redirected{e.cli, out}, compose.WithPrompt(answerNo))
 }
 
 func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io.Discard)) }
+
+// withParallelLimit applies COMPOSE_PARALLEL_LIMIT, which only Compose's own command line reads.
+func withParallelLimit(service api.Compose, p *types.Project) api.Compose {
+	if limit, err := strconv.Atoi(p.Environment["COMPOSE_PARALLEL_LIMIT"]); err == nil && limit > 0 {
+		service.MaxConcurrency(limit)
+	}
+	return service
+}
 
 // progress is where pulls and builds show how far they are.
 func (e *Engine) progress() *streams.Out {

@@ -64,3 +64,13 @@ func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Hel
 	}
 	return created.ID, nil
 }
+
+// RunInHelper runs one process in a new helper.
+func (e *Engine) RunInHelper(ctx context.Context, projectName string, helper Helper, process Process) error {
+	id, err := e.StartHelper(ctx, projectName, helper)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = e.Remove(ctx, id) }()
+	return e.Exec(ctx, id, process)
+}

@@ -42,7 +42,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	}
 
 	if len(pulls) > 0 {
-		if err := e.compose(e.progress()).Pull(ctx, onlyServices(p, pulls), api.PullOptions{}); err != nil {
+		if err := withParallelLimit(e.compose(e.progress()), p).Pull(ctx, onlyServices(p, pulls), api.PullOptions{}); err != nil {
 			return fmt.Errorf("pull the images of %s: %w; "+
 				"check their names and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
 		}

@@ -30,6 +30,9 @@ func (e *Engine) Outdated(ctx context.Context, p *types.Project) (services []str
 		if c.Labels[api.OneoffLabel] == "True" {
 			continue
 		}
+		if _, isOff := p.DisabledServices[c.Labels[api.ServiceLabel]]; isOff { // Compose leaves it as it is
+			continue
+		}
 		service, kept := p.Services[c.Labels[api.ServiceLabel]]
 		outdated := !kept || slices.ContainsFunc(changedNetworks, func(key string) bool {
 			_, isOn := service.Networks[key]

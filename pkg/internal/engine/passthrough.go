@@ -18,7 +18,6 @@ import (
 // RunCompose runs Compose's own command line, on the user's streams.
 // checkFiles gets the values of --file before Compose reads them, and can refuse them.
 func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHooks, checkFiles func([]string) error) error {
-	formatWarnings()
 	e.prepareBuilder()
 	return guardBuilds(ctx, func(ctx context.Context) error {
 		backend := &hookedBackend{hooks: hooks, outdated: e.Outdated, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
@@ -57,6 +56,8 @@ type RemovalHooks struct {
 	// BeforeVolumes runs instead when one of Volumes, which are the engine's names, is about to go.
 	BeforeVolumes func(context.Context) error
 	Volumes       []string
+	// Renew runs last, for --renew-anon-volumes, which by itself passes over the volumes that we have named.
+	Renew func(ctx context.Context, services []string) error
 }
 
 // hookedBackend is Compose's backend with the hooks in front of it. Compose's own commands
@@ -197,7 +198,14 @@ func (b *hookedBackend) beforeCreate(ctx context.Context, p *types.Project, opti
 	if err := b.beforeRecreating(ctx, p, forced, options.Recreate != api.RecreateNever); err != nil {
 		return err
 	}
-	return b.runHook(ctx, b.hooks.BeforeContainers, forced || !options.Inherit || options.RemoveOrphans || scalesToZero(p))
+	if err := b.runHook(ctx, b.hooks.BeforeContainers, forced || !options.Inherit || options.RemoveOrphans || scalesToZero(p)); err != nil {
+		return err
+	}
+	renewed := options.Services
+	if len(renewed) == 0 {
+		renewed = p.ServiceNames()
+	}
+	return b.runHook(ctx, func(ctx context.Context) error { return b.hooks.Renew(ctx, renewed) }, !options.Inherit && b.hooks.Renew != nil)
 }
 
 // beforeRecreating is given a project with only the services that the command names, and those that they need.

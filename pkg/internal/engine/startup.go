@@ -49,7 +49,7 @@ func (e *Engine) CreatePart(ctx context.Context, p *types.Project, changed bool)
 
 func (e *Engine) create(ctx context.Context, p *types.Project, options api.CreateOptions) (*Startup, error) {
 	defer e.events.Step("Creating containers")()
-	p, err := labelled(p)
+	p, err := labelled(p.WithoutUnnecessaryResources())
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 		return nil, err
 	}
 	options.Inherit, options.QuietPull = true, true
-	if err := e.quietCompose().Create(ctx, p, options); err != nil {
+	if err := withParallelLimit(e.quietCompose(), p).Create(ctx, p, options); err != nil {
 		return nil, fmt.Errorf("create containers: %w", err)
 	}
 	containers, err := e.Containers(ctx, p.Name)
@@ -176,7 +176,16 @@ func (s *Startup) startService(ctx context.Context, service types.ServiceConfig)
 			return err
 		}
 	}
-	if err := s.startContainers(ctx, service); err != nil {
+	err := s.startContainers(ctx, service)
+	// A container can join only the network of one that runs. If that one has crashed, its logs say more.
+	leader, follows := strings.CutPrefix(service.NetworkMode, types.ServicePrefix)
+	for tries := 0; err != nil && follows && tries < maxRestarts; tries++ {
+		if err := s.await(ctx, leader, conditionRunning); err != nil {
+			return err
+		}
+		err = s.startContainers(ctx, service)
+	}
+	if err != nil {
 		return fmt.Errorf("service %q did not start: %w", service.Name, err)
 	}
 	return nil
@@ -201,6 +210,9 @@ func (s *Startup) startContainers(ctx context.Context, service types.ServiceConf
 // conditionReady is met by a service that is healthy, or running without a
 // health check, or finished with code 0.
 const conditionReady = "ready"
+
+// conditionRunning is conditionReady without the health check.
+const conditionRunning = "running"
 
 // maxRestarts is how often a service may crash, as some do until their database
 // is up, before its start counts as failed.
@@ -276,7 +288,7 @@ func judge(state *container.State, restarts int, condition string) (met bool, ca
 		return true, ""
 	case condition == types.ServiceConditionCompletedSuccessfully:
 		return false, ""
-	case state.Health == nil:
+	case state.Health == nil, condition == conditionRunning:
 		return true, ""
 	case state.Health.Status == container.Unhealthy && state.Health.FailingStreak == 0:
 		// No check has failed: a pause leaves this status until the next one.

@@ -41,15 +41,15 @@ func hasAccount(accounts string, uid int) bool {
 
 // ChownVolumes makes user the owner of the files in volumes. It uses a helper, as the workspace may not do that.
 func (e *Engine) ChownVolumes(ctx context.Context, projectName, image string, volumes []string, user names.User) error {
-	helper := Helper{Image: image, User: "0:0"}
-	for n, name := range volumes {
-		helper.Mounts = append(helper.Mounts, Mount{Source: name, Target: fmt.Sprint("/volumes/", n)})
-	}
-	id, err := e.StartHelper(ctx, projectName, helper)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = e.Remove(ctx, id) }()
 	chown := []string{"find", "/volumes", "!", "-user", fmt.Sprint(user.UID), "-exec", "chown", "-h", user.String(), "{}", "+"}
-	return e.Exec(ctx, id, Process{Args: chown, Stderr: e.events})
+	return e.RunInHelper(ctx, projectName, helperWithVolumes(image, volumes), Process{Args: chown, Stderr: e.events})
+}
+
+// ImageUser returns the user that an image runs as, and its labels.
+func (e *Engine) ImageUser(ctx context.Context, image string) (user string, labels map[string]string, err error) {
+	inspected, err := e.api.ImageInspect(ctx, image)
+	if err != nil || inspected.Config == nil {
+		return "", nil, err
+	}
+	return inspected.Config.User, inspected.Config.Labels, nil
 }

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
@@ -93,4 +96,37 @@ func (e *Engine) ReadVolume(ctx context.Context, files VolumeFiles) (map[string]
 		}
 	}
 	return contents, nil
+}
+
+// helperWithVolumes returns a helper that has each volume in a folder of /volumes, as root.
+func helperWithVolumes(image string, volumes []string) Helper {
+	helper := Helper{Image: image, User: "0:0"}
+	for n, name := range volumes {
+		helper.Mounts = append(helper.Mounts, Mount{Source: name, Target: fmt.Sprint("/volumes/", n)})
+	}
+	return helper
+}
+
+// RenewVolumes removes the containers of services and empties their volumes, which the engine then fills from
+// the image when it creates the next. The volumes themselves stay, as the workspace may have them mounted too.
+func (e *Engine) RenewVolumes(ctx context.Context, project, image string, volumesByService map[string][]string) error {
+	containers, err := e.Containers(ctx, project)
+	if err != nil {
+		return err
+	}
+	for _, c := range containers {
+		if len(volumesByService[c.Service]) > 0 && !c.OneOff {
+			if err := cmp.Or(e.Stop(ctx, c.ID), e.Remove(ctx, c.ID)); err != nil {
+				return err
+			}
+		}
+	}
+	present, err := e.Volumes(ctx, project)
+	wanted := slices.Concat(slices.Collect(maps.Values(volumesByService))...)
+	if present = slices.DeleteFunc(present, func(name string) bool { return !slices.Contains(wanted, name) }); len(present) == 0 {
+		return err
+	}
+	defer e.events.Step("Renewing volumes")()
+	empty := Process{Args: []string{"find", "/volumes", "-mindepth", "2", "-delete"}, Stderr: e.events}
+	return e.RunInHelper(ctx, project, helperWithVolumes(image, present), empty)
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// WorktreesDir is the folder of the main checkout that holds our worktrees.
+// WorktreesDir is the folder of the main checkout that holds our worktrees, unless the user chooses another.
 const WorktreesDir = ".worktrees"
 
 const minimumVersion = "2.38"
@@ -97,6 +97,8 @@ func outsideSandboxes(dir string) string {
 	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
 		if filepath.Base(dir) == WorktreesDir && exists(filepath.Join(parent, ".git")) {
 			outside = parent
+		} else if isMarkedWorktree(dir) {
+			outside = dir // no sandbox can write to this .git
 		}
 	}
 	return outside

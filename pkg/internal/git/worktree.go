@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +87,43 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch string) error {
 	return r.Git(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch).Run()
 }
 
+// sandboxMark is an empty file in the git directory of a worktree that a sandbox has outside WorktreesDir.
+const sandboxMark = "docker-sandbox"
+
+// MarkWorktree records that a sandbox can write to the worktree at path, so that no .git below it is trusted.
+func (r *Repo) MarkWorktree(path string) error {
+	if dir := r.adminDir(path); dir != "" && !exists(filepath.Join(dir, sandboxMark)) {
+		return os.WriteFile(filepath.Join(dir, sandboxMark), nil, 0o644)
+	}
+	return nil
+}
+
+func isMarkedWorktree(dir string) bool {
+	file := filepath.Join(dir, ".git")
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
+		return false
+	}
+	link, _ := os.ReadFile(file)
+	gitDir, isLink := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	return isLink && exists(filepath.Join(absolute(dir, gitDir), sandboxMark))
+}
+
+// Export makes a new repository at gitDir with one branch and its tags, and none of this one's settings or hooks.
+func (r *Repo) Export(ctx context.Context, branch, gitDir string) error {
+	ref := BranchRef(branch)
+	for _, args := range [][]string{
+		{"init", "--quiet", "--template=", "--object-format=" + cmp.Or(r.Config["extensions.objectformat"], "sha1")},
+		{"symbolic-ref", "HEAD", ref},
+		{"fetch", "--quiet", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules", r.CommonDir, ref + ":" + ref},
+		{"read-tree", "HEAD"},
+	} {
+		if err := command(ctx, filepath.Dir(gitDir), r.env, args...).Env("GIT_DIR=" + gitDir).Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // CheckedOut reports whether the worktree's first checkout has finished.
 func (r *Repo) CheckedOut() bool { return exists(filepath.Join(r.GitDir, "index")) }
 
@@ -127,7 +165,7 @@ func (r *Repo) Exclude(patterns ...string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	present := strings.Fields(string(content))
+	present := strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' || r == '\r' })
 	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return slices.Contains(present, pattern) })
 	if len(patterns) == 0 {
 		return nil

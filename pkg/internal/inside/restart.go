@@ -158,7 +158,12 @@ func rebuild(ctx context.Context, e Engine, link *workspace.Link, saved *types.P
 	}
 	defer os.RemoveAll(copier.Dir)
 	for name, service := range part.Services {
-		if err := copier.Copy(service.Build); err != nil {
+		_, needsGit := pathguard.SeesGit(root, service.Build)
+		err := copier.Copy(service.Build)
+		if err == nil && needsGit {
+			err = link.Tree().PutRepositoryIn(ctx, service.Build.Context)
+		}
+		if err != nil {
 			return fmt.Errorf("service %q: %w", name, err)
 		}
 	}

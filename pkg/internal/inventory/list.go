@@ -62,6 +62,9 @@ type Info struct {
 	LastMessage string
 	Cost        float64
 	PullRequest string
+
+	// URLs are where a browser finds the services.
+	URLs []string
 }
 
 // Details is a sandbox as inspect shows it.
@@ -81,7 +84,7 @@ type ServiceInfo struct {
 func newInfo(repo *git.Repo, record state.Record, containers []engine.Container) Info {
 	info := Info{
 		ID: record.ID, Branch: record.Branch, Project: record.Project, State: "partial", Mode: record.Mode,
-		Worktree: record.Worktree(), NREPLPort: record.NREPLPort, Ports: record.Ports, Base: record.Base,
+		Worktree: record.Worktree(), NREPLPort: record.NREPLPort, Ports: record.StartedPorts(), URLs: record.URLs(), Base: record.Base,
 		Repository: repo.Root, Engine: record.Engine.Host, PullRequest: text.Printable(record.PullRequest),
 	}
 	if agent, found := activity.Foremost(activity.In(repo.CommonDir).OfExisting(record.ID)); found {

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,7 +25,7 @@ You are in a container of a Docker sandbox. The code is in %s, on the git branch
 - Commit your work on this branch, and stay on it. The user gets your commits without a push, and you cannot push.
 - The base branch is kept up to date, so you can rebase on it or compare with it.
 - There is no Docker in here. The services below are running, and are this sandbox's own.
-`, names.CodeDir, record.Branch, record.Base)
+`, cmp.Or(record.WorkDir, names.CodeDir), record.Branch, record.Base)
 
 	if record.Contained() {
 		text.WriteString("- Only hosts that the user has allowed can be reached, through $HTTPS_PROXY. " +

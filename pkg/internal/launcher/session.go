@@ -66,7 +66,7 @@ func (s *Session) isAlpine(ctx context.Context) bool {
 // container returns the agent's container, connected to the streams of process.
 func (s *Session) container(ctx context.Context, how agent.Invocation, process engine.Process) (engine.OneOff, error) {
 	record := s.Link.Record()
-	how.Briefing, how.Unset = s.briefing, s.credentials.Unset
+	how.Briefing, how.Unset, how.WorkDir = s.briefing, s.credentials.Unset, record.WorkDir
 	process.Args = append(s.Agent.Args(how), process.Args...)
 	container, err := newContainer(ctx, s.engine, s.Agent, record.User, how, process)
 	if err != nil {

@@ -52,6 +52,7 @@ func (f *Finder) Rebuild(ctx context.Context, record state.Record) (state.Record
 		record.Engine = current
 	}
 	record.Reclaim()
+	record.SetUp = &state.SetUp{} // like the hooks, it must not run over the data again
 	record.Base = f.guessBase(ctx)
 	if err := f.findWorktree(ctx, &record); err != nil {
 		return record, err

@@ -19,6 +19,7 @@ type Port struct {
 	Protocol  string
 	NREPL     bool `json:"-"`
 	Original  int  `json:"-"` // where the Compose file publishes it, or 0
+	Optional  bool `json:"-"` // its service runs only when the user asks for it
 }
 
 // Same reports whether both lead to the same port of the same service.
@@ -54,4 +55,9 @@ func (p Port) Variable() string {
 		name += "_" + strings.ToUpper(p.Protocol)
 	}
 	return name
+}
+
+// IsTwin reports whether both are one port of a service, over TCP and over UDP. A browser expects HTTP/3 at the same number.
+func (p Port) IsTwin(other Port) bool {
+	return p.Service == other.Service && p.Target == other.Target && p.Protocol != other.Protocol
 }

@@ -25,8 +25,9 @@ func Check(p *types.Project, worktree string) error {
 		}
 		return nil
 	}
-	for _, name := range p.ServiceNames() {
-		service := p.Services[name]
+	services := p.AllServices() // the user can start any
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		service := services[name]
 		for _, volume := range service.Volumes {
 			if volume.Type != types.VolumeTypeBind {
 				continue

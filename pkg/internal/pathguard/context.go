@@ -1,6 +1,7 @@
 package pathguard
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -140,4 +142,25 @@ func (c *ContextCopier) read(name string, to io.Writer) error {
 	}
 	_, err = io.Copy(to, io.LimitReader(file, info.Size()))
 	return err
+}
+
+var gitInDockerfile = regexp.MustCompile(`\bgit\s+(-\S+\s+(\S+\s+)?)?(describe|rev-parse|rev-list|log|show|status|tag|branch|ls-files|diff)\b|(^|[\s/=])\.git\b`)
+
+// SeesGit reports whether a build's context holds the worktree's .git, which is no repository there,
+// and whether its Dockerfile shows that it needs one.
+func SeesGit(worktree *os.Root, build *types.BuildConfig) (sees, needs bool) {
+	if build == nil || build.Context != worktree.Name() {
+		return false, false
+	}
+	entry, err := worktree.Lstat(".git")
+	lines, _ := dockerignore.Read(worktree, dockerignore.Files(build))
+	ignored, badPattern := dockerignore.NewPatterns(lines)
+	if err != nil || entry.IsDir() || badPattern != nil || ignored.Match(".git/HEAD") {
+		return false, false
+	}
+	dockerfile := bytes.NewBufferString(build.DockerfileInline)
+	if name, inside := fspath.Below(worktree.Name(), fspath.Absolute(build.Context, build.Dockerfile)); inside && dockerfile.Len() == 0 {
+		_ = (&ContextCopier{Worktree: worktree, copied: maxContext - 1<<20}).read(name, dockerfile) // at most 1 MB
+	}
+	return true, gitInDockerfile.Match(dockerfile.Bytes())
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -19,10 +20,52 @@ func bind(source, target string, readOnly bool) types.ServiceVolumeConfig {
 	return types.ServiceVolumeConfig{Type: types.VolumeTypeBind, Source: source, Target: target, ReadOnly: readOnly}
 }
 
+// codeFolder returns the repository's folder behind a mount of the model, if it is of one.
+func (g *generator) codeFolder(mount types.ServiceVolumeConfig) (folder string, isCode bool) {
+	source, isBind := g.model.BindSource(mount)
+	folder, inRepository := g.model.RepositoryPath(source)
+	return folder, isBind && inRepository
+}
+
+// trustRepository lets git work on files of another owner, as Docker Desktop shows them or as a service's user
+// finds them. count is how many settings the service's variables give git already.
+func trustRepository(service *types.ServiceConfig, count int) {
+	service.Environment.OverrideBy(types.NewMappingWithEquals([]string{
+		fmt.Sprint("GIT_CONFIG_COUNT=", count+1),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=safe.directory", count), fmt.Sprintf("GIT_CONFIG_VALUE_%d=*", count),
+	}))
+}
+
+// coverMainCheckout mounts the sandbox's code over the main checkout's, in a bind of the folder above the repository.
+func (g *generator) coverMainCheckout(service *types.ServiceConfig) {
+	for _, mount := range slices.Clone(service.Volumes) {
+		source, isBind := g.model.BindSource(mount)
+		target := path.Join(mount.Target, filepath.Base(g.model.Root))
+		if isBind && source == filepath.Dir(g.model.Root) && !hasMountAt(service, target) && !g.model.FirstRelease {
+			service.Volumes = append(service.Volumes, bind(g.model.Root, target, mount.ReadOnly && service.Name != names.Workspace))
+		}
+	}
+}
+
+// privateRepositoryAt replaces a bind of .git by itself with the sandbox's own repository, read-only.
+func (g *generator) privateRepositoryAt(target string) []types.ServiceVolumeConfig {
+	key, _ := names.RepositoryVolume(g.Mode)
+	repository := g.ownVolume(key, target)
+	repository.ReadOnly = true
+	if g.Mode == config.Copy && !g.Subpaths {
+		return nil
+	} else if g.Mode == config.Copy {
+		repository.Volume.Subpath = ".git"
+	}
+	return []types.ServiceVolumeConfig{repository}
+}
+
 // mountCode gives a service the sandbox's code wherever it binds the repository.
 func (g *generator) mountCode(service *types.ServiceConfig) error {
 	var volumes []types.ServiceVolumeConfig
+	var gitDirs []string
 	hasRoot := false
+	g.coverMainCheckout(service)
 	for _, volume := range service.Volumes {
 		source, isBind := g.model.BindSource(volume)
 		folder, inRepository := g.model.RepositoryPath(source)
@@ -43,8 +86,24 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 		}
 		volumes = append(volumes, mounts...)
 		hasRoot = hasRoot || folder == "."
+		if folder == ".git" && !g.model.FirstRelease {
+			gitDirs = append(gitDirs, volume.Target)
+		}
 	}
-	if hasRoot && g.Mode == config.Mount {
+	for _, target := range gitDirs {
+		isCovered := func(mount types.ServiceVolumeConfig) bool {
+			return mount.Target == target || mount.Source == names.CodeVolume && mount.Volume.Subpath == "" && mount.Target == path.Dir(target)
+		}
+		if !slices.ContainsFunc(volumes, isCovered) {
+			volumes = append(volumes, g.privateRepositoryAt(target)...)
+		}
+	}
+	hasGit := hasRoot || len(gitDirs) > 0
+	if hasGit && service.Name != names.Workspace && !g.model.FirstRelease {
+		count, _ := strconv.Atoi(g.Environment[service.Name].ToMapping()["GIT_CONFIG_COUNT"])
+		trustRepository(service, count)
+	}
+	if hasGit && g.Mode == config.Mount {
 		repository := g.ownVolume(names.GitVolume, names.PrivateGitDir)
 		repository.ReadOnly = service.Name != names.Workspace
 		volumes = append(volumes, repository)

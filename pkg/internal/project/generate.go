@@ -12,6 +12,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/address"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -28,8 +29,14 @@ type Placement struct {
 	ImageVolumes   map[string][]string                       // those that each service's image declares
 	// Environment is required, and comes from Model.ResolveEnvironment.
 	Environment definition.Environment
-	// GitImage is the image of workspace.service with git added, once that is built.
+	// Included are the main checkout's settings files that the sandbox has copies of, by their paths in the repository.
+	Included map[string][]byte
+	// Addresses comes from NewBook.
+	Addresses address.Book
+	// GitImage is the image that we have made of a service's or a dev container's, once that is built.
 	GitImage string
+	// ImageEnv are that image's variables, and ShellEnv those that its user's shell adds or changes.
+	ImageEnv, ShellEnv map[string]string
 	// Subpaths means that the engine can mount a folder of a volume.
 	Subpaths bool
 	// NoStartInterval means that the engine refuses a health check's start_interval.
@@ -49,6 +56,10 @@ type generator struct {
 	model     *definition.Model
 	out       *types.Project
 	addresses map[string]string // the new address for each fixed one that has moved
+	// besideWorkspace are the services that share the workspace's network.
+	besideWorkspace []string
+	// ownAddresses are, by service, the published ports at which its own settings name it.
+	ownAddresses map[string][]int
 }
 
 // resourceName returns the engine's name for one of the sandbox's own volumes or networks.
@@ -63,8 +74,12 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{model: model, Placement: placement, out: out}
+	g := &generator{model: model, Placement: placement, out: out, ownAddresses: map[string][]int{}}
+	g.besideWorkspace = g.devContainerNeighbours()
 	out.Extensions = nil
+	if !model.FirstRelease {
+		out.Extensions = types.Extensions{definition.Extension: model.Choices}
+	}
 	if err := g.renameVolumes(); err != nil {
 		return nil, err
 	}
@@ -72,11 +87,16 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 	g.filesFromBranch()
 	for _, name := range out.ServiceNames() {
 		service := out.Services[name]
-		if err := g.adaptService(&service); err != nil {
+		err := g.adaptService(&service)
+		out.Services[name] = service
+		if err != nil && model.IsOptional(name) {
+			delete(out.Services, name) // what this engine cannot run must not keep the rest from starting
+		} else if err != nil {
 			return nil, fmt.Errorf("service %q: %w", name, err)
 		}
-		out.Services[name] = service
 	}
+	g.moveBesideWorkspace()
+	g.resolveHostname()
 	if g.model.Contained() {
 		if err := g.contain(); err != nil {
 			return nil, err
@@ -89,20 +109,23 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 			out.Volumes[key] = volume
 		}
 	}
-	return out.WithoutUnnecessaryResources(), nil
+	return out.WithoutUnnecessaryResources().WithProfiles(nil)
 }
 
 func (g *generator) adaptService(service *types.ServiceConfig) error {
 	delete(service.Extensions, definition.Extension)
 	service.Labels = service.Labels.Add(names.LabelID, g.model.ID).Add(names.LabelBranch, g.model.Branch)
 	g.addEnvironment(service)
-	g.rewriteURLs(service)
+	g.redirect(service)
 	g.publish(service)
 	if image, shared := g.model.SharedImages[service.Name]; shared {
 		service.Image = image
 		service.Build.Labels = service.Build.Labels.Add(names.LabelGlobal, "true")
 	} else if service.Build != nil {
 		g.buildFromBranch(service.Build)
+	}
+	if service.Name == names.Workspace || service.Name == g.repl() {
+		service.Environment = g.portVariables().ToMappingWithEquals().OverrideBy(service.Environment)
 	}
 	options, fromTemplate := g.model.Options[service.Name]
 	if service.Name == names.Workspace || fromTemplate && !slices.Contains(g.model.Addons, service.Name) {

@@ -24,7 +24,8 @@ func model(t *testing.T, branch string, cfg config.Config, files ...fs.PathOp) *
 	root := fs.NewDir(t, "repo", files...).Path()
 	templates, err := definition.Unpack(t.TempDir())
 	assert.NilError(t, err)
-	m, err := definition.Load(t.Context(), definition.Source{Root: root, Config: cfg, Templates: templates},
+	choices := definition.Choices{DevContainer: strings.Join(definition.DevContainers(root), "")}
+	m, err := definition.Load(t.Context(), definition.Source{Root: root, Config: cfg, Templates: templates, Choices: choices},
 		definition.Identity{ID: "id", Name: "repo-sandbox-id", Branch: branch, Worktree: filepath.Join(root, ".worktrees", branch), NREPLPort: 17001})
 	assert.NilError(t, err)
 	return m
@@ -35,6 +36,7 @@ func resolveAndGenerate(t *testing.T, m *definition.Model, placement Placement) 
 	var err error
 	placement.Environment, err = m.ResolveEnvironment()
 	assert.NilError(t, err)
+	placement.Addresses = NewBook(m, placement)
 	return Generate(m, placement)
 }
 
@@ -163,6 +165,7 @@ func TestGenerateUsesEnvFilesAsTheyWereResolved(t *testing.T) {
 
 	placement.Environment, err = m.ResolveEnvironment()
 	assert.NilError(t, err)
+	placement.Addresses = NewBook(m, placement)
 	assert.NilError(t, os.Remove(filepath.Join(m.Root, "web.env")))
 	out, err := Generate(m, placement)
 	assert.NilError(t, err)

@@ -1,6 +1,8 @@
 package project
 
 import (
+	"fmt"
+	"maps"
 	"net/netip"
 	"path"
 	"path/filepath"
@@ -85,8 +87,9 @@ func Builders(project *types.Project, services []string) []string {
 // Those that the gateway publishes for them are left out, as it does not say whose they are.
 func SavedPorts(saved *types.Project) []names.Port {
 	ports := []names.Port{}
-	for _, name := range saved.ServiceNames() {
-		for _, config := range saved.Services[name].Ports {
+	services := saved.AllServices()
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		for _, config := range services[name].Ports {
 			published, err := strconv.Atoi(config.Published)
 			if err == nil && name != gateway.Service {
 				ports = append(ports, names.Port{
@@ -136,20 +139,46 @@ func OwnedDirs(project *types.Project) []string {
 			dirs = append(dirs, volume.Target)
 		}
 	}
+	// The engine makes the folders above a mount point as root, and git could not write in those of the code's volume.
+	for _, volume := range project.Services[names.Workspace].Volumes {
+		isOwned := func(dir string) bool { return slices.Contains(dirs, dir) }
+		for _, top := range slices.DeleteFunc([]string{names.CodeDir, names.HomeDir}, func(dir string) bool { return !isOwned(dir) }) {
+			for dir := path.Dir(volume.Target); fspath.Within(top, dir) && !isOwned(dir); dir = path.Dir(dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
 	return dirs
 }
 
-// PackageVolumes returns the volumes inside the workspace's code that an image has
-// filled, and that therefore belong to that image's user.
-func PackageVolumes(project *types.Project) (volumes []string) {
+// PackageVolumes returns the workspace's volumes that an image has filled, and that therefore belong to that
+// image's user: those inside its code and, if dev is not nil, those that no service without the code has.
+func PackageVolumes(project *types.Project, dev *definition.DevContainer) (volumes []string) {
 	owned := OwnedDirs(project)
+	isPrivate := func(key string) bool {
+		return !slices.ContainsFunc(project.ServiceNames(), func(name string) bool {
+			mounts := func(key string) bool {
+				return slices.ContainsFunc(project.Services[name].Volumes, func(mount types.ServiceVolumeConfig) bool { return mount.Source == key })
+			}
+			// One that runs the same code, such as a worker, shares the dev container's packages.
+			return name != dev.Service && mounts(key) && !mounts(names.GitVolume) && !mounts(names.CodeVolume)
+		})
+	}
 	for _, mount := range project.Services[names.Workspace].Volumes {
-		inCode := mount.Type == types.VolumeTypeVolume && fspath.Within(names.CodeDir, mount.Target)
-		if inCode && !mount.ReadOnly && !slices.Contains(owned, mount.Target) {
-			volumes = append(volumes, project.Volumes[mount.Source].Name)
+		volume := project.Volumes[mount.Source]
+		if mount.Type != types.VolumeTypeVolume || mount.ReadOnly || bool(volume.External) || slices.Contains(owned, mount.Target) {
+			continue
+		}
+		if fspath.Within(names.CodeDir, mount.Target) || dev != nil && isPrivate(mount.Source) {
+			volumes = append(volumes, volume.Name)
 		}
 	}
-	return volumes
+	return slices.Compact(slices.Sorted(slices.Values(volumes)))
+}
+
+// UsesRepository reports whether a service of a generated project mounts the private repository of mount mode.
+func UsesRepository(service types.ServiceConfig) bool {
+	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool { return volume.Source == names.GitVolume })
 }
 
 // UsesCode reports whether a service of a generated project mounts the sandbox's code.
@@ -195,10 +224,22 @@ func FilesInWorktree(project *types.Project, worktree string) []string {
 	return slices.DeleteFunc(definition.MountedFiles(project), isOutside)
 }
 
+// CreatedBinds returns the worktree's bound paths that the engine would make as root if they were missing.
+func CreatedBinds(project *types.Project, worktree string) (folders []string) {
+	for _, service := range project.AllServices() {
+		for _, mount := range service.Volumes {
+			if folder, inWorktree := fspath.Below(worktree, mount.Source); inWorktree && mount.Bind != nil && mount.Bind.CreateHostPath {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
 // MountPoints returns the worktree's folders that volumes are mounted on, which
 // the engine would create as root.
 func MountPoints(project *types.Project, worktree string) (folders []string) {
-	for _, service := range project.Services {
+	for _, service := range project.AllServices() {
 		for _, outer := range service.Volumes {
 			base, inWorktree := fspath.Below(worktree, outer.Source)
 			if !inWorktree || !isBind(outer) {
@@ -213,4 +254,56 @@ func MountPoints(project *types.Project, worktree string) (folders []string) {
 		}
 	}
 	return folders
+}
+
+// WithServicesOf returns a saved project with some of its services as a newer one has them. It keeps a service as
+// it is if the newer lacks it, or has it on other ports or networks, which only a whole start can arrange.
+func WithServicesOf(saved, newer *types.Project, services []string) (merged *types.Project, kept []string) {
+	merged, _ = saved.WithServicesEnabled() // a deep copy
+	fresh, _ := newer.WithServicesEnabled()
+	for _, name := range services {
+		service, exists := fresh.Services[name]
+		if !exists || !fitsInPlaceOf(saved.Services[name], service) {
+			kept = append(kept, name)
+			continue
+		}
+		maps.DeleteFunc(service.DependsOn, func(other string, _ types.ServiceDependency) bool { return saved.Services[other].Name == "" })
+		merged.Services[name] = service
+		delete(merged.Services, Forwarder(name))
+		if forwarder, needed := fresh.Services[Forwarder(name)]; needed {
+			merged.Services[forwarder.Name] = forwarder
+		}
+		merged.Volumes = withMissing(merged.Volumes, fresh.Volumes)
+		merged.Secrets, merged.Configs = withMissing(merged.Secrets, fresh.Secrets), withMissing(merged.Configs, fresh.Configs)
+	}
+	return merged, kept
+}
+
+func fitsInPlaceOf(before, after types.ServiceConfig) bool {
+	place := func(service types.ServiceConfig) string {
+		var ports []string
+		for _, port := range service.Ports {
+			ports = append(ports, fmt.Sprint(port.Published, ":", port.Target, "/", port.Protocol))
+		}
+		return fmt.Sprint(ports, slices.Sorted(maps.Keys(service.Networks)), service.NetworkMode, service.Links, service.VolumesFrom)
+	}
+	return place(before) == place(after)
+}
+
+func withMissing[M ~map[string]V, V any](present, others M) M {
+	all := M{}
+	maps.Copy(all, others)
+	maps.Copy(all, present)
+	return all
+}
+
+// WholeBuilds returns the builds whose context is the whole worktree, with their paths relative to it.
+func WholeBuilds(project *types.Project, worktree string) (builds []types.BuildConfig) {
+	for _, name := range project.ServiceNames() {
+		if build := project.Services[name].Build; build != nil && build.Context == worktree {
+			dockerfile, _ := fspath.Below(worktree, fspath.Absolute(worktree, build.Dockerfile))
+			builds = append(builds, types.BuildConfig{Dockerfile: dockerfile, DockerfileInline: build.DockerfileInline})
+		}
+	}
+	return builds
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Remapped says in a few lines how the sandbox's copy differs from the user's stack.
-func Remapped(m *definition.Model, placement Placement) []string {
+func Remapped(m *definition.Model, placement Placement, generated *types.Project) []string {
 	found := map[string][]string{}
 	note := func(heading, item string) {
 		if !slices.Contains(found[heading], item) {
@@ -25,9 +26,15 @@ func Remapped(m *definition.Model, placement Placement) []string {
 			continue
 		}
 		service := m.Project.Services[name]
-		service.Environment = placement.Environment[name]
-		for _, variable := range rewrittenVariables(service, placement.Ports) {
-			note("rewritten localhost URLs", name+" "+variable)
+		if m.IsOptional(name) {
+			note("not started, but there for `docker sandbox compose`", name)
+			continue
+		}
+		after := settingsOf(generated.Services[name], placement.Environment[name])
+		for _, setting := range settingsOf(service, placement.Environment[name]) {
+			if len(placement.Addresses.Ports(setting.variable, setting.value)) > 0 && !slices.Contains(after, setting) && name != names.Workspace {
+				note("rewritten localhost URLs", name+" "+setting.String())
+			}
 		}
 		for _, config := range service.Ports {
 			at := slices.IndexFunc(placement.Ports, definition.PortOf(name, config).Same)

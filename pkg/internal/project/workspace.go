@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"path"
 	"slices"
 
@@ -16,25 +15,48 @@ func (g *generator) configureWorkspace(service *types.ServiceConfig) {
 	if image := g.model.Config.Workspace.Image; image != "" {
 		service.Image, service.Build = image, nil
 	}
+	if g.GitImage != "" && g.model.NeedsUserLayer() {
+		service.Image, service.Build, service.PullPolicy = g.GitImage, nil, types.PullPolicyNever
+		g.addShellEnvironment(service)
+	}
 	service.User, service.WorkingDir = g.User.String(), names.CodeDir
 	service.Entrypoint, service.Command, service.Init = names.Idle, types.ShellCommand{}, new(true)
 	service.HealthCheck = &types.HealthCheckConfig{Disable: true}
 	// Other services get the code through the workspace, so it must not wait for them.
 	service.DependsOn, service.Restart = nil, ""
 
+	granted := service.CapAdd
 	harden(service)
-
-	service.Environment.OverrideBy(types.NewMappingWithEquals([]string{
-		"HOME=" + names.HomeDir,
-		// Docker Desktop shows shared files as root's, which git would distrust.
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
-	})).OverrideBy(types.NewMappingWithEquals(g.model.Config.Env))
 
 	service.Volumes = slices.DeleteFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
 		return volume.Target == names.CodeDir || volume.Target == names.HomeDir
 	})
+	for i, mount := range service.Volumes {
+		// The engine cannot copy a file into a container that has our cover of .git inside a read-only bind.
+		if folder, isCode := g.codeFolder(mount); isCode && folder == "." && !g.model.FirstRelease {
+			service.Volumes[i].ReadOnly = false
+		}
+	}
 	service.Volumes = append(service.Volumes,
 		bind(g.model.Worktree, names.CodeDir, false), g.ownVolume(names.HomeVolume, names.HomeDir))
+	if g.model.DevContainer != nil {
+		service.CapAdd = granted // it has any only on the user's word
+		g.enterDevContainer(service)
+	}
+
+	service.Environment["HOME"] = new(names.HomeDir)
+	trustRepository(service, 0)
+	service.Environment.OverrideBy(g.configuredEnvironment())
+}
+
+// addShellEnvironment makes the tools that the image's user has in their shell work in any command.
+func (g *generator) addShellEnvironment(workspace *types.ServiceConfig) {
+	own := types.MappingWithEquals{}.OverrideBy(g.Environment[g.model.Config.Workspace.Service]).OverrideBy(workspace.Environment)
+	for name, value := range g.ShellEnv {
+		if own[name] == nil {
+			workspace.Environment[name] = &value
+		}
+	}
 }
 
 // inheritService gives the workspace the image, environment and storage of workspace.service,
@@ -49,16 +71,26 @@ func (g *generator) inheritService(workspace *types.ServiceConfig) error {
 	g.ownImage(&parent)
 	parent.Environment = types.MappingWithEquals{}.OverrideBy(parent.Environment)
 	g.addEnvironment(&parent)
-	g.rewriteURLs(&parent)
+	g.redirect(&parent)
+	parent.Volumes = slices.DeleteFunc(parent.Volumes, g.model.SharesStorage)
+	if g.model.DevContainer != nil { // its settings go on top of the service's
+		parent.Environment.OverrideBy(workspace.Environment)
+		parent.EnvFiles = append(parent.EnvFiles, workspace.EnvFiles...)
+		parent.ExtraHosts = withHosts(parent.ExtraHosts, workspace.ExtraHosts)
+		parent.Volumes = append(slices.DeleteFunc(parent.Volumes, func(mount types.ServiceVolumeConfig) bool {
+			return g.model.MountsHost(mount) || hasMountAt(workspace, mount.Target)
+		}), workspace.Volumes...)
+	}
 
-	workspace.Image = cmp.Or(g.GitImage, parent.Image)
+	workspace.Image = parent.Image
 	workspace.Build = nil
 	workspace.PullPolicy = types.PullPolicyNever
 	workspace.Platform = parent.Platform
-	workspace.Environment, workspace.EnvFiles = parent.Environment, parent.EnvFiles
+	workspace.Environment = g.portVariables().ToMappingWithEquals().OverrideBy(parent.Environment)
+	workspace.EnvFiles = parent.EnvFiles
 	workspace.ExtraHosts = parent.ExtraHosts
 	workspace.Secrets, workspace.Configs = parent.Secrets, parent.Configs
-	workspace.Volumes = slices.DeleteFunc(parent.Volumes, g.model.SharesStorage)
+	workspace.Volumes = parent.Volumes
 	g.repeatVolumesInCodeDir(workspace)
 	return nil
 }

@@ -112,6 +112,26 @@ func (e *Engine) ChownVolumes(context.Context, string, string, []string, names.U
 	return nil
 }
 
+func (e *Engine) ImageUser(context.Context, string) (string, map[string]string, error) {
+	return "", nil, nil
+}
+
+func (e *Engine) SaveChanges(context.Context, string, string) (bool, error) { return false, nil }
+
+func (e *Engine) RunInHelper(context.Context, string, engine.Helper, engine.Process) error {
+	return nil
+}
+
+func (e *Engine) RenewVolumes(_ context.Context, project, _ string, volumesByService map[string][]string) (err error) {
+	for service, volumes := range volumesByService {
+		_ = e.remove(func(c engine.Container) bool { return c.Project == project && c.Service == service })
+		for _, name := range volumes {
+			err = errors.Join(err, os.RemoveAll(e.VolumeDir(name)))
+		}
+	}
+	return err
+}
+
 func (e *Engine) find(keep func(engine.Container) bool) []engine.Container {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -35,6 +35,8 @@ type World struct {
 	Repo   gittest.Dir
 	Engine *Engine
 	User   *User
+	// WorkDir is the folder of the repository that commands are run in, or "".
+	WorkDir string
 
 	t      *testing.T
 	events event.Buffer
@@ -78,7 +80,7 @@ func (w *World) Operations() Operations {
 	w.t.Helper()
 	repo, err := git.Open(w.t.Context(), w.Repo.Path)
 	assert.NilError(w.t, err)
-	e, events := w.Engine, event.Reporter{Sink: &w.events, WorkDir: w.Repo.Path}
+	e, events := w.Engine, event.Reporter{Sink: &w.events, WorkDir: filepath.Join(w.Repo.Path, w.WorkDir)}
 
 	var o Operations
 	o.States = &state.Store{Repo: repo, Events: events, Locate: alloc.Locate}
@@ -99,7 +101,7 @@ func (w *World) Operations() Operations {
 	o.Starter = &start.Starter{
 		States: o.States, Finder: o.Finder, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
 		Generator: generator, Stacks: stacks, Links: o.Links, Guard: o.Guard, Events: events,
-		Connect: always[state.Record](start.Engine{Facts: e, Images: e, Containers: e, Data: e, Create: e.Create}),
+		Connect: always[state.Record](start.Engine{Facts: e, Images: e, Containers: e, Data: e, Create: e.Create, CreatePart: e.Create}),
 	}
 	o.Remover = &teardown.Remover{
 		States: o.States, Finder: o.Finder, Links: o.Links, Host: o.Host, Trust: o.Trust, Claims: o.Claims,

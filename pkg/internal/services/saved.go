@@ -30,6 +30,26 @@ func (s Stack) SavedProject(ctx context.Context) (*types.Project, error) {
 // ComposeRunner runs Compose's own command line.
 type ComposeRunner interface {
 	RunCompose(ctx context.Context, args []string, hooks engine.RemovalHooks, checkFiles func([]string) error) error
+	VolumeRenewer
+}
+
+// VolumeRenewer has services' volumes filled from their images again.
+type VolumeRenewer interface {
+	RenewVolumes(ctx context.Context, project, image string, volumesByService map[string][]string) error
+	ChownVolumes(ctx context.Context, project, image string, volumes []string, user names.User) error
+}
+
+// RenewVolumes empties the volumes that the files of services leave anonymous, and removes those services' containers.
+func (s Stack) RenewVolumes(ctx context.Context, e VolumeRenewer, services []string) error {
+	volumes := map[string][]string{}
+	for _, name := range services {
+		for _, key := range s.sandbox.Anonymous[name] {
+			if name != names.Workspace { // shells and agents are in it
+				volumes[name] = append(volumes[name], s.sandbox.Project+"_"+key)
+			}
+		}
+	}
+	return e.RenewVolumes(ctx, s.sandbox.Project, s.sandbox.Image, volumes)
 }
 
 // Compose runs any Compose command on the sandbox's project, with start's check of its paths.
@@ -45,7 +65,16 @@ func (s Stack) Compose(ctx context.Context, runner ComposeRunner, args []string,
 		}
 	}
 	args = append([]string{"--file", s.sandbox.ComposeFile(), "--project-name", s.sandbox.Project}, args...)
-	return runner.RunCompose(ctx, args, hooks, definition.CheckAddedFiles)
+	renewed := false
+	hooks.Renew = func(ctx context.Context, services []string) error {
+		renewed = true
+		return s.RenewVolumes(ctx, runner, services)
+	}
+	err = runner.RunCompose(ctx, args, hooks, definition.CheckAddedFiles)
+	if volumes := project.PackageVolumes(saved, nil); err == nil && renewed && len(volumes) > 0 {
+		return runner.ChownVolumes(ctx, s.sandbox.Project, s.sandbox.Image, volumes, s.sandbox.User)
+	}
+	return err
 }
 
 // PinnedPart returns some of the services, with no path that the sandbox could turn into a link.

@@ -49,7 +49,7 @@ type Stack struct {
 // Check refuses a name that is not one of the sandbox's services.
 func (s Stack) Check(services ...string) error {
 	for _, name := range services {
-		if !slices.Contains(s.sandbox.Services, name) {
+		if !slices.Contains(s.sandbox.Services, name) && !slices.Contains(s.sandbox.Optional, name) {
 			return fmt.Errorf("sandbox %q has no service %q; its services are %s",
 				s.sandbox.Branch, name, strings.Join(s.sandbox.Services, ", "))
 		}
@@ -96,8 +96,11 @@ func (s Stack) running(ctx context.Context, service string) (Engine, string, err
 	if c, exists := Find(containers, service); exists {
 		status += " (" + c.Status + ")"
 	}
-	return nil, "", fmt.Errorf("service %q of sandbox %q is %s; start it with `docker sandbox start -d %s`",
-		service, s.sandbox.Branch, status, text.Quote(s.sandbox.Branch))
+	command := "start -d " + text.Quote(s.sandbox.Branch)
+	if slices.Contains(s.sandbox.Optional, service) {
+		command = "compose " + text.Quote(s.sandbox.Branch) + " -- up -d " + service
+	}
+	return nil, "", fmt.Errorf("service %q of sandbox %q is %s; start it with `docker sandbox %s`", service, s.sandbox.Branch, status, command)
 }
 
 // Exec runs a process in a service. A non-zero exit is an *engine.ExitError.

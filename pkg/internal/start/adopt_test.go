@@ -64,7 +64,7 @@ func TestAStartUsesOnlyTheDefinitionThatWasApproved(t *testing.T) {
 		{runs: "trusted", notices: 1},
 		{approve: true, runs: "proposed"},
 		{runs: "proposed"},
-		{edit: "unseen", runs: "trusted", notices: 1},
+		{edit: "unseen", runs: "proposed", notices: 1},
 	} {
 		if step.edit != "" {
 			w.Repo.Write(".worktrees/topic/compose.yaml", stackOf(step.edit))

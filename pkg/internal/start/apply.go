@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
@@ -100,6 +99,7 @@ func (a *attempt) run(ctx context.Context) error {
 	}
 	if bringUpNeeded(record, now, a.request) {
 		a.link.Stack().KeepNetworkLog(ctx, containers)
+		a.describe(ctx)
 		err = a.bringUp(ctx)
 	} else {
 		running, _ := services.FindRunning(containers, names.Workspace)
@@ -127,17 +127,23 @@ func (a *attempt) withAdvice(ctx context.Context, err error) error {
 	return err
 }
 
-// prepareFiles writes the port file and the project, and returns the project's digest.
+// prepareFiles writes the port file, the project and our copies of the user's files, and returns the project's digest.
 func (a *attempt) prepareFiles(ctx context.Context) (digest string, err error) {
 	record, p := a.sandbox.Record(), a.plan
-	if err := a.starter.reloadForPorts(ctx, p, record); err != nil {
+	if err := a.starter.reload(ctx, p, record); err != nil {
 		return "", err
 	}
 	if err := a.link.Tree().WritePortFile(ctx, p.checkout); err != nil {
 		return "", err
 	}
-	a.starter.Trust.MentionBranchDefinition(record)
-	return a.generateAndRecord(ctx)
+	if digest, err = a.generateAndRecord(ctx); err != nil {
+		return "", err
+	}
+	if err := a.redirectFiles(ctx); err != nil {
+		return "", err
+	}
+	a.starter.Trust.MentionBranchDefinition(a.sandbox.Record())
+	return digest, nil
 }
 
 func (a *attempt) generate(ctx context.Context, record state.Record) (generated, error) {
@@ -153,7 +159,7 @@ func (a *attempt) generateAndRecord(ctx context.Context) (digest string, err err
 	err = a.sandbox.Update(ctx, func(record *state.Record) {
 		record.Describe(a.generated.project)
 		record.HostAccess = slices.Concat(a.plan.config.Share, slices.Sorted(maps.Keys(model.HostAccess())))
-		record.Watches = model.Watches()
+		record.Watches, record.Anonymous = model.Watches(), model.AnonymousVolumes()
 		record.ToolImage = model.ToolImage()
 	})
 	if err != nil {
@@ -163,19 +169,38 @@ func (a *attempt) generateAndRecord(ctx context.Context) (digest string, err err
 	if err := pathguard.Check(a.generated.project, record.Worktree()); err != nil {
 		return "", err
 	}
-	if root, err := os.OpenRoot(record.Worktree()); err == nil {
-		for _, folder := range project.MountPoints(a.generated.project, record.Worktree()) {
-			_ = root.MkdirAll(folder, 0o755) // failing that, the engine makes it
-		}
-		_ = root.Close()
-	}
 	return a.generated.write(record)
+}
+
+// makeFolders makes folders of the worktree as the user. Failing that, the engine makes them as root.
+func makeFolders(worktree string, folders []string) {
+	root, err := os.OpenRoot(worktree)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	for _, folder := range folders {
+		_ = root.MkdirAll(folder, 0o755)
+	}
+}
+
+// makeMountPoints comes after the builds, whose contexts a fresh checkout has without them.
+func (a *attempt) makeMountPoints() {
+	worktree := a.sandbox.Record().Worktree()
+	makeFolders(worktree, project.MountPoints(a.generated.project, worktree))
+}
+
+// makeMissingFolders makes the bound folders that the worktree lacks, such as an ignored ./logs.
+func (a *attempt) makeMissingFolders() {
+	record, missing := a.sandbox.Record(), a.generated.placement.MissingPaths
+	makeFolders(record.Worktree(), slices.DeleteFunc(project.CreatedBinds(a.generated.project, record.Worktree()), func(folder string) bool {
+		return missing[folder] != definition.UseEmptyFolder
+	}))
 }
 
 // bringUp has the engine run the project: images, then containers, then data, then the services in their order.
 func (a *attempt) bringUp(ctx context.Context) error {
-	a.describeAdoptedStack()
-	e, projectName := a.plan.engine, a.plan.record.Project
+	e, projectName, wasUp := a.plan.engine, a.plan.record.Project, a.sandbox.Record().ProjectDigest != ""
 	if !a.plan.isNew {
 		if err := e.Containers.Unpause(ctx, projectName); err != nil {
 			return err
@@ -188,10 +213,14 @@ func (a *attempt) bringUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	a.makeMountPoints()
 	if err := a.link.Stack().Stop(ctx, a.generated.project, a.request.Restart); err != nil {
 		return err
 	}
 	if err := a.noticeLostVolumes(ctx); err != nil {
+		return err
+	}
+	if err := a.renewVolumes(ctx); err != nil {
 		return err
 	}
 	startup, err := e.Create(ctx, a.generated.project)
@@ -209,76 +238,51 @@ func (a *attempt) bringUp(ctx context.Context) error {
 	if err := a.copyData(ctx); err != nil {
 		return err
 	}
+	a.makeMissingFolders()
 	if err := a.startServices(ctx, startup); err != nil {
 		return err
+	}
+	workspace := startup.Container(names.Workspace) // as it was before this start
+	if replaced, err := a.setUpDevContainer(ctx, workspace.ID); err != nil {
+		return err
+	} else if replaced {
+		a.request.Build, a.request.RenewVolumes, a.request.Restart = false, false, nil
+		return a.bringUp(ctx)
+	}
+	if !workspace.Running || !wasUp {
+		if err := a.runStartCommands(ctx); err != nil {
+			return err
+		}
 	}
 	return a.sandbox.Update(ctx, func(record *state.Record) {
 		record.ProjectDigest, record.PolicyDigest = digest, PolicyDigest(a.plan.config)
 	})
 }
 
-func (a *attempt) describeAdoptedStack() {
-	model := a.plan.model
-	if len(model.Adopted) == 0 || len(a.request.Restart) > 0 {
-		return
+func (a *attempt) renewVolumes(ctx context.Context) error {
+	if !a.request.RenewVolumes {
+		return nil
 	}
-	heading := "Running a private copy of " + strings.Join(model.Adopted, ", ")
-	a.events.Say("%s", strings.Join(append([]string{heading}, project.Remapped(model, a.generated.placement)...), "\n  "))
-	for _, advice := range model.Advice() {
-		a.events.Say("%s", advice)
+	renewed := renewedServices(a.sandbox.Record(), a.request)
+	if len(renewed) == 0 {
+		a.events.Say("No volume is renewed, as those services have none that their files leave without a name.")
+		return nil
 	}
+	return a.link.Stack().RenewVolumes(ctx, a.plan.engine.Containers, renewed)
 }
 
-// ensureImages pulls and builds the images, and records what the project takes from them.
-// From here until the start ends, the record has no ProjectDigest.
-func (a *attempt) ensureImages(ctx context.Context) (err error) {
-	images, record := a.plan.engine.Images, a.sandbox.Record()
-	var rebuild []string
-	if a.request.Build {
-		rebuild = a.generated.project.ServiceNames()
+// checkPaths is for just before a service starts, since an earlier one may have made a link.
+func (a *attempt) checkPaths(service types.ServiceConfig) error {
+	record := a.sandbox.Record()
+	if !slices.Contains(record.SubpathBinders, service.Name) {
+		return nil
 	}
-	inherited := a.plan.config.Workspace.Service
-	if inherited != "" { // the layer with git can be built only once that service's image exists
-		record.GitImage = ""
-		if a.generated, err = a.generate(ctx, record); err != nil {
-			return err
-		}
-	}
-	if err := images.EnsureImages(ctx, a.generated.project, rebuild...); err != nil {
-		return err
-	}
-	if inherited != "" {
-		base := a.generated.project.Services[names.Workspace].Image
-		record.GitImage, err = images.EnsureLayer(ctx, engine.Layer{
-			Name: "git", Context: filepath.Join(a.plan.model.Templates, "git-layer"),
-			Base: base, Args: map[string]string{"WORKSPACE_IMAGE": base},
-		})
-		if err != nil {
-			return fmt.Errorf("cannot add git to the image of %q; install git in it, or base it on Debian or Alpine: %w", inherited, err)
-		}
-	}
-	imageVolumes, err := images.ImageVolumes(ctx, a.generated.project)
-	if err != nil {
-		return err
-	}
-	if err := a.guardNewImages(ctx, record.GitImage, imageVolumes); err != nil {
-		return err
-	}
-	return a.sandbox.Update(ctx, func(stored *state.Record) {
-		stored.GitImage, stored.ImageVolumes = record.GitImage, imageVolumes
-		stored.ProjectDigest = ""
-	})
+	return pathguard.Check(a.generated.project, record.Worktree())
 }
 
 func (a *attempt) startServices(ctx context.Context, startup Startup) error {
 	record := a.sandbox.Record()
-	// An earlier service may have made a link since the paths were checked.
-	startup.CheckBeforeStart(func(service types.ServiceConfig) error {
-		if !slices.Contains(record.SubpathBinders, service.Name) {
-			return nil
-		}
-		return pathguard.Check(a.generated.project, record.Worktree())
-	})
+	startup.CheckBeforeStart(a.checkPaths)
 	if record.Contained() {
 		if err := startup.Listening(ctx, gateway.Service, gateway.Await); err != nil {
 			return err
@@ -310,7 +314,20 @@ func (a *attempt) startServices(ctx context.Context, startup Startup) error {
 		}
 	}
 	// This pass also catches a service that exited just after it started.
-	return startup.Ready(ctx, record.Services...)
+	if err := startup.Ready(ctx, record.Services...); err != nil {
+		return err
+	}
+	return awaitForwarders(ctx, startup, slices.DeleteFunc(project.Forwarders(a.generated.project), func(name string) bool {
+		return name == project.Forwarder(names.Workspace) // fillWorkspace has waited for it
+	}))
+}
+
+func awaitForwarders(ctx context.Context, startup Startup, forwarders []string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range forwarders {
+		group.Go(func() error { return startup.Listening(ctx, name, project.AwaitForwarder) })
+	}
+	return group.Wait()
 }
 
 func (a *attempt) startWorkspace(ctx context.Context, startup Startup) error {
@@ -327,16 +344,30 @@ func (a *attempt) fillWorkspace(ctx context.Context, startup Startup) error {
 	record, container := a.sandbox.Record(), startup.Container(names.Workspace)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return a.deliverCode(ctx, container.ID) })
-	if volumes := project.PackageVolumes(a.generated.project); len(volumes) > 0 && !container.Running {
-		// So that the workspace can add packages, which the service then sees.
-		group.Go(func() error {
-			return a.plan.engine.Containers.ChownVolumes(ctx, record.Project, record.Image, volumes, record.User)
-		})
+	if !container.Running || a.request.RenewVolumes {
+		group.Go(func() error { return a.handOverVolumes(ctx) })
+	}
+	if !container.Running && record.GitImage != "" {
+		group.Go(func() error { return a.link.RunInWorkspace(ctx, linkHome) })
 	}
 	if forwarder := project.Forwarder(names.Workspace); slices.Contains(record.Services, forwarder) {
 		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })
 	}
 	return group.Wait()
+}
+
+// handOverVolumes lets the workspace add packages, which the service then sees.
+func (a *attempt) handOverVolumes(ctx context.Context) error {
+	record := a.sandbox.Record()
+	var dev *definition.DevContainer
+	if a.plan.model != nil {
+		dev = a.plan.model.DevContainer
+	}
+	volumes := project.PackageVolumes(a.generated.project, dev)
+	if len(volumes) == 0 {
+		return nil
+	}
+	return a.plan.engine.Containers.ChownVolumes(ctx, record.Project, record.Image, volumes, record.User)
 }
 
 func (a *attempt) deliverCode(ctx context.Context, containerID string) error {

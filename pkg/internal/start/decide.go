@@ -31,7 +31,7 @@ func PolicyDigest(cfg config.Config) string {
 
 // mayReuseRunning reports whether the request is content with a running sandbox as it is.
 func mayReuseRunning(record state.Record, request Request) bool {
-	changesSomething := request.Build || request.BranchDefinition || request.DataFrom != "" || request.OriginalPorts != nil ||
+	changesSomething := request.Build || request.RenewVolumes || request.BranchDefinition || request.DataFrom != "" || request.OriginalPorts != nil ||
 		cmp.Or(request.Mode, record.Mode) != record.Mode
 	return request.KeepRunning && !changesSomething
 }
@@ -54,7 +54,7 @@ type observed struct {
 
 // bringUpNeeded reports whether the engine has anything to do, or only the code needs refreshing.
 func bringUpNeeded(record state.Record, now observed, request Request) bool {
-	return request.Build || len(request.Restart) > 0 || now.projectDigest != record.ProjectDigest ||
+	return request.Build || request.RenewVolumes || len(request.Restart) > 0 || now.projectDigest != record.ProjectDigest ||
 		!isUp(record, now.containers, now.policyDigest, now.awaitedJobs)
 }
 
@@ -110,14 +110,16 @@ type startOrder struct {
 
 func chooseStartOrder(record state.Record, generated *types.Project, postSyncIn config.Hook) startOrder {
 	hookFirst := record.PostSyncInDue && postSyncIn.Run != "" && cmp.Or(postSyncIn.Service, names.Workspace) == names.Workspace
-	var needsCode func(name string) bool
-	needsCode = func(name string) bool {
-		service := generated.Services[name]
-		return project.UsesCode(service, record.Worktree()) || slices.ContainsFunc(service.GetDependencies(), needsCode)
-	}
 	codeComesLater := record.Mode == config.Copy || hookFirst
+	var mustWait func(name string) bool
+	mustWait = func(name string) bool {
+		service := generated.Services[name]
+		// In mount mode the files are there from the first, and the repository is not.
+		needsCode := codeComesLater && project.UsesCode(service, record.Worktree()) || name != names.Workspace && project.UsesRepository(service)
+		return needsCode || slices.ContainsFunc(service.GetDependencies(), mustWait)
+	}
 	early := slices.DeleteFunc(slices.Clone(record.Services), func(name string) bool {
-		return name == names.Workspace || codeComesLater && needsCode(name)
+		return name == names.Workspace || mustWait(name)
 	})
 	return startOrder{early: early, hookFirst: hookFirst}
 }
@@ -126,5 +128,16 @@ func chooseStartOrder(record state.Record, generated *types.Project, postSyncIn 
 func lostVolumes(wanted, made, present []string) []string {
 	return slices.DeleteFunc(slices.Sorted(slices.Values(wanted)), func(name string) bool {
 		return !slices.Contains(made, name) || slices.Contains(present, name)
+	})
+}
+
+// renewedServices returns those whose anonymous volumes a request empties.
+func renewedServices(record state.Record, request Request) []string {
+	services := request.Restart
+	if len(services) == 0 {
+		services = record.Services
+	}
+	return slices.DeleteFunc(slices.Clone(services), func(name string) bool {
+		return !request.RenewVolumes || name == names.Workspace || len(record.Anonymous[name]) == 0
 	})
 }

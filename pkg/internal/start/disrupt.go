@@ -9,6 +9,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
@@ -17,7 +18,7 @@ func (s *Starter) guardBeforeApplying(ctx context.Context, request Request, p *p
 	if p.isNew || !s.Guard.IsInUse(ctx, p.record.ID) {
 		return nil
 	}
-	if err := s.reloadForPorts(ctx, p, p.record); err != nil {
+	if err := s.reload(ctx, p, p.record); err != nil {
 		return err
 	}
 	trial, err := s.Generator.generate(ctx, p.engine.Facts, p.record, p.model)
@@ -56,7 +57,8 @@ func (s *Starter) guardBringUp(ctx context.Context, request Request, p *plan, ge
 	if err != nil {
 		return err
 	}
-	return s.guardServices(ctx, request, p, slices.Concat(outdated, project.WithFollowers(generated, request.Restart)))
+	restarted := slices.Concat(request.Restart, renewedServices(p.record, request))
+	return s.guardServices(ctx, request, p, slices.Concat(outdated, project.WithFollowers(generated, restarted)))
 }
 
 // guardServices asks about no service twice.
@@ -76,13 +78,11 @@ func (s *Starter) guardServices(ctx context.Context, request Request, p *plan, s
 	})
 }
 
-// guardNewImages looks again, since only a build tells whether an image changes.
-func (a *attempt) guardNewImages(ctx context.Context, gitImage string, imageVolumes map[string][]string) error {
-	record := a.sandbox.Record()
+// guardNewImages looks again, since only a build tells whether an image changes. record has the new images.
+func (a *attempt) guardNewImages(ctx context.Context, record state.Record) error {
 	if a.plan.isNew || !a.starter.Guard.IsInUse(ctx, record.ID) {
 		return nil
 	}
-	record.GitImage, record.ImageVolumes = gitImage, imageVolumes
 	trial, err := a.generate(ctx, record)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/datacopy"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 )
 
 // Engine is what a start needs of the engine, by job.
@@ -19,12 +20,15 @@ type Engine struct {
 	Data       datacopy.Engine
 	// Create makes the project's networks, volumes and containers, and starts nothing.
 	Create func(context.Context, *types.Project) (Startup, error)
+	// CreatePart is Create for some of a project's services, and leaves the others' containers alone.
+	CreatePart func(context.Context, *types.Project) (Startup, error)
 }
 
 // EngineOf returns a real engine's jobs.
 func EngineOf(e *engine.Engine) Engine {
 	create := func(ctx context.Context, p *types.Project) (Startup, error) { return e.Create(ctx, p) }
-	return Engine{Facts: e, Images: e, Containers: e, Data: e, Create: create}
+	createPart := func(ctx context.Context, p *types.Project) (Startup, error) { return e.CreatePart(ctx, p, true) }
+	return Engine{Facts: e, Images: e, Containers: e, Data: e, Create: create, CreatePart: createPart}
 }
 
 // Facts is what planning asks the engine.
@@ -43,6 +47,9 @@ type Images interface {
 	EnsureImages(ctx context.Context, p *types.Project, rebuild ...string) error
 	EnsureLayer(ctx context.Context, layer engine.Layer) (image string, err error)
 	ImageVolumes(ctx context.Context, p *types.Project) (map[string][]string, error)
+	HasImage(ctx context.Context, name string) (bool, error)
+	ImageUser(ctx context.Context, image string) (user string, labels map[string]string, err error)
+	SaveChanges(ctx context.Context, containerID, image string) (changed bool, err error)
 }
 
 // Containers works on a project's containers and volumes.
@@ -53,7 +60,8 @@ type Containers interface {
 	Down(ctx context.Context, project string) error
 	Unpause(ctx context.Context, project string) error
 	PrepareUser(ctx context.Context, containerID string, user names.User, dirs []string, files ...engine.File) error
-	ChownVolumes(ctx context.Context, project, image string, volumes []string, user names.User) error
+	RunInHelper(ctx context.Context, project string, helper engine.Helper, process engine.Process) error
+	services.VolumeRenewer
 }
 
 // Startup starts the containers of a created project. See engine.Startup.

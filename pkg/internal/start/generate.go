@@ -3,6 +3,7 @@ package start
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +13,15 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/toolchain"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
 // Generator turns a repository's definition into one sandbox's Compose project. It needs no engine.
@@ -28,13 +32,12 @@ type Generator struct {
 
 // Preview returns the project that a sandbox would run now. It asks nothing.
 func (g *Generator) Preview(ctx context.Context, record state.Record) (*types.Project, error) {
-	cfg, err := g.config(ctx, record, false)
+	_, model, err := g.define(ctx, &record, Request{Yes: true})
 	if err != nil {
 		return nil, err
 	}
-	model, err := g.load(ctx, record, cfg)
-	if err != nil {
-		return nil, err
+	if bool(model.Config.Network.Hostnames) && record.Ports == nil && !record.IsOfFirstRelease() {
+		model.Choices.Hostname = alloc.Hostname(g.Repo.Root, record, nil)
 	}
 	placement, err := g.placement(ctx, record, model)
 	if err != nil {
@@ -43,25 +46,92 @@ func (g *Generator) Preview(ctx context.Context, record state.Record) (*types.Pr
 	return project.Generate(model, placement)
 }
 
-// config returns the sandbox's configuration, with its Compose files settled.
-func (g *Generator) config(ctx context.Context, record state.Record, mayAsk bool) (config.Config, error) {
-	cfg, err := g.Trust.ConfigOf(record)
+// define loads a sandbox's definition, and makes in record the choices that it has yet to make.
+// It also returns the configuration, with its Compose files settled.
+func (g *Generator) define(ctx context.Context, record *state.Record, request Request) (config.Config, *definition.Model, error) {
+	cfg, err := g.Trust.ConfigOf(*record)
 	if err != nil {
-		return cfg, err
+		return cfg, nil, err
 	}
-	return g.Trust.ChooseStack(ctx, record, cfg, mayAsk)
+	choosing := trust.ChoiceRequest{MayAsk: !request.Yes, Anew: request.BranchDefinition}
+	if record.Chosen().Template == "" {
+		choosing.WorkDir = g.workDir(ctx)
+	}
+	choices, cfg, err := g.Trust.Choose(ctx, *record, cfg, choosing)
+	if err != nil {
+		return cfg, nil, err
+	}
+	loadWith := func(choices definition.Choices) (*definition.Model, error) {
+		if !record.IsOfFirstRelease() {
+			record.Choices = &choices
+		}
+		return g.load(ctx, *record, cfg, request.Share)
+	}
+	model, err := loadWith(choices)
+	if problem, ok := errors.AsType[*definition.NoServiceError](err); ok {
+		if choices, err = g.Trust.ChooseProfile(ctx, choices, problem, !request.Yes); err == nil {
+			model, err = loadWith(choices)
+		}
+	}
+	return cfg, model, err
 }
 
-func (g *Generator) load(ctx context.Context, record state.Record, cfg config.Config) (*definition.Model, error) {
+// workDir returns the folder of the repository that the user is in, whichever worktree that is of.
+func (g *Generator) workDir(ctx context.Context) string {
+	dir, err := filepath.EvalSymlinks(g.Trust.Events.WorkDir)
+	if err != nil {
+		return ""
+	}
+	checkout, err := g.Repo.Containing(ctx, dir)
+	if err != nil {
+		return ""
+	}
+	if folder, inside := fspath.Below(checkout.Root, dir); inside {
+		return folder
+	}
+	return ""
+}
+
+// load takes the services of --share.
+func (g *Generator) load(ctx context.Context, record state.Record, cfg config.Config, share []string) (*definition.Model, error) {
 	templates, err := definition.TemplatesDir()
 	if err != nil {
 		return nil, err
 	}
-	source := definition.Source{Root: g.Repo.Root, Config: cfg, Templates: templates, Snapshot: record.ApprovedDefinition()}
+	source := definition.Source{
+		Root: g.Repo.Root, Config: cfg, Templates: templates, Snapshot: record.ApprovedDefinition(),
+		Choices: record.Chosen(), FirstRelease: record.IsOfFirstRelease(), MayReachHost: g.Trust.Shared(share),
+	}
+	if source.Needs, err = g.needs(ctx, record, source); err != nil {
+		return nil, err
+	}
 	return definition.Load(ctx, source, definition.Identity{
 		ID: record.ID, Name: record.Project, Branch: record.Branch, Worktree: record.Worktree(), Allocated: record.Ports,
 		NREPLPort: cmp.Or(record.NREPLPort, names.Port{NREPL: true}.Choice(record.Branch, 0)),
 	})
+}
+
+// needs reads the branch's versions and modules, or the main checkout's until there is a worktree.
+// Nothing but numbers and the names of folders is taken from them, so they need no approval.
+func (g *Generator) needs(ctx context.Context, record state.Record, source definition.Source) (toolchain.Needs, error) {
+	if source.FirstRelease {
+		return toolchain.Needs{}, nil
+	}
+	checkout, err := g.Repo.At(ctx, record.Worktree())
+	if err != nil || !checkout.CheckedOut() {
+		checkout = g.Repo
+	}
+	code, err := os.OpenRoot(checkout.Root)
+	if err != nil {
+		return toolchain.Needs{}, err
+	}
+	defer code.Close()
+	var tracked []string
+	template := source.TemplateName()
+	if template != toolchain.Minimal {
+		tracked, err = checkout.Git(ctx, "ls-files", "-z").Records()
+	}
+	return toolchain.Inspect(template, code.FS(), source.Choices.Folder, tracked), err
 }
 
 // placement describes the sandbox as it stands. It creates nothing.
@@ -88,7 +158,7 @@ func (g *Generator) placement(ctx context.Context, record state.Record, model *d
 		// A pattern for folders does not match one that is not there yet, unless it is written as one.
 		return g.Repo.Git(ctx, "check-ignore", "--", path, path+"/").Run() == nil
 	}
-	return project.Placement{
+	placement := project.Placement{
 		Mode:           record.Mode,
 		User:           record.User,
 		DisableSELinux: record.DisableSELinux,
@@ -102,7 +172,17 @@ func (g *Generator) placement(ctx context.Context, record state.Record, model *d
 		GitLink:        filepath.Join(record.Dir(), "gitlink"),
 		ObjectDirs:     g.Repo.ObjectDirs(),
 		PortDecoy:      decoy,
-	}, nil
+		ImageEnv:       record.ImageEnv,
+		ShellEnv:       record.ShellEnv,
+	}
+	if setUp := record.SetUp; setUp != nil && setUp.Image != "" && setUp.Base == record.GitImage {
+		placement.GitImage = setUp.Image
+	}
+	if !record.IsOfFirstRelease() {
+		placement.Included = worktree.ReadSettings(os.DirFS(g.Repo.Root), record.Included)
+	}
+	placement.Addresses = project.NewBook(model, placement)
+	return placement, nil
 }
 
 func subnetRequest(record state.Record, model *definition.Model) alloc.SubnetRequest {
@@ -132,15 +212,24 @@ func (g *Generator) generate(ctx context.Context, facts Facts, record state.Reco
 	return generated{project: p, placement: placement}, err
 }
 
-// write saves the Compose file that the containers' labels point at, and the files
-// that they mount. It returns the project's digest.
-func (g generated) write(record state.Record) (digest string, err error) {
-	content, err := project.Render(g.project, "yaml")
-	if err != nil {
-		return "", err
+// writeProject saves the Compose file that the containers' labels point at, and the one for the user's own Compose.
+func writeProject(p *types.Project, record state.Record) error {
+	p.ComposeFiles, p.WorkingDir = []string{record.ComposeFile()}, record.Dir()
+	for file, saved := range map[string]*types.Project{record.ComposeFile(): p, record.HostComposeFile(): project.ForPlainCompose(p)} {
+		content, err := project.Render(saved, "yaml")
+		if err != nil {
+			return err
+		}
+		if err := store.WriteFile(file, content, 0o600); err != nil {
+			return err
+		}
 	}
-	g.project.ComposeFiles, g.project.WorkingDir = []string{record.ComposeFile()}, record.Dir()
-	if err := store.WriteFile(record.ComposeFile(), content, 0o600); err != nil {
+	return nil
+}
+
+// write saves the project, and the files that its containers mount. It returns the project's digest.
+func (g generated) write(record state.Record) (digest string, err error) {
+	if err := writeProject(g.project, record); err != nil {
 		return "", err
 	}
 	if record.Mode == config.Mount {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -34,6 +35,10 @@ type plan struct {
 	branch *worktree.BranchPlan
 	// checkout is the worktree, once this start has made sure of it.
 	checkout *git.Repo
+	// choosesNow means that this start makes the sandbox's choices.
+	choosesNow bool
+	// share are the services of --share.
+	share []string
 	// mayStop are the services whose users have been asked or told.
 	mayStop []string
 }
@@ -56,6 +61,9 @@ func (s *Starter) plan(ctx context.Context, request Request, record state.Record
 	if p.record.Network, err = s.claimPorts(ctx, request, p, p.record, nil); err != nil {
 		return nil, err
 	}
+	if err := s.claimHostname(ctx, p); err != nil {
+		return nil, err
+	}
 	p.record.Subnets, err = s.claimSubnets(ctx, p)
 	return p, err
 }
@@ -68,17 +76,22 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 	if record.Base, err = s.chooseBase(ctx, p); err != nil {
 		return err
 	}
+	if _, err := state.WorktreesDir(s.Host.Repo, p.config); err != nil && p.isNew {
+		return err
+	}
 	folder, hasWorktree, err := s.Host.Locate(ctx, *record, p.isNew)
 	if err != nil {
 		return err
 	}
 	record.SetWorktree(folder)
+	if err := s.listIncluded(ctx, record, hasWorktree); err != nil {
+		return err
+	}
 	var copyReason string
 	if record.Mode, copyReason, err = chooseMode(*record, request.Mode, p.config); err != nil {
 		return err
 	}
 	if !request.BranchDefinition {
-		record.ApprovedDigest = s.Trust.StandingApproval(*record)
 		if err := s.loadDefinition(ctx, request, p); err != nil {
 			return err
 		}
@@ -153,6 +166,8 @@ func (s *Starter) recordPlan(ctx context.Context, p *plan) (*state.Handle, error
 		record.NamedAt = cmp.Or(record.NamedAt, planned.NamedAt)
 		record.GitCommonDir = planned.GitCommonDir
 		record.WorktreePath = planned.WorktreePath
+		record.Choices = planned.Choices
+		record.Included, record.IncludeDigest, record.NewIncludes = planned.Included, planned.IncludeDigest, planned.NewIncludes
 		record.Temporary = planned.Temporary
 		record.StartCommit = planned.StartCommit
 		record.Network = planned.Network
@@ -221,19 +236,53 @@ func (s *Starter) chooseBase(ctx context.Context, p *plan) (string, error) {
 	return base, err
 }
 
-func (s *Starter) loadDefinition(ctx context.Context, request Request, p *plan) (err error) {
-	if p.config, err = s.Generator.config(ctx, p.record, !request.Yes); err != nil {
-		return err
+// listIncluded looks through the main checkout only for a new worktree or a changed list, as that takes long in a large one.
+func (s *Starter) listIncluded(ctx context.Context, record *state.Record, hasWorktree bool) error {
+	digest := s.Host.IncludeDigest()
+	if hasWorktree && digest == record.IncludeDigest {
+		return nil
 	}
-	p.model, err = s.Generator.load(ctx, p.record, p.config)
+	included, err := s.Host.Included(ctx)
+	// The first release copied them without keeping a list.
+	if hasWorktree && !record.IsOfFirstRelease() && record.Chosen().Template != "" {
+		added := slices.DeleteFunc(slices.Clone(included), func(name string) bool { return slices.Contains(record.Included, name) })
+		record.NewIncludes = slices.Concat(record.NewIncludes, added)
+	}
+	record.Included, record.IncludeDigest = included, digest
 	return err
 }
 
-// reloadForPorts is for a definition that was loaded before the record's ports were chosen.
-func (s *Starter) reloadForPorts(ctx context.Context, p *plan, record state.Record) (err error) {
-	if record.NREPLPort != 0 && record.NREPLPort != p.model.NREPLPort || p.model.UsesPortVariables() {
-		p.model, err = s.Generator.load(ctx, record, p.config)
+func (s *Starter) loadDefinition(ctx context.Context, request Request, p *plan) (err error) {
+	p.choosesNow = p.record.Chosen().Template == "" && !p.record.IsOfFirstRelease()
+	p.share = request.Share
+	if p.config, p.model, err = s.Generator.define(ctx, &p.record, request); err == nil && !p.choosesNow {
+		s.Trust.MentionOtherChoices(p.record, p.model)
 	}
+	return err
+}
+
+// reload is for a definition that was loaded before the record's ports were chosen, or its worktree was made.
+func (s *Starter) reload(ctx context.Context, p *plan, record state.Record) (err error) {
+	isStale := record.NREPLPort != 0 && record.NREPLPort != p.model.NREPLPort || p.model.UsesPortVariables()
+	if !isStale && p.branch != nil && p.checkout != nil {
+		needs, err := s.Generator.needs(ctx, record, p.model.Source)
+		isStale = err != nil || !needs.Equal(p.model.Needs)
+	}
+	if isStale {
+		p.model, err = s.Generator.load(ctx, record, p.config, p.share)
+	}
+	return err
+}
+
+// claimHostname gives a name only to a sandbox that has had no addresses yet.
+func (s *Starter) claimHostname(ctx context.Context, p *plan) error {
+	choices := p.record.Chosen()
+	if isWanted := p.choosesNow && bool(p.config.Network.Hostnames); !isWanted && choices.Hostname == "" {
+		return nil
+	}
+	var err error
+	choices.Hostname, err = s.Claims.ClaimHostname(ctx, p.record)
+	p.record.Choices, p.model.Choices = &choices, choices
 	return err
 }
 
@@ -245,7 +294,7 @@ func (s *Starter) validate(ctx context.Context, request Request, p *plan) error 
 	}
 	return s.Trust.ConfirmShares(ctx, trust.ShareRequest{
 		Needed:   p.model.HostAccess(),
-		Services: trial.project.ServiceNames(),
+		Services: slices.Sorted(maps.Keys(trial.project.AllServices())),
 		InConfig: p.config.Share,
 		InFlags:  request.Share,
 		MayAsk:   !request.Yes,

@@ -16,6 +16,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
@@ -46,13 +47,15 @@ type Request struct {
 
 	Yes bool
 	// Force ends the agents that the start would cut off. Without it, such a start is refused.
-	Force            bool
-	Use              worktree.Side
-	From             string
-	NoFetch          bool
-	Port             uint16
-	Mode             config.Mode
-	Build            bool
+	Force   bool
+	Use     worktree.Side
+	From    string
+	NoFetch bool
+	Port    uint16
+	Mode    config.Mode
+	Build   bool
+	// RenewVolumes has the volumes that the files leave anonymous filled from the image again.
+	RenewVolumes     bool
 	DataFrom         string
 	Share            []string
 	BranchDefinition bool
@@ -113,18 +116,6 @@ func (s *Starter) Start(ctx context.Context, request Request) (Result, error) {
 	return s.apply(ctx, request, planned)
 }
 
-// Restart restarts the services of request.Restart, or all of the application's, with the same checks as a start.
-func (s *Starter) Restart(ctx context.Context, sandbox state.Record, request Request) (Result, error) {
-	if err := s.Stacks.Of(sandbox).Check(request.Restart...); err != nil {
-		return Result{}, err
-	}
-	if len(request.Restart) == 0 {
-		request.Restart = sandbox.AppServices()
-	}
-	request.Branch, request.Engine = sandbox.Branch, sandbox.Engine
-	return s.Start(ctx, request)
-}
-
 // reuseRunning reports whether the sandbox is up and, if so, only refreshes its code.
 func reuseRunning(ctx context.Context, link *workspace.Link, cfg config.Config) (reused bool, err error) {
 	containers, err := link.Stack().Containers(ctx)
@@ -159,6 +150,12 @@ func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoi
 		if err != nil {
 			return nil, err
 		}
+		if _, err := state.WorktreesDir(s.Host.Repo, cfg); err != nil {
+			return nil, err
+		}
+		if record.Included, err = s.Host.Included(ctx); err != nil {
+			return nil, err
+		}
 		record.Engine = home
 		record.User = engine.HostPlatform().Access().User
 		if folder, _, err := s.Host.Locate(ctx, record, true); err == nil {
@@ -169,4 +166,17 @@ func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoi
 		}
 	}
 	return s.Generator.Preview(ctx, record)
+}
+
+// Hazards returns the ways in which the worktrees of new sandboxes would upset the user's own tools. generated is a Preview.
+func (s *Starter) Hazards(generated *types.Project) []worktree.Hazard {
+	cfg, _ := s.Trust.Config() // the preview has read it
+	dir, _ := state.WorktreesDir(s.Host.Repo, cfg)
+	var builds []types.BuildConfig
+	for _, mount := range generated.Services[names.Workspace].Volumes {
+		if mount.Target == names.CodeDir {
+			builds = project.WholeBuilds(generated, mount.Source)
+		}
+	}
+	return worktree.Hazards(s.Host.Repo.Root, dir, builds)
 }

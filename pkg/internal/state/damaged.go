@@ -13,7 +13,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
@@ -61,7 +61,7 @@ var storedBranch = regexp.MustCompile(`"branch":\s*("(?:[^"\\]|\\.)+")`)
 func (s *Store) guess(ctx context.Context, id string, problem error) Record {
 	repo := s.Repo
 	record := s.place(Record{
-		Identity: Identity{ID: id, Project: names.Project(repo.Root, id), GitCommonDir: repo.CommonDir},
+		Identity: Identity{ID: id, Project: names.Project(repo.Root, id), GitCommonDir: repo.CommonDir, Choices: &definition.Choices{}},
 		Problem:  problem,
 	})
 	remains, _ := os.ReadFile(s.file(id))
@@ -70,16 +70,17 @@ func (s *Store) guess(ctx context.Context, id string, problem error) Record {
 	}
 	if saved := record.SavedProjectIfWhole(ctx); saved != nil {
 		record.Branch = cmp.Or(record.Branch, saved.Services[names.Workspace].Labels[names.LabelBranch])
-		record.Project = saved.Name
+		record.Project, record.Choices = saved.Name, definition.ChoicesOf(saved)
 	}
 	// The labels still have the old name after a rename, so the worktree that gave the id is trusted most.
-	for folder, branch := range ourFolders(repo) {
-		if names.ID(repo.Root, folder) == id && isFolderOf(ctx, repo, folder, branch) {
-			record.Branch, record.FolderName = branch, folder
+	dir := configuredWorktreesDir(repo)
+	for name, folder := range ourFolders(repo) {
+		if names.ID(repo.Root, name) == id && isFolderOf(ctx, repo, name, folder.branch) {
+			record.Branch, record.FolderName, dir = folder.branch, name, folder.dir
 		}
 	}
 	record.Branch = cmp.Or(record.Branch, id)
-	record.WorktreePath = git.WorktreesDir + "/" + record.folderName()
+	record.placeIn(dir)
 	if location, known := s.Locate(id); known {
 		record.Engine.Host = location.EngineHost
 		record.EngineID = location.EngineID

@@ -1,22 +1,69 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// ourFolders returns the branch of each worktree below .worktrees, by the folder's name there.
-func ourFolders(repo *git.Repo) map[string]string {
-	folders := map[string]string{}
-	for path, branch := range repo.QuickHeads() {
-		if folder, err := filepath.Rel(filepath.Join(repo.Root, git.WorktreesDir), path); err == nil && filepath.IsLocal(folder) {
-			folders[filepath.ToSlash(folder)] = branch
+// WorktreesDir returns the folder in which new sandboxes get their worktrees.
+func WorktreesDir(repo *git.Repo, cfg config.Config) (string, error) {
+	dir := cmp.Or(cfg.Worktrees, git.WorktreesDir)
+	if below, isInHome := strings.CutPrefix(filepath.ToSlash(dir), "~/"); isInHome {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		dir = filepath.Join(home, below)
+	}
+	dir = fspath.Absolute(repo.Root, dir)
+	if !fspath.Within(repo.Root, dir) {
+		dir = resolveLinks(dir) // as git records it
+	}
+	if fspath.Within(dir, repo.Root) || fspath.Within(repo.CommonDir, dir) {
+		return "", fmt.Errorf("%s: worktrees: %q holds the repository, or is in its git directory; name a folder for the worktrees alone, such as ../%s.worktrees",
+			config.FileName, cfg.Worktrees, filepath.Base(repo.Root))
+	}
+	return dir, nil
+}
+
+// resolveLinks resolves as much of a path as exists.
+func resolveLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
+		return cmp.Or(resolved, path)
+	}
+	return filepath.Join(resolveLinks(filepath.Dir(path)), filepath.Base(path))
+}
+
+// configuredWorktreesDir never fails, since a fault in sandbox.yaml must not hide a sandbox. A start reports it.
+func configuredWorktreesDir(repo *git.Repo) string {
+	cfg, _ := config.Load(repo.Root)
+	dir, _ := WorktreesDir(repo, cfg)
+	return cmp.Or(dir, filepath.Join(repo.Root, git.WorktreesDir))
+}
+
+// folder is a worktree in a place where we make them.
+type ourFolder struct{ dir, branch string }
+
+// ourFolders returns the worktrees below .worktrees and below the configured folder, by their names there.
+func ourFolders(repo *git.Repo) map[string]ourFolder {
+	folders := map[string]ourFolder{}
+	heads := repo.QuickHeads()
+	for _, dir := range []string{filepath.Join(repo.Root, git.WorktreesDir), configuredWorktreesDir(repo)} {
+		for path, branch := range heads {
+			if name, ok := fspath.Below(dir, path); ok {
+				folders[name] = ourFolder{dir: dir, branch: branch}
+			}
 		}
 	}
 	return folders
@@ -29,7 +76,7 @@ var numberedFolder = regexp.MustCompile(`-\d+$`)
 func isFolderOf(ctx context.Context, repo *git.Repo, folder, branch string) bool {
 	branches := []string{folder}
 	// We number a folder only beside one that has the plain name. Otherwise the user has made it.
-	if plain := numberedFolder.ReplaceAllString(folder, ""); plain != folder && ourFolders(repo)[plain] != "" {
+	if plain := numberedFolder.ReplaceAllString(folder, ""); plain != folder && ourFolders(repo)[plain].branch != "" {
 		branches = append(branches, plain)
 	}
 	if branch == "" || slices.Contains(branches, branch) {
@@ -39,23 +86,23 @@ func isFolderOf(ctx context.Context, repo *git.Repo, folder, branch string) bool
 	return slices.ContainsFunc(renames[branch], func(rename git.Rename) bool { return slices.Contains(branches, rename.From) })
 }
 
-// chooseFolder returns the name below .worktrees that a branch has or will get, which also gives
-// its sandbox's id. A renamed branch keeps its folder, so the next of that name gets a numbered one.
-func chooseFolder(ctx context.Context, repo *git.Repo, branch string, others []Record) string {
+// chooseFolder returns where a branch has or will get its worktree. The name also gives its sandbox's id.
+// A renamed branch keeps its folder, so the next of that name gets a numbered one.
+func chooseFolder(ctx context.Context, repo *git.Repo, branch string, others []Record) (dir, name string) {
 	folders := ourFolders(repo)
-	free := func(folder string) bool {
+	free := func(name string) bool {
 		return !slices.ContainsFunc(others, func(other Record) bool {
-			return other.folderName() == folder || other.ID == names.ID(repo.Root, folder)
+			return other.folderName() == name || other.ID == names.ID(repo.Root, name)
 		})
 	}
-	for folder, head := range folders {
-		if head == branch && free(folder) && isFolderOf(ctx, repo, folder, branch) {
-			return folder
+	for name, folder := range folders {
+		if folder.branch == branch && free(name) && isFolderOf(ctx, repo, name, branch) {
+			return folder.dir, name
 		}
 	}
-	folder := branch
-	for n := 2; !free(folder) || isFolderOf(ctx, repo, folder, folders[folder]); n++ {
-		folder = fmt.Sprint(branch, "-", n)
+	name = branch
+	for n := 2; !free(name) || isFolderOf(ctx, repo, name, folders[name].branch); n++ {
+		name = fmt.Sprint(branch, "-", n)
 	}
-	return folder
+	return configuredWorktreesDir(repo), name
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
@@ -42,26 +43,41 @@ func (r Record) PortDecoy() (string, error) {
 	return filepath.Join(cache, "decoys", r.ID), err
 }
 
+// HostComposeFile returns the path of the project for a `docker compose` that the user runs themselves.
+func (r Record) HostComposeFile() string { return filepath.Join(r.Dir(), "compose-for-host.yaml") }
+
+// HostVariablesFile returns the path of the variables that `env` prints besides the ports.
+func (r Record) HostVariablesFile() string { return filepath.Join(r.Dir(), "host-variables.json") }
+
 // Worktree returns the path of the branch's worktree.
-func (r Record) Worktree() string {
-	path := filepath.FromSlash(r.WorktreePath)
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(r.root, path)
-}
+func (r Record) Worktree() string { return fspath.Absolute(r.root, r.WorktreePath) }
 
 // SetWorktree points the record at the worktree with the given absolute path.
-func (r *Record) SetWorktree(path string) {
-	if relative, err := filepath.Rel(r.root, path); err == nil && filepath.IsLocal(relative) {
-		path = relative
+func (r *Record) SetWorktree(path string) { r.WorktreePath = r.storedPath(path) }
+
+func (r Record) storedPath(path string) string {
+	if relative, ok := fspath.Below(r.root, path); ok {
+		return relative
 	}
-	r.WorktreePath = filepath.ToSlash(path)
+	return filepath.ToSlash(path)
+}
+
+// Worktrees returns the folder in which we make the worktree.
+func (r Record) Worktrees() string {
+	return fspath.Absolute(r.root, cmp.Or(r.WorktreesDir, git.WorktreesDir))
+}
+
+// placeIn has the worktree made in the folder with the given absolute path.
+func (r *Record) placeIn(dir string) {
+	if r.WorktreesDir = r.storedPath(dir); r.WorktreesDir == git.WorktreesDir {
+		r.WorktreesDir = ""
+	}
+	r.SetWorktree(r.DefaultWorktree())
 }
 
 // DefaultWorktree returns where we would make the worktree.
 func (r Record) DefaultWorktree() string {
-	return filepath.Join(r.root, git.WorktreesDir, filepath.FromSlash(r.folderName()))
+	return filepath.Join(r.Worktrees(), filepath.FromSlash(r.folderName()))
 }
 
 // OwnsWorktree reports whether the worktree is ours to delete.

@@ -2,6 +2,8 @@
 package state
 
 import (
+	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/address"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -55,9 +58,13 @@ type Identity struct {
 	// the repository, which must not share sandboxes, from one that has moved.
 	GitCommonDir string `json:"repository"`
 	// WorktreePath is relative to the main checkout, if the worktree is inside it.
-	WorktreePath   string     `json:"worktree"`
-	User           names.User `json:"user"`
-	DisableSELinux bool       `json:"noLabels,omitempty"`
+	WorktreePath string `json:"worktree"`
+	// WorktreesDir is the folder in which we make the worktree, in the same form, or "" for .worktrees.
+	WorktreesDir string `json:"worktrees,omitempty"`
+	// Choices is nil in a sandbox of the first release.
+	Choices        *definition.Choices `json:"choices,omitempty"`
+	User           names.User          `json:"user"`
+	DisableSELinux bool                `json:"noLabels,omitempty"`
 	// Temporary means that the branch and worktree are removed with the sandbox.
 	Temporary   bool   `json:"temporary,omitempty"`
 	StartCommit git.ID `json:"origin,omitempty"`
@@ -72,11 +79,22 @@ type Network struct {
 	OriginalPorts bool                    `json:"originalPorts,omitempty"`
 	NREPLPort     int                     `json:"nreplPort,omitempty"`
 	Subnets       map[string]netip.Prefix `json:"subnets,omitempty"`
+	// Addresses is the book that our copies of the user's files were last rewritten by.
+	Addresses address.Book `json:"addresses,omitzero"`
 }
 
 // Stack is what later commands need to know about the Compose project, without loading it.
 type Stack struct {
 	Services []string `json:"services,omitempty"`
+	// Optional are the services that run only when the user asks Compose for them.
+	Optional []string `json:"optional,omitempty"`
+	// Anonymous has, by service, the keys of the volumes that --renew-volumes empties.
+	Anonymous map[string][]string `json:"anonymous,omitempty"`
+	// WorkDir is the workspace's working folder, if that is not names.CodeDir.
+	WorkDir string `json:"workDir,omitempty"`
+	// Included are the files of .worktreeinclude, and IncludeDigest is of that list when they were looked for.
+	Included      []string `json:"included,omitempty"`
+	IncludeDigest string   `json:"includeDigest,omitempty"`
 	// Jobs are the services that may have finished.
 	Jobs []string `json:"jobs,omitempty"`
 	// Image is the workspace's.
@@ -87,9 +105,13 @@ type Stack struct {
 	CodeVolumes []string `json:"codeVolumes,omitempty"`
 	// MadeVolumes are all that the sandbox had on the engine at its last start.
 	MadeVolumes []string `json:"madeVolumes,omitempty"`
-	// ImageVolumes and GitImage are inputs of the project; see project.Placement.
+	// ImageVolumes, GitImage, ImageEnv and ShellEnv are inputs of the project; see project.Placement.
 	ImageVolumes map[string][]string `json:"imageVolumes,omitempty"`
 	GitImage     string              `json:"gitImage,omitempty"`
+	ImageEnv     map[string]string   `json:"imageEnv,omitempty"`
+	ShellEnv     map[string]string   `json:"shellEnv,omitempty"`
+	// SetUp is nil until the commands that set a dev container up have succeeded.
+	SetUp *SetUp `json:"setUp,omitempty"`
 	// ToolImage is an image that no sandbox can have changed; see definition.Model.ToolImage.
 	ToolImage string `json:"toolImage,omitempty"`
 	// SubpathBinders are the services that mount a path below the worktree.
@@ -97,6 +119,13 @@ type Stack struct {
 	// HostAccess are the services that can reach the host.
 	HostAccess []string           `json:"shared,omitempty"`
 	Watches    []definition.Watch `json:"watches,omitempty"`
+}
+
+// SetUp is what a dev container's set-up has left outside its volumes.
+type SetUp struct {
+	// Image has those changes on top of Base. Both are "" if there were none.
+	Base  string `json:"base,omitempty"`
+	Image string `json:"image,omitempty"`
 }
 
 // Digests tell a later start whether anything has changed.
@@ -117,6 +146,8 @@ type Pending struct {
 	PostCreateDue bool   `json:"postCreateDue,omitempty"`
 	DataDue       bool   `json:"dataDue,omitempty"`
 	DataFrom      string `json:"dataFrom,omitempty"`
+	// NewIncludes are files that .worktreeinclude has gained, and that a workspace in copy mode has yet to get.
+	NewIncludes []string `json:"newIncludes,omitempty"`
 	// DataFolders are the ignored folders that are still to be copied.
 	DataFolders []string `json:"dataFolders,omitempty"`
 }
@@ -124,6 +155,9 @@ type Pending struct {
 // SetEmpty says whether the sandbox holds nothing yet, and so needs its included files and both hooks.
 func (r *Record) SetEmpty(empty bool) {
 	r.IncludesDue, r.PostSyncInDue, r.PostCreateDue = empty, empty, empty
+	if empty {
+		r.SetUp = nil
+	}
 }
 
 // Describe notes what later commands need to know about a generated project.
@@ -131,6 +165,11 @@ func (r *Record) Describe(generated *types.Project) {
 	workspace := generated.Services[names.Workspace]
 	r.Image = api.GetImageNameOrDefault(workspace, r.Project)
 	r.Services = project.Started(generated)
+	r.Optional = slices.Sorted(maps.Keys(generated.DisabledServices))
+	r.WorkDir = ""
+	if workspace.WorkingDir != names.CodeDir {
+		r.WorkDir = workspace.WorkingDir
+	}
 	r.Jobs = project.Jobs(generated)
 	r.SubpathBinders = slices.DeleteFunc(slices.Clone(r.Services), func(name string) bool {
 		return !project.MountsPartOf(generated, generated.Services[name], r.Worktree())
@@ -143,6 +182,37 @@ func (r *Record) Describe(generated *types.Project) {
 			r.CodeVolumes = append(r.CodeVolumes, folder)
 		}
 	}
+}
+
+// Chosen returns the sandbox's Choices, which are empty if it has none.
+func (r Record) Chosen() definition.Choices { return *cmp.Or(r.Choices, &definition.Choices{}) }
+
+// IsOfFirstRelease reports whether the sandbox keeps the rules of the first release.
+func (r Record) IsOfFirstRelease() bool { return r.Choices == nil }
+
+// StartedPorts leaves out the ports of the Optional services.
+func (r Record) StartedPorts() []names.Port {
+	return slices.DeleteFunc(slices.Clone(r.Ports), func(port names.Port) bool { return slices.Contains(r.Optional, port.Service) })
+}
+
+// URL returns where a browser finds a port, and whether the port is likely to be for one.
+func (r Record) URL(port names.Port) (url string, isWeb bool) {
+	route := address.Route{Published: port.Published, Scheme: address.UsualScheme(port.Target)}
+	if at := slices.IndexFunc(r.Addresses.Routes, func(known address.Route) bool { return known.Published == port.Published }); at >= 0 {
+		route = r.Addresses.Routes[at]
+	}
+	return r.Addresses.URL(route), route.Scheme != "" && port.Protocol == "tcp" && port.Published != r.NREPLPort
+}
+
+// URLs returns those of StartedPorts that are for a browser.
+func (r Record) URLs() []string {
+	urls := []string{}
+	for _, port := range r.StartedPorts() {
+		if url, isWeb := r.URL(port); isWeb {
+			urls = append(urls, url)
+		}
+	}
+	return urls
 }
 
 // RepositoryMount returns the volume that holds the sandbox's private repository in a mode.

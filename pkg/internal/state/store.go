@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
@@ -139,20 +140,21 @@ func (s *Store) Exists(ctx context.Context, branch string) bool {
 }
 
 func (s *Store) newRecord(ctx context.Context, branch string, others []Record) Record {
-	folder := chooseFolder(ctx, s.Repo, branch, others)
+	dir, folder := chooseFolder(ctx, s.Repo, branch, others)
 	id := names.ID(s.Repo.Root, folder)
-	record := Record{Identity: Identity{
-		ID:           id,
-		Branch:       branch,
-		Project:      names.Project(s.Repo.Root, id),
-		WorktreePath: git.WorktreesDir + "/" + folder,
-		NamedAt:      time.Now().Unix(),
-	}}
+	record := s.place(Record{Identity: Identity{
+		ID:      id,
+		Branch:  branch,
+		Project: names.Project(s.Repo.Root, id),
+		Choices: &definition.Choices{},
+		NamedAt: time.Now().Unix(),
+	}})
 	if folder != branch {
 		record.FolderName = folder
 	}
+	record.placeIn(dir)
 	record.SetEmpty(true)
-	return s.place(record)
+	return record
 }
 
 // Create stores the record of a new sandbox. The caller holds the sandbox's lock.

@@ -48,41 +48,47 @@ func (l *Ledger) ConfigOf(sandbox state.Record) (config.Config, error) {
 	return config.Load(definition.InSnapshot(sandbox.ApprovedDefinition(), l.Repo.Root))
 }
 
-// StandingApproval returns the sandbox's ApprovedDigest, or "" if the branch no longer has that definition.
-func (l *Ledger) StandingApproval(sandbox state.Record) string {
-	if sandbox.ApprovedDigest == "" || definition.ReadFiles(l.Repo.Root, sandbox.Worktree()).Digest() != sandbox.ApprovedDigest {
-		return ""
+// branchDifferences returns the definition in a snapshot, or else the main checkout's, the branch's, and the files in which they differ.
+func (l *Ledger) branchDifferences(sandbox state.Record, snapshot string) (base, branch definition.Files, paths []string) {
+	choices := sandbox.Chosen()
+	base = definition.ReadFiles(l.Repo.Root, "", choices)
+	branch = definition.ReadFiles(l.Repo.Root, sandbox.Worktree(), choices)
+	for _, name := range sandbox.Included {
+		// That we have rewritten our copy's addresses is no change of the definition.
+		if path := filepath.Join(l.Repo.Root, name); branch[path] != nil {
+			branch[path] = sandbox.Addresses.Restore(branch[path], base[path])
+		}
 	}
-	return sandbox.ApprovedDigest
-}
-
-// branchDifferences returns both definitions, and the files in which they differ.
-func (l *Ledger) branchDifferences(sandbox state.Record) (main, branch definition.Files, paths []string) {
-	main = definition.ReadFiles(l.Repo.Root, "")
-	branch = definition.ReadFiles(l.Repo.Root, sandbox.Worktree())
 	for _, path := range slices.Sorted(maps.Keys(branch)) {
-		if !bytes.Equal(main[path], branch[path]) {
+		if snapshot != "" {
+			base[path], _ = os.ReadFile(definition.InSnapshot(snapshot, path))
+		}
+		if !bytes.Equal(base[path], branch[path]) {
 			paths = append(paths, path)
 		}
 	}
-	return main, branch, paths
+	return base, branch, paths
 }
 
 // MentionBranchDefinition tells the user if the branch has a definition of its own that is not in use.
 func (l *Ledger) MentionBranchDefinition(sandbox state.Record) {
-	if sandbox.ApprovedDigest != "" || sandbox.InMainCheckout() {
+	if sandbox.InMainCheckout() {
 		return
 	}
-	if _, _, paths := l.branchDifferences(sandbox); len(paths) > 0 {
-		l.Events.For(sandbox.ID).Say("The branch's definition differs in %s; using the main checkout's. "+
-			"--branch-definition shows the difference and uses it.", l.list(paths))
+	inUse := "the main checkout's"
+	if sandbox.ApprovedDigest != "" {
+		inUse = "the one that you approved"
+	}
+	if _, _, paths := l.branchDifferences(sandbox, sandbox.ApprovedDefinition()); len(paths) > 0 {
+		l.Events.For(sandbox.ID).Say("The branch's definition differs in %s; using %s. "+
+			"--branch-definition shows the difference and uses it.", l.list(paths), inUse)
 	}
 }
 
 // ApproveBranchDefinition shows how the branch's definition differs, and keeps a copy to use.
 // It returns the sandbox's new ApprovedDigest, which is "" if nothing differs.
 func (l *Ledger) ApproveBranchDefinition(sandbox state.Record) (digest string, err error) {
-	main, branch, paths := l.branchDifferences(sandbox)
+	main, branch, paths := l.branchDifferences(sandbox, "")
 	if len(paths) == 0 {
 		return "", nil
 	}

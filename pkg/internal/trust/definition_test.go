@@ -8,16 +8,16 @@ import (
 	"gotest.tools/v3/assert/cmp"
 )
 
-func TestHowLongTheApprovalOfABranchsDefinitionStands(t *testing.T) {
+func TestAnApprovedDefinitionHoldsAndLaterChangesAreMentioned(t *testing.T) {
 	t.Parallel()
 	const worktree = ".worktrees/topic/"
 	for name, c := range map[string]struct {
-		later  files
-		stands bool
+		later files
+		same  bool
 	}{
-		"nothing changes":                   {stands: true},
-		"the branch's code changes":         {later: files{worktree + "README.md": "new"}, stands: true},
-		"the main checkout's copy changes":  {later: files{"sandbox.yaml": "base: other\n"}, stands: true},
+		"nothing changes":                   {same: true},
+		"the branch's code changes":         {later: files{worktree + "README.md": "new"}, same: true},
+		"the main checkout's copy changes":  {later: files{"sandbox.yaml": "base: other\n"}, same: true},
 		"the approved file changes":         {later: files{worktree + "sandbox.yaml": "base: unseen\n"}},
 		"a file that it names changes":      {later: files{worktree + "app.env": "WORD=unseen\n"}},
 		"the branch adds an override":       {later: files{worktree + "compose.override.yaml": proposedStack}},
@@ -36,7 +36,8 @@ func TestHowLongTheApprovalOfABranchsDefinitionStands(t *testing.T) {
 			for file, content := range c.later {
 				w.Repo.Write(file, content)
 			}
-			assert.Equal(t, ledger.StandingApproval(record) != "", c.stands)
+			ledger.MentionBranchDefinition(record)
+			assert.Equal(t, strings.Contains(w.Said(), "using the one that you approved"), !c.same)
 			cfg, err := ledger.ConfigOf(record)
 			assert.NilError(t, err)
 			assert.Equal(t, cfg.Base, "approved", "a running sandbox reads the approved copy")

@@ -82,3 +82,11 @@ func (l *Ledger) ConfirmShares(ctx context.Context, request ShareRequest) error 
 		return nil
 	})
 }
+
+// Shared returns a test of whether the user has allowed a service some ways to the host, before or by flags, which names services.
+func (l *Ledger) Shared(flags []string) func(service string, ways []string) bool {
+	return func(service string, ways []string) bool {
+		approved, _, _ := store.Read[HostAccess](l.file("shared.json")) // ConfirmShares reports a damaged file
+		return slices.Contains(flags, service) || len(ShareRequest{Needed: HostAccess{service: ways}}.unapproved(approved)) == 0
+	}
+}

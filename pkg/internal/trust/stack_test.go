@@ -9,6 +9,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
 )
 
 func TestWhichStackIsAdopted(t *testing.T) {
@@ -41,7 +42,7 @@ func TestWhichStackIsAdopted(t *testing.T) {
 			w := sandboxtest.New(t, c.files)
 			w.User.Answers = c.answers
 			for range 2 {
-				cfg, err := w.Operations().Trust.ChooseStack(t.Context(), state.Record{}, c.config, c.mayAsk)
+				_, cfg, err := w.Operations().Trust.Choose(t.Context(), state.Record{}, c.config, trust.ChoiceRequest{MayAsk: c.mayAsk})
 				assertRefusal(t, err, c.refusal)
 				chosen := ""
 				if cfg.Compose != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -15,6 +16,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
 // DeliverCode is the sync of a start: it makes the private repository if need be, and
@@ -43,15 +45,18 @@ func (l *Link) DeliverCode(ctx context.Context, containerID string, newCheckout 
 			return err
 		}
 	}
-	if !l.Record().IncludesDue {
+	due := l.Record().NewIncludes
+	if l.Record().IncludesDue {
+		due = l.Record().Included
+	} else if len(due) == 0 {
 		return nil
 	}
-	if sandbox.Mode == config.Copy {
-		if err := l.sendIncluded(ctx, containerID); err != nil {
+	if sandbox.Mode == config.Copy && len(due) > 0 {
+		if err := l.sendIncluded(ctx, containerID, due); err != nil {
 			return err
 		}
 	}
-	return l.sandbox.Update(ctx, func(record *state.Record) { record.IncludesDue = false })
+	return l.sandbox.Update(ctx, func(record *state.Record) { record.IncludesDue, record.NewIncludes = false, nil })
 }
 
 // warnIfSyncStopped lets a start go on, since the user needs the sandbox in order to resolve the conflict.
@@ -63,25 +68,30 @@ func (l *Link) warnIfSyncStopped(err error) error {
 	return err
 }
 
-// sendIncluded puts the files of .worktreeinclude in a copy-mode workspace.
-func (l *Link) sendIncluded(ctx context.Context, containerID string) error {
-	included, err := l.linker.Host.Included(ctx)
-	if err != nil || len(included) == 0 {
-		return err
-	}
+// sendIncluded puts files of .worktreeinclude in a copy-mode workspace, with their addresses rewritten.
+func (l *Link) sendIncluded(ctx context.Context, containerID string, included []string) error {
 	e, err := l.connect(ctx)
 	if err != nil {
 		return err
 	}
-	user := l.Record().User
+	sandbox, root := l.Record(), l.linker.Host.Repo.Root
+	user, settings := sandbox.User, worktree.ReadSettings(os.DirFS(root), included)
 	var folders, files []engine.File
 	seen := map[string]bool{names.CodeDir: true}
-	for _, file := range included {
-		target := path.Join(names.CodeDir, file.Name)
-		files = append(files, engine.File{
-			Path: target, Mode: int64(file.Info.Mode().Perm()), Size: file.Info.Size(), User: user,
-			Open: func() (io.ReadCloser, error) { return os.Open(file.Path) },
-		})
+	for _, name := range included {
+		source, target := filepath.Join(root, name), path.Join(names.CodeDir, name)
+		info, err := os.Stat(source)
+		if err != nil {
+			continue // it has gone since it was listed
+		}
+		file := engine.File{
+			Path: target, Mode: int64(info.Mode().Perm()), Size: info.Size(), User: user,
+			Open: func() (io.ReadCloser, error) { return os.Open(source) },
+		}
+		if content, isText := settings[name]; isText && !sandbox.IsOfFirstRelease() {
+			file = engine.TextFile(target, file.Mode, sandbox.Addresses.RewriteFile(content), user)
+		}
+		files = append(files, file)
 		// The engine would make missing folders as root.
 		for dir := path.Dir(target); !seen[dir]; dir = path.Dir(dir) {
 			seen[dir] = true

@@ -93,6 +93,11 @@ func (l *Link) runHook(ctx context.Context, name string, hook config.Hook) error
 	return nil
 }
 
+// RunInWorkspace runs a command as a hook is run. A non-zero exit is an *engine.ExitError.
+func (l *Link) RunInWorkspace(ctx context.Context, args []string) error {
+	return l.execHidingSecrets(ctx, names.Workspace, args)
+}
+
 // execHidingSecrets shows a command's output, which may come from code that an agent wrote.
 func (l *Link) execHidingSecrets(ctx context.Context, service string, args []string) error {
 	cfg, err := l.Config()

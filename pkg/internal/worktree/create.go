@@ -9,10 +9,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -41,7 +43,7 @@ func (h *Host) Locate(ctx context.Context, sandbox state.Record, isNew bool) (pa
 				"run `git worktree repair` if it has moved, or else `git worktree prune`", sandbox.Branch, sandbox.Worktree())
 		}
 	}
-	return sandbox.DefaultWorktree(), false, h.checkFolderIsFree(sandbox.DefaultWorktree(), sandbox.Branch)
+	return sandbox.DefaultWorktree(), false, h.checkFolderIsFree(sandbox)
 }
 
 // lockedWorktrees takes the lock because git fails on a worktree that is half registered.
@@ -54,11 +56,15 @@ func (h *Host) lockedWorktrees(ctx context.Context) ([]git.Worktree, error) {
 	return h.Repo.Worktrees(ctx)
 }
 
-func (h *Host) checkFolderIsFree(path, branch string) error {
+func (h *Host) checkFolderIsFree(sandbox state.Record) error {
+	path, branch, top := sandbox.DefaultWorktree(), sandbox.Branch, h.Repo.Root
+	if !fspath.Within(top, path) {
+		top = filepath.Dir(sandbox.Worktrees())
+	}
 	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s exists and is not the worktree of branch %q; move it away, then start again", h.Events.Path(path), branch)
 	}
-	for ; path != h.Repo.Root; path = filepath.Dir(path) {
+	for ; path != top; path = filepath.Dir(path) {
 		info, err := os.Lstat(path)
 		_, noRepository := os.Lstat(filepath.Join(path, ".git"))
 		if err == nil && (!info.IsDir() || noRepository == nil) {
@@ -81,8 +87,15 @@ func (t *Tree) Make(ctx context.Context, plan *BranchPlan) (*git.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.sandbox.Record().WorktreesDir != "" {
+		if err := t.repo.MarkWorktree(worktree.Root); err != nil {
+			return nil, err
+		}
+	}
 	return worktree, t.checkOut(ctx, worktree)
 }
+
+var patternCharacter = regexp.MustCompile(`[*?[\\]`)
 
 // register carries out plan and adds the worktree, without its files.
 func (t *Tree) register(ctx context.Context, plan BranchPlan) error {
@@ -91,13 +104,16 @@ func (t *Tree) register(ctx context.Context, plan BranchPlan) error {
 		return err
 	}
 	defer unlock()
-	if err := t.repo.Exclude("/"+git.WorktreesDir+"/", names.PortFile); err != nil {
+	sandbox, hidden := t.sandbox.Record(), []string{names.PortFile}
+	if dir, inside := fspath.Below(t.repo.Root, sandbox.Worktrees()); inside {
+		hidden = slices.Insert(hidden, 0, "/"+patternCharacter.ReplaceAllString(dir, `\$0`)+"/")
+	}
+	if err := t.repo.Exclude(hidden...); err != nil {
 		return err
 	}
 	if err := t.moveBranch(ctx, plan); err != nil {
 		return err
 	}
-	sandbox := t.sandbox.Record()
 	if err := t.repo.ForgetWorktree(sandbox.Worktree()); err != nil {
 		return err
 	}
@@ -145,63 +161,10 @@ func (t *Tree) checkOut(ctx context.Context, worktree *git.Repo) error {
 	} else if worktree.HasSubmodules() { // the user may have worked in them since
 		t.events.Warn("the last start was cut short; if a submodule is empty, %s", advice)
 	}
-	if err := t.host.copyIncluded(ctx, worktree); err != nil {
+	if err := t.CopyIncluded(sandbox.Included); err != nil {
 		return err
 	}
 	return t.sandbox.Update(ctx, func(record *state.Record) { record.CheckoutDue = false })
-}
-
-// includeFile lists, in .gitignore's syntax, the ignored files that a new worktree needs.
-const includeFile = ".worktreeinclude"
-
-// IncludedFile is an ignored file of the main checkout that each new sandbox gets a copy of.
-type IncludedFile struct {
-	Name string // from the checkout's root, with slashes
-	Path string
-	Info fs.FileInfo
-}
-
-// Included returns the regular files that .worktreeinclude selects.
-func (h *Host) Included(ctx context.Context) (files []IncludedFile, err error) {
-	patterns := filepath.Join(h.Repo.Root, includeFile)
-	if _, err := os.Stat(patterns); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	selected, err := h.Repo.Git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns,
-		"--", ":(exclude)"+git.WorktreesDir).Output()
-	if err != nil || selected == "" {
-		return nil, err
-	}
-	ignored, err := h.Repo.Git(ctx, "check-ignore", "-z", "--stdin").Input(selected).Records()
-	if git.ExitedWith(err, 1) {
-		return nil, nil
-	}
-	for _, name := range ignored {
-		source := filepath.Join(h.Repo.Root, name)
-		if info, err := os.Stat(source); err == nil && info.Mode().IsRegular() {
-			files = append(files, IncludedFile{Name: name, Path: source, Info: info})
-		}
-	}
-	return files, err
-}
-
-func (h *Host) copyIncluded(ctx context.Context, worktree *git.Repo) error {
-	files, err := h.Included(ctx)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		content, err := os.Open(file.Path)
-		if err != nil {
-			return err
-		}
-		err = createFile(worktree.Root, file.Name, file.Info.Mode().Perm(), content)
-		_ = content.Close()
-		if err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	return nil
 }
 
 // WritePortFile tells editors where the nREPL is, unless the file is tracked.

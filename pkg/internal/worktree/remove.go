@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -260,8 +261,9 @@ func (t *Tree) deleteEmptyParents(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	dir := filepath.Dir(t.sandbox.Record().Worktree())
-	for dir != t.repo.Root && os.Remove(dir) == nil {
+	sandbox := t.sandbox.Record()
+	dir := filepath.Dir(sandbox.Worktree())
+	for fspath.Within(sandbox.Worktrees(), dir) && os.Remove(dir) == nil {
 		dir = filepath.Dir(dir)
 	}
 	return nil
@@ -269,7 +271,7 @@ func (t *Tree) deleteEmptyParents(ctx context.Context) error {
 
 // trash is where the worktree is moved to, before it is deleted.
 func (t *Tree) trash() string {
-	return filepath.Join(t.repo.Root, git.WorktreesDir, ".removing-"+t.sandbox.Record().ID)
+	return filepath.Join(t.sandbox.Record().Worktrees(), ".removing-"+t.sandbox.Record().ID)
 }
 
 // emptyTrash needs deleteAsRoot for what a service that ran as root has left behind.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -148,4 +150,16 @@ func (h *Host) fetchOrWarn(ctx context.Context, remote string) error {
 		h.Events.Warn("could not fetch from %s, going on with what is known: %v", remote, err)
 	}
 	return ctx.Err()
+}
+
+// PutRepositoryIn replaces the .git in a copy of the worktree, which leads to the host's repository, with one of the branch alone.
+func (t *Tree) PutRepositoryIn(ctx context.Context, copied string) error {
+	gitDir := filepath.Join(copied, ".git")
+	if err := os.RemoveAll(gitDir); err != nil {
+		return err
+	}
+	if err := t.repo.Export(ctx, t.sandbox.Record().Branch, gitDir); err != nil {
+		return fmt.Errorf("copy the branch's history for a build that uses git: %w", err)
+	}
+	return nil
 }
