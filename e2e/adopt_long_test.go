@@ -75,3 +75,14 @@ func TestAnAgentWorksLikeTheAlpineServiceOfADevContainer(t *testing.T) {
 	r.runAgent("topic", 0, "complete", "--timeout", "90s")
 	assert.Equal(t, r.lastSubject("topic"), "Made in the service")
 }
+
+func TestAnIgnoredFolderIsTheUsersInCopyMode(t *testing.T) {
+	t.Parallel()
+	r := newProject(t, map[string]string{
+		".gitignore":   "logs/\n",
+		"compose.yaml": idleAnchor + `services: {app: {<<: *idle, user: "${HOST_USER}", volumes: [".:/app", "./logs:/logs"]}}`,
+	})
+	r = r.with("IDLE_IMAGE="+nodeImage(), "HOST_USER="+r.run("id", "-u"))
+	r.start("topic", "--mode", "copy")
+	assert.Equal(t, r.shIn("topic", "app", "git -C /app branch --show-current >/logs/branch; cat /logs/branch"), "topic")
+}

@@ -65,4 +65,9 @@ func TestAServiceReachesItselfAgainAfterACrash(t *testing.T) {
 		return r.sandbox("exec", "topic", "--service", "api", "--", "sh", "-c", call).Stdout() == "topic"
 	})
 	assert.Assert(t, r.startTimes([]string{r.container("topic", "api")}) != started)
+
+	r.must("compose", "topic", "--", "up", "--detach", "--wait", "--force-recreate", "api")
+	eventually(t, "its new container does too", func() bool {
+		return r.sandbox("exec", "topic", "--service", "api", "--", "sh", "-c", call).Stdout() == "topic"
+	})
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,10 +115,12 @@ func (m model) last() modelRequest {
 	return requests[len(requests)-1]
 }
 
+// call sends a request to the model from inside its container. Input is attached only when there is a body to send.
 func (m model) call(path string, body []byte) *icmd.Result {
 	const client = `const request = http.request('http://127.0.0.1:8080' + process.argv[1], {method: 'POST'}, (response) => response.pipe(process.stdout));
 		process.stdin.pipe(request)`
-	return icmd.RunCmd(m.command("docker", "exec", "--interactive", m.container, "node", "-e", client, path), icmd.WithStdin(bytes.NewReader(body)))
+	command := m.command("docker", "exec", fmt.Sprint("--interactive=", body != nil), m.container, "node", "-e", client, path)
+	return icmd.RunCmd(command, icmd.WithStdin(bytes.NewReader(body)))
 }
 
 // assertHas is assertContains for a request, which is too long to print.

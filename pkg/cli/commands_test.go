@@ -225,3 +225,17 @@ func TestDoctorFindsErrorsInTheDefinition(t *testing.T) {
 		assertHas(t, result.stderr, fmt.Sprint("found ", strings.Count(result.stdout, "problem "), " problem"))
 	}
 }
+
+func TestInitLeavesTheWorkspaceToADevContainer(t *testing.T) {
+	inRepository(t).Write(".devcontainer.json", `{"image": "my-dev-image"}`)
+	succeeds(t, "init")
+	assertHas(t, succeeds(t, "config topic"), "image: my-dev-image")
+}
+
+func TestDoctorNamesWhatTheWorktreesWouldUpset(t *testing.T) {
+	repo := inRepository(t)
+	repo.Write("compose.yaml", "services: {app: {build: {context: ., dockerfile: docker/Dockerfile}}}")
+	assertHas(t, sandbox(t, "doctor").stdout, "add the line `.worktrees` to .dockerignore", "worktrees: ../app.worktrees")
+	repo.Write("sandbox.yaml", "worktrees: ../app.worktrees")
+	assert.Check(t, !strings.Contains(sandbox(t, "doctor").stdout, ".dockerignore"))
+}

@@ -50,6 +50,7 @@ func (a *app) initialize(ops *operations, template string, eject bool) error {
 	if err != nil {
 		return err
 	}
+	keepsDevContainer := template == "" && !eject && len(definition.DevContainers(ops.repo.Root)) > 0
 	template = cmp.Or(template, cfg.Template, toolchain.Detect(os.DirFS(ops.repo.Root), ""))
 	if !slices.Contains(definition.Templates(), template) {
 		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(definition.Templates()))
@@ -67,7 +68,10 @@ func (a *app) initialize(ops *operations, template string, eject bool) error {
 		return nil
 	}
 	file := filepath.Join(ops.repo.Root, config.FileName)
-	starter := config.Starter{Template: template, PostSyncIn: cfg.Hooks.PostSyncIn.Run, Templates: definition.Templates(), Addons: definition.Addons()}
+	starter := config.Starter{
+		Template: template, KeepsDevContainer: keepsDevContainer, PostSyncIn: cfg.Hooks.PostSyncIn.Run,
+		Templates: definition.Templates(), Addons: definition.Addons(),
+	}
 	if err := starter.Create(file); err != nil {
 		return err
 	}

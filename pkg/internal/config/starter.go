@@ -12,7 +12,7 @@ const starterText = `# Settings for docker sandbox. Every key is optional.
 # To see what they give, run: docker sandbox config BRANCH
 
 # One of %s, or a folder.
-template: %s
+%s
 
 # More services, from: %s.
 # addons: [postgres]
@@ -26,8 +26,10 @@ template: %s
 
 // Starter is a first sandbox.yaml, which explains itself.
 type Starter struct {
-	Template   string
-	PostSyncIn string // that of .sandcastle.json, which the new file replaces
+	Template string
+	// KeepsDevContainer leaves Template in a comment, so that a dev container goes on defining the workspace.
+	KeepsDevContainer bool
+	PostSyncIn        string // that of .sandcastle.json, which the new file replaces
 
 	// Templates and Addons are the built-in ones, for the comments.
 	Templates, Addons []string
@@ -39,10 +41,14 @@ func (s Starter) Create(path string) error {
 	if s.PostSyncIn != "" {
 		hooks = "hooks:\n  postSyncIn: " + strconv.Quote(s.PostSyncIn) + "\n  # postCreate: make seed"
 	}
+	template := "template: " + s.Template
+	if s.KeepsDevContainer {
+		template = "# It would take the place of your dev container.\n# " + template
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, starterText, strings.Join(s.Templates, ", "), s.Template, strings.Join(s.Addons, ", "), hooks)
+	_, err = fmt.Fprintf(file, starterText, strings.Join(s.Templates, ", "), template, strings.Join(s.Addons, ", "), hooks)
 	return errors.Join(err, file.Close())
 }

@@ -63,7 +63,11 @@ func OverridesDevContainer(cfg config.Config) string {
 // readDevContainer decides whether the chosen devcontainer.json defines the workspace, and so which template is needed.
 func (m *Model) readDevContainer(stack *types.Project) {
 	name := m.Choices.DevContainer
-	if name == "" || OverridesDevContainer(m.Config) != "" {
+	if name == "" {
+		return
+	}
+	if key := OverridesDevContainer(m.Config); key != "" {
+		m.notice("%s does not define the workspace, since %s sets `%s`.", name, config.FileName, key)
 		return
 	}
 	file, err := m.parseDevContainer(name)

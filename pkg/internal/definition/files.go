@@ -53,12 +53,12 @@ func ReadFiles(root, worktree string, choices Choices) Files {
 }
 
 // ReadAllFiles is ReadFiles for whatever a new sandbox could choose.
-func ReadAllFiles(root string) Files {
+func ReadAllFiles(root, worktree string) Files {
 	var below [][]string
 	if len(Stacks(root)) == 0 {
 		below = StacksBelow(root)
 	}
-	return newFileCollector(root, "").collect(Choices{}, below)
+	return newFileCollector(root, worktree).collect(Choices{}, below)
 }
 
 func (r *fileCollector) collect(choices Choices, stacks [][]string) Files {

@@ -2,11 +2,12 @@ package definition
 
 import (
 	"fmt"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 
 	"github.com/compose-spec/compose-go/v2/types"
 

@@ -139,8 +139,11 @@ func (s Step) RunsAtEachStart() bool { return s.Name == PostStart || s.Name == P
 // Steps returns the lifecycle commands that run in the container, in their order.
 func (f *File) Steps() []Step {
 	steps := []Step{
-		{"onCreateCommand", f.OnCreateCommand}, {"updateContentCommand", f.UpdateContentCommand},
-		{"postCreateCommand", f.PostCreateCommand}, {PostStart, f.PostStartCommand}, {PostAttach, f.PostAttachCommand},
+		{"onCreateCommand", f.OnCreateCommand},
+		{"updateContentCommand", f.UpdateContentCommand},
+		{"postCreateCommand", f.PostCreateCommand},
+		{PostStart, f.PostStartCommand},
+		{PostAttach, f.PostAttachCommand},
 	}
 	return slices.DeleteFunc(steps, func(step Step) bool { return len(step.Commands) == 0 })
 }

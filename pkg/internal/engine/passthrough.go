@@ -13,6 +13,8 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/compose/v2/pkg/compose"
 	"github.com/spf13/cobra"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // RunCompose runs Compose's own command line, on the user's streams.
@@ -192,6 +194,7 @@ func (b *hookedBackend) RunOneOffContainer(ctx context.Context, p *types.Project
 }
 
 func (b *hookedBackend) beforeCreate(ctx context.Context, p *types.Project, options *api.CreateOptions) error {
+	selectForwarders(p)
 	// With --yes, Compose would delete a volume without calling confirm.
 	b.assumeYes, options.AssumeYes = options.AssumeYes, false
 	forced := options.Recreate == api.RecreateForce || options.RecreateDependencies == api.RecreateForce
@@ -206,6 +209,17 @@ func (b *hookedBackend) beforeCreate(ctx context.Context, p *types.Project, opti
 		renewed = p.ServiceNames()
 	}
 	return b.runHook(ctx, func(ctx context.Context) error { return b.hooks.Renew(ctx, renewed) }, !options.Inherit && b.hooks.Renew != nil)
+}
+
+// selectForwarders adds those of the services that a command names, which would otherwise stay in a removed container's network.
+func selectForwarders(p *types.Project) {
+	for _, leader := range p.ServiceNames() {
+		name := names.Forwarder(leader)
+		if forwarder := p.DisabledServices[name]; forwarder.NetworkMode == types.ServicePrefix+leader {
+			p.Services[name] = forwarder
+			delete(p.DisabledServices, name)
+		}
+	}
 }
 
 // beforeRecreating is given a project with only the services that the command names, and those that they need.

@@ -314,3 +314,8 @@ func BusyPort(err error) (port int, busy bool) {
 	port, err = strconv.Atoi(match[1])
 	return port, err == nil
 }
+
+// IsSubnetTaken reports whether a network could not be made because another has its addresses. The engine says that in prose only.
+func IsSubnetTaken(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Pool overlaps with other one")
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -52,7 +53,6 @@ func (f *Finder) Rebuild(ctx context.Context, record state.Record) (state.Record
 		record.Engine = current
 	}
 	record.Reclaim()
-	record.SetUp = &state.SetUp{} // like the hooks, it must not run over the data again
 	record.Base = f.guessBase(ctx)
 	if err := f.findWorktree(ctx, &record); err != nil {
 		return record, err
@@ -87,6 +87,10 @@ func (f *Finder) Rebuild(ctx context.Context, record state.Record) (state.Record
 	record.Mode = modeOfVolumes(record, volumes, saved)
 	record.SetEmpty(len(volumes) == 0) // hooks that have seeded the data must not run over it again
 	f.describe(ctx, &record, saved, containers)
+	// Nor must a dev container's commands, unless the workspace needs what they install.
+	if len(volumes) > 0 && !strings.HasPrefix(record.Image, names.SetUpImage(record.Project)) {
+		record.SetUp = &state.SetUp{}
+	}
 	return record, nil
 }
 

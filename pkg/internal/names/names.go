@@ -25,6 +25,9 @@ const (
 // Workspace is the service that shells, hooks and agents run in.
 const Workspace = "workspace"
 
+// Forwarder names the service that relays ports inside another service's network.
+func Forwarder(service string) string { return service + "-localhost" }
+
 // Paths in the workspace.
 const (
 	CodeDir = "/workspace"
@@ -93,6 +96,9 @@ func VolumeKey(owner, purpose string) string {
 
 // FolderVolume returns the key of the volume that replaces an ignored folder in copy mode.
 func FolderVolume(folder string) string { return VolumeKey("folder", folder) }
+
+// SetUpImage names, without its tag, the image that holds what a dev container's commands have installed.
+func SetUpImage(project string) string { return project + "-set-up" }
 
 // GlobalVolume names a volume that belongs to no project.
 func GlobalVolume(name string) string { return "docker-sandbox-" + name }

@@ -112,7 +112,7 @@ services:
 		assert.Check(t, cmp.Equal(*out.Services["web"].Environment[name], want))
 	}
 	for _, service := range []string{names.Workspace, "repl"} {
-		forwarder := out.Services[Forwarder(service)]
+		forwarder := out.Services[names.Forwarder(service)]
 		assert.Equal(t, forwarder.NetworkMode, "service:"+service)
 		assert.DeepEqual(t, []string(forwarder.Entrypoint[3:]), []string{"127.0.0.1,8000,api,80", "127.0.0.1," + port + ",api,80"})
 	}

@@ -85,7 +85,7 @@ func TestWhenADevContainerDoesNotGiveTheImage(t *testing.T) {
 		cfg             config.Config
 		content, notice string
 	}{
-		"sandbox.yaml decides": {cfg: config.Config{Template: "ruby"}, content: `{"image": "dev"}`},
+		"sandbox.yaml decides": {cfg: config.Config{Template: "ruby"}, content: `{"image": "dev"}`, notice: "sets `template`"},
 		"a mistake":            {content: "{\n\"image\": \"dev\" \"name\": \"a\"}", notice: "does not define the workspace: line 2"},
 		"a wrong type":         {content: `{"image": ["dev"]}`, notice: "Image cannot be of the type array"},
 		"nothing to run":       {content: `{}`, notice: "it has no image"},

@@ -20,13 +20,10 @@ var forwardScript string
 // check would instead start a process every second for as long as the sandbox runs.
 var AwaitForwarder = []string{"sh", "-c", "until [ -f /tmp/ready ]; do sleep 0.05; done"}
 
-// Forwarder names the service that relays ports inside another service's network.
-func Forwarder(service string) string { return service + "-localhost" }
-
 // Forwarders returns those of a generated project's services that are forwarders.
 func Forwarders(project *types.Project) []string {
 	return slices.DeleteFunc(project.ServiceNames(), func(name string) bool {
-		return name != Forwarder(strings.TrimPrefix(project.Services[name].NetworkMode, types.ServicePrefix))
+		return name != names.Forwarder(strings.TrimPrefix(project.Services[name].NetworkMode, types.ServicePrefix))
 	})
 }
 
@@ -133,8 +130,8 @@ func (g *generator) addForwarder(name string, rules []string) {
 		script, restart = firstReleaseForwardScript, ""
 	}
 	dependency := types.ServiceDependency{Condition: types.ServiceConditionStarted, Required: true, Restart: true}
-	g.out.Services[Forwarder(name)] = types.ServiceConfig{
-		Name:        Forwarder(name),
+	g.out.Services[names.Forwarder(name)] = types.ServiceConfig{
+		Name:        names.Forwarder(name),
 		Profiles:    g.out.Services[name].Profiles,
 		Image:       g.model.ToolImage(),
 		Entrypoint:  append([]string{"node", "-e", script}, rules...),

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -224,6 +225,20 @@ func FilesInWorktree(project *types.Project, worktree string) []string {
 	return slices.DeleteFunc(definition.MountedFiles(project), isOutside)
 }
 
+// FolderVolumesOf returns the volumes that stand for missing folders in a service that runs as user.
+func FolderVolumesOf(user names.User, project *types.Project, missing map[string]definition.MissingPathFallback) (volumes []string) {
+	for folder := range missing {
+		key := names.FolderVolume(folder)
+		for _, service := range project.Services {
+			uid, _, _ := strings.Cut(service.User, ":")
+			if uid == strconv.Itoa(user.UID) && slices.ContainsFunc(service.Volumes, func(mount types.ServiceVolumeConfig) bool { return mount.Source == key }) {
+				volumes = append(volumes, project.Volumes[key].Name)
+			}
+		}
+	}
+	return volumes
+}
+
 // CreatedBinds returns the worktree's bound paths that the engine would make as root if they were missing.
 func CreatedBinds(project *types.Project, worktree string) (folders []string) {
 	for _, service := range project.AllServices() {
@@ -269,8 +284,8 @@ func WithServicesOf(saved, newer *types.Project, services []string) (merged *typ
 		}
 		maps.DeleteFunc(service.DependsOn, func(other string, _ types.ServiceDependency) bool { return saved.Services[other].Name == "" })
 		merged.Services[name] = service
-		delete(merged.Services, Forwarder(name))
-		if forwarder, needed := fresh.Services[Forwarder(name)]; needed {
+		delete(merged.Services, names.Forwarder(name))
+		if forwarder, needed := fresh.Services[names.Forwarder(name)]; needed {
 			merged.Services[forwarder.Name] = forwarder
 		}
 		merged.Volumes = withMissing(merged.Volumes, fresh.Volumes)

@@ -39,11 +39,14 @@ type Engine struct {
 	Crashing []string
 	// HiddenPorts are taken, which shows only when a service starts, as on a remote machine.
 	HiddenPorts []int
+	// RivalTakesSubnet has another user take the subnet of the next network, just before that is made.
+	RivalTakesSubnet bool
 
 	dir string
 
 	mu         sync.Mutex
 	containers []engine.Container
+	subnets    map[netip.Prefix]string   // the rival's
 	made       int                       // containers so far, for their ids
 	layouts    map[string]gitsync.Layout // by project
 }
@@ -85,7 +88,7 @@ func (e *Engine) Access(context.Context) (engine.Access, error) {
 	return engine.HostPlatform().Access(), nil
 }
 
-func (e *Engine) Subnets(context.Context) (map[netip.Prefix]string, error) { return nil, nil }
+func (e *Engine) Subnets(context.Context) (map[netip.Prefix]string, error) { return e.subnets, nil }
 
 // It has every image, and no users, logs or environment.
 
@@ -325,6 +328,17 @@ func definitionOf(service types.ServiceConfig) string {
 
 // Create keeps the containers that exist, unless their ports or the names of their variables have changed.
 func (e *Engine) Create(_ context.Context, p *types.Project) (start.Startup, error) {
+	for _, network := range p.Networks {
+		for _, pool := range network.Ipam.Config {
+			subnet := netip.MustParsePrefix(pool.Subnet)
+			if e.RivalTakesSubnet {
+				e.RivalTakesSubnet, e.subnets = false, map[netip.Prefix]string{subnet: "rival"}
+			}
+			if e.subnets[subnet] != "" {
+				return nil, errors.New("invalid pool request: Pool overlaps with other one on this address space")
+			}
+		}
+	}
 	for _, volume := range p.Volumes {
 		if err := os.MkdirAll(e.VolumeDir(volume.Name), 0o755); err != nil {
 			return nil, err

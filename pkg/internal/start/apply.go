@@ -26,8 +26,8 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
-// maxRefusedPorts is how many times a start moves a port that the engine found taken.
-const maxRefusedPorts = 5
+// maxRefusals is how many times a start moves a port, or a subnet, that the engine found taken.
+const maxRefusals = 5
 
 // apply carries out a plan. It can be cut short at any point and run again.
 func (s *Starter) apply(ctx context.Context, request Request, p *plan) (Result, error) {
@@ -43,11 +43,24 @@ func (s *Starter) apply(ctx context.Context, request Request, p *plan) (Result, 
 	}
 	// A port can turn out to be taken, as on a remote engine's machine, whose ports cannot be probed from here.
 	var refused []int
-	for {
+	for lostSubnets := 0; ; {
 		try := &attempt{starter: s, request: request, plan: p, sandbox: sandbox, link: result.Link, events: result.Link.Events()}
 		err := try.run(ctx)
+		// Another user of the engine, whose claims we cannot see, may take a subnet while our images are built.
+		if engine.IsSubnetTaken(err) && lostSubnets < maxRefusals {
+			lostSubnets++
+			subnets, err := s.claimSubnets(ctx, p)
+			if err != nil {
+				return result, err
+			}
+			if err := sandbox.Update(ctx, func(record *state.Record) { record.Subnets = subnets }); err != nil {
+				return result, err
+			}
+			p.branch, request.Build = nil, false
+			continue
+		}
 		port, busy := engine.BusyPort(err)
-		if !busy || slices.Contains(refused, port) || len(refused) == maxRefusedPorts {
+		if !busy || slices.Contains(refused, port) || len(refused) == maxRefusals {
 			return result, err
 		}
 		refused = append(refused, port)
@@ -232,6 +245,9 @@ func (a *attempt) bringUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := a.handOverNewFolders(ctx); err != nil {
+		return err
+	}
 	if err := a.sandbox.Update(ctx, func(record *state.Record) { record.MadeVolumes = volumes }); err != nil {
 		return err
 	}
@@ -257,6 +273,17 @@ func (a *attempt) bringUp(ctx context.Context) error {
 	return a.sandbox.Update(ctx, func(record *state.Record) {
 		record.ProjectDigest, record.PolicyDigest = digest, PolicyDigest(a.plan.config)
 	})
+}
+
+// handOverNewFolders is makeMissingFolders for copy mode, in which such a folder is a volume.
+func (a *attempt) handOverNewFolders(ctx context.Context) error {
+	record := a.sandbox.Record()
+	volumes := slices.DeleteFunc(project.FolderVolumesOf(record.User, a.generated.project, a.generated.placement.MissingPaths),
+		func(name string) bool { return slices.Contains(record.MadeVolumes, name) })
+	if len(volumes) == 0 {
+		return nil
+	}
+	return a.plan.engine.Containers.ChownVolumes(ctx, record.Project, record.Image, volumes, record.User)
 }
 
 func (a *attempt) renewVolumes(ctx context.Context) error {
@@ -318,7 +345,7 @@ func (a *attempt) startServices(ctx context.Context, startup Startup) error {
 		return err
 	}
 	return awaitForwarders(ctx, startup, slices.DeleteFunc(project.Forwarders(a.generated.project), func(name string) bool {
-		return name == project.Forwarder(names.Workspace) // fillWorkspace has waited for it
+		return name == names.Forwarder(names.Workspace) // fillWorkspace has waited for it
 	}))
 }
 
@@ -350,7 +377,7 @@ func (a *attempt) fillWorkspace(ctx context.Context, startup Startup) error {
 	if !container.Running && record.GitImage != "" {
 		group.Go(func() error { return a.link.RunInWorkspace(ctx, linkHome) })
 	}
-	if forwarder := project.Forwarder(names.Workspace); slices.Contains(record.Services, forwarder) {
+	if forwarder := names.Forwarder(names.Workspace); slices.Contains(record.Services, forwarder) {
 		group.Go(func() error { return startup.Listening(ctx, forwarder, project.AwaitForwarder) })
 	}
 	return group.Wait()

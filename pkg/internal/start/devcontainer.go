@@ -14,6 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/devcontainer"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
 
@@ -30,7 +31,7 @@ func (a *attempt) setUpDevContainer(ctx context.Context, containerID string) (re
 			return false, err
 		}
 	}
-	setUp := state.SetUp{Base: record.GitImage, Image: fmt.Sprintf("%s-set-up:%d", record.Project, time.Now().Unix())}
+	setUp := state.SetUp{Base: record.GitImage, Image: fmt.Sprintf("%s:%d", names.SetUpImage(record.Project), time.Now().Unix())}
 	if len(steps) > 0 {
 		if replaced, err = a.plan.engine.Images.SaveChanges(ctx, containerID, setUp.Image); err != nil {
 			return false, fmt.Errorf("save what the commands of %s have installed: %w", dev.Name, err)

@@ -54,7 +54,7 @@ func (g *Generator) define(ctx context.Context, record *state.Record, request Re
 		return cfg, nil, err
 	}
 	choosing := trust.ChoiceRequest{MayAsk: !request.Yes, Anew: request.BranchDefinition}
-	if record.Chosen().Template == "" {
+	if record.HasYetToChoose() {
 		choosing.WorkDir = g.workDir(ctx)
 	}
 	choices, cfg, err := g.Trust.Choose(ctx, *record, cfg, choosing)

@@ -244,7 +244,7 @@ func (s *Starter) listIncluded(ctx context.Context, record *state.Record, hasWor
 	}
 	included, err := s.Host.Included(ctx)
 	// The first release copied them without keeping a list.
-	if hasWorktree && !record.IsOfFirstRelease() && record.Chosen().Template != "" {
+	if hasWorktree && !record.IsOfFirstRelease() && !record.HasYetToChoose() {
 		added := slices.DeleteFunc(slices.Clone(included), func(name string) bool { return slices.Contains(record.Included, name) })
 		record.NewIncludes = slices.Concat(record.NewIncludes, added)
 	}
@@ -253,7 +253,7 @@ func (s *Starter) listIncluded(ctx context.Context, record *state.Record, hasWor
 }
 
 func (s *Starter) loadDefinition(ctx context.Context, request Request, p *plan) (err error) {
-	p.choosesNow = p.record.Chosen().Template == "" && !p.record.IsOfFirstRelease()
+	p.choosesNow = p.record.HasYetToChoose()
 	p.share = request.Share
 	if p.config, p.model, err = s.Generator.define(ctx, &p.record, request); err == nil && !p.choosesNow {
 		s.Trust.MentionOtherChoices(p.record, p.model)

@@ -40,3 +40,12 @@ func TestAnNREPLPortStaysWithItsSandbox(t *testing.T) {
 	assert.Assert(t, moved != port)
 	assert.Equal(t, w.Worktree(record).Read(names.PortFile), strconv.Itoa(moved))
 }
+
+func TestASubnetThatAnotherUserTakesMeanwhileIsGivenUp(t *testing.T) {
+	t.Parallel()
+	w := sandboxtest.New(t, nil)
+	w.Engine.RivalTakesSubnet = true
+	record := w.Start("topic", "")
+	taken, _ := w.Engine.Subnets(t.Context())
+	assert.Assert(t, len(taken) == 1 && taken[record.Subnets["default"]] == "")
+}

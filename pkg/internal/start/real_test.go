@@ -258,3 +258,14 @@ func TestADevContainersCommandsRunUntilTheySucceedAndThenNoMore(t *testing.T) {
 	}
 	assert.Equal(t, read(t, record.Worktree(), "count"), "once\n")
 }
+
+func TestABranchsOwnDefinitionBelowTheRoot(t *testing.T) {
+	t.Parallel()
+	w := sandboxtest.New(t, files{"docker/compose.yaml": "services: {trusted: {image: app}}"})
+	w.Repo.Git("switch", "--create", "topic")
+	w.Repo.Commit("docker/compose.yaml", "services: {proposed: {image: app}}")
+	w.Repo.Git("switch", "main")
+	record, err := w.TryStart(start.Request{Branch: "topic", Yes: true, BranchDefinition: true})
+	assert.NilError(t, err)
+	assert.DeepEqual(t, record.AppServices(), []string{"proposed"})
+}

@@ -79,6 +79,9 @@ func (a *attempt) restartNamed(ctx context.Context, saved *types.Project) error 
 	if err != nil {
 		return err
 	}
+	if a.request.Build { // others may use the same image
+		digest = partlyApplied
+	}
 	a.generated.project = merged
 	if err := pathguard.Check(merged, record.Worktree()); err != nil {
 		return err

@@ -190,6 +190,9 @@ func (r Record) Chosen() definition.Choices { return *cmp.Or(r.Choices, &definit
 // IsOfFirstRelease reports whether the sandbox keeps the rules of the first release.
 func (r Record) IsOfFirstRelease() bool { return r.Choices == nil }
 
+// HasYetToChoose reports whether no start has made the sandbox's Choices.
+func (r Record) HasYetToChoose() bool { return r.Choices != nil && r.Choices.Template == "" }
+
 // StartedPorts leaves out the ports of the Optional services.
 func (r Record) StartedPorts() []names.Port {
 	return slices.DeleteFunc(slices.Clone(r.Ports), func(port names.Port) bool { return slices.Contains(r.Optional, port.Service) })
@@ -227,7 +230,7 @@ func (r Record) Contained() bool { return slices.Contains(r.Services, gateway.Se
 // AppServices leaves out our own services, whose restart would end shells and agents.
 func (r Record) AppServices() []string {
 	return slices.DeleteFunc(slices.Clone(r.Services), func(name string) bool {
-		return name == names.Workspace || name == project.Forwarder(names.Workspace) || name == gateway.Service
+		return name == names.Workspace || name == names.Forwarder(names.Workspace) || name == gateway.Service
 	})
 }
 

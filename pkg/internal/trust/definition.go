@@ -50,9 +50,13 @@ func (l *Ledger) ConfigOf(sandbox state.Record) (config.Config, error) {
 
 // branchDifferences returns the definition in a snapshot, or else the main checkout's, the branch's, and the files in which they differ.
 func (l *Ledger) branchDifferences(sandbox state.Record, snapshot string) (base, branch definition.Files, paths []string) {
-	choices := sandbox.Chosen()
-	base = definition.ReadFiles(l.Repo.Root, "", choices)
-	branch = definition.ReadFiles(l.Repo.Root, sandbox.Worktree(), choices)
+	read := func(worktree string) definition.Files {
+		if sandbox.HasYetToChoose() {
+			return definition.ReadAllFiles(l.Repo.Root, worktree)
+		}
+		return definition.ReadFiles(l.Repo.Root, worktree, sandbox.Chosen())
+	}
+	base, branch = read(""), read(sandbox.Worktree())
 	for _, name := range sandbox.Included {
 		// That we have rewritten our copy's addresses is no change of the definition.
 		if path := filepath.Join(l.Repo.Root, name); branch[path] != nil {

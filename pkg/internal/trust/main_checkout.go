@@ -54,7 +54,7 @@ func (l *Ledger) GuardSync(ctx context.Context, sandbox state.Record, sync func(
 		return err
 	}
 	if !found {
-		record = trusted{Branch: sandbox.Branch, Digests: definition.ReadAllFiles(l.Repo.Root).Digests()}
+		record = trusted{Branch: sandbox.Branch, Digests: definition.ReadAllFiles(l.Repo.Root, "").Digests()}
 		if record.Head, err = l.Repo.Resolve(ctx, "HEAD"); err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (l *Ledger) checkMainCheckout() error {
 	if !found {
 		return err
 	}
-	if paths := record.changes(definition.ReadAllFiles(l.Repo.Root).Digests()); len(paths) > 0 {
+	if paths := record.changes(definition.ReadAllFiles(l.Repo.Root, "").Digests()); len(paths) > 0 {
 		return fmt.Errorf("a sandbox's work has changed the main checkout's definition, in %s; "+
 			"undo that, or see and approve it with `docker sandbox start -d --branch-definition %s`",
 			l.list(paths), text.Quote(record.Branch))
@@ -96,7 +96,7 @@ func (l *Ledger) ApproveSyncedDefinition(ctx context.Context) error {
 	if !found {
 		return err
 	}
-	now := definition.ReadAllFiles(l.Repo.Root)
+	now := definition.ReadAllFiles(l.Repo.Root, "")
 	for _, path := range record.changes(now.Digests()) {
 		before := ""
 		if record.Head != "" {

@@ -35,7 +35,7 @@ type ChoiceRequest struct {
 func (l *Ledger) Choose(ctx context.Context, sandbox state.Record, cfg config.Config, request ChoiceRequest) (definition.Choices, config.Config, error) {
 	root := definition.InSnapshot(sandbox.ApprovedDefinition(), l.Repo.Root)
 	choices := sandbox.Chosen().WithShell()
-	isNew := choices.Template == "" && !sandbox.IsOfFirstRelease()
+	isNew := sandbox.HasYetToChoose()
 	if (isNew || request.Anew) && !sandbox.IsOfFirstRelease() {
 		choices.DevContainer = cmp.Or(append(definition.DevContainers(root), "")...)
 	}

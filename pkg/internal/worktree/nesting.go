@@ -43,7 +43,7 @@ func Hazards(root, worktrees string, builds []types.BuildConfig) (hazards []Haza
 	defer checkout.Close()
 	if file := ignoreFileLacking(checkout, dir, builds); file != "" {
 		hazards = append(hazards, Hazard{ID: "build", Text: fmt.Sprintf(
-			"your own `docker build` would copy %s/ into its image, with other branches and their .env; add the line `%[1]s` to %s", dir, file)})
+			"a `COPY .` in your own `docker build` would put %s/ in the image, with other branches and their .env; add the line `%[1]s` to %s", dir, file)})
 	}
 	var manifest struct {
 		Workspaces                    json.RawMessage
