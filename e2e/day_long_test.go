@@ -70,4 +70,5 @@ func TestAServiceReachesItselfAgainAfterACrash(t *testing.T) {
 	eventually(t, "its new container does too", func() bool {
 		return r.sandbox("exec", "topic", "--service", "api", "--", "sh", "-c", call).Stdout() == "topic"
 	})
+	r.must("compose", "topic", "--", "up", "--wait")
 }

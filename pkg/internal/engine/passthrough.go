@@ -23,7 +23,7 @@ func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHoo
 	e.prepareBuilder()
 	return guardBuilds(ctx, func(ctx context.Context) error {
 		backend := &hookedBackend{hooks: hooks, outdated: e.Outdated, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
-		backend.Compose = compose.NewComposeService(e.cli, compose.WithPrompt(func(question string, preset bool) (bool, error) {
+		backend.Compose = compose.NewComposeService(uncheckedCLI{e.cli}, compose.WithPrompt(func(question string, preset bool) (bool, error) {
 			return backend.confirm(ctx, question, preset)
 		}))
 		return runCommandLine(ctx, e.cli, backend, args, checkFiles)
