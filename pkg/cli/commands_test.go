@@ -239,3 +239,9 @@ func TestDoctorNamesWhatTheWorktreesWouldUpset(t *testing.T) {
 	repo.Write("sandbox.yaml", "worktrees: ../app.worktrees")
 	assert.Check(t, !strings.Contains(sandbox(t, "doctor").stdout, ".dockerignore"))
 }
+
+func TestConfigAndDoctorNameWhatIsLeftOut(t *testing.T) {
+	inRepository(t).Write(".devcontainer.json", `{"image": `)
+	assertHas(t, sandbox(t, "config topic").stderr, ".devcontainer.json")
+	assertHas(t, sandbox(t, "doctor").stdout, ".devcontainer.json")
+}

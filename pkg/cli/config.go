@@ -19,9 +19,12 @@ It needs no engine, branch or worktree. Until the first start, ports are provisi
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(branches, nil),
 		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
-			generated, err := ops.starter.Preview(ctx, args[0], ops.engines.Current())
+			generated, leftOut, err := ops.starter.Preview(ctx, args[0], ops.engines.Current())
 			if err != nil {
 				return err
+			}
+			for _, notice := range leftOut {
+				ops.starter.Events.Say("%s", notice)
 			}
 			content, err := project.Render(generated, string(as))
 			if err != nil {

@@ -19,11 +19,14 @@ func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
 		return found(Skipped, d.NoRepo.Error())
 	}
 	// Any name will do, as the definition comes from the main checkout.
-	generated, err := d.Starter.Preview(ctx, "docker-sandbox-doctor", d.Engines.Current())
+	generated, leftOut, err := d.Starter.Preview(ctx, "docker-sandbox-doctor", d.Engines.Current())
 	if err != nil {
 		return found(Problem, err.Error(), "correct that, then see the result with `docker sandbox config BRANCH`")
 	}
 	findings := found(OK, "a new sandbox would run "+text.List(generated.ServiceNames()))
+	for _, notice := range leftOut {
+		findings = append(findings, found(Warning, notice)...)
+	}
 	for _, hazard := range d.Starter.Hazards(generated) {
 		findings = append(findings, found(Warning, hazard.Text, worktree.MoveAdvice(d.States.Repo.Root))...)
 	}

@@ -17,7 +17,7 @@ func TestUnusualBranchesGetProjectsOfTheirOwn(t *testing.T) {
 	starter := sandboxtest.New(t, nil).Operations().Starter
 	seen := map[string]bool{}
 	for _, branch := range []string{"feature/foo", "feature-foo", "pr/Foo/1.2", "fix+a", "a-", "größe", strings.Repeat("x", 200)} {
-		generated, err := starter.Preview(t.Context(), branch, sandboxtest.Endpoint)
+		generated, _, err := starter.Preview(t.Context(), branch, sandboxtest.Endpoint)
 		assert.NilError(t, err)
 		assert.Check(t, cmp.Regexp(`^[a-z0-9]+(-[a-z0-9]+)*$`, generated.Name), "Compose takes it, and so does an image's name")
 		assert.Check(t, !seen[generated.Name], branch)

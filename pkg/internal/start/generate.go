@@ -32,18 +32,24 @@ type Generator struct {
 
 // Preview returns the project that a sandbox would run now. It asks nothing.
 func (g *Generator) Preview(ctx context.Context, record state.Record) (*types.Project, error) {
+	generated, _, err := g.preview(ctx, record)
+	return generated, err
+}
+
+func (g *Generator) preview(ctx context.Context, record state.Record) (generated *types.Project, leftOut []string, err error) {
 	_, model, err := g.define(ctx, &record, Request{Yes: true})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if bool(model.Config.Network.Hostnames) && record.Ports == nil && !record.IsOfFirstRelease() {
 		model.Choices.Hostname = alloc.Hostname(g.Repo.Root, record, nil)
 	}
 	placement, err := g.placement(ctx, record, model)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return project.Generate(model, placement)
+	generated, err = project.Generate(model, placement)
+	return generated, model.Notices, err
 }
 
 // define loads a sandbox's definition, and makes in record the choices that it has yet to make.

@@ -134,27 +134,28 @@ func reuseRunning(ctx context.Context, link *workspace.Link, cfg config.Config) 
 
 // Preview returns the project that start would run for branch, on the engine at home if the sandbox is new.
 // It needs no engine, branch or worktree; ports that are not allocated yet are provisional.
-func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoint) (*types.Project, error) {
+// leftOut names what the definition asks for and would not get.
+func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoint) (_ *types.Project, leftOut []string, _ error) {
 	if err := s.Host.Repo.CheckBranchName(ctx, branch); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	record, found, err := s.States.Find(ctx, branch)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if record.Problem != nil {
-		return nil, errors.New(record.ProblemText())
+		return nil, nil, errors.New(record.ProblemText())
 	}
 	if !found {
 		cfg, err := s.Trust.Config()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if _, err := state.WorktreesDir(s.Host.Repo, cfg); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if record.Included, err = s.Host.Included(ctx); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		record.Engine = home
 		record.User = engine.HostPlatform().Access().User
@@ -162,10 +163,10 @@ func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoi
 			record.SetWorktree(folder)
 		}
 		if record.Mode, _, err = chooseMode(record, "", cfg); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return s.Generator.Preview(ctx, record)
+	return s.Generator.preview(ctx, record)
 }
 
 // Hazards returns the ways in which the worktrees of new sandboxes would upset the user's own tools. generated is a Preview.
