@@ -126,7 +126,7 @@ func Inspect(template string, code fs.FS, dir string, tracked []string) Needs {
 	needs := Needs{Images: map[string]string{}}
 	at := slices.IndexFunc(languages, func(l language) bool { return l.template == template })
 	if template == Minimal {
-		needs.addVersion(tools[node], code, projectFolders(dir))
+		needs.addVersion(tools()[node], code, projectFolders(dir))
 	}
 	if at < 0 || template == "clojure" {
 		return needs
@@ -141,7 +141,7 @@ func Inspect(template string, code fs.FS, dir string, tracked []string) Needs {
 		tool = "gradle"
 		needs.Overlays = append(needs.Overlays, "java/gradle.yaml")
 	}
-	needs.addVersion(tools[tool], code, []string{home, "."})
+	needs.addVersion(tools()[tool], code, []string{home, "."})
 	needs.addFolders(own, tool, home, tracked)
 
 	packages := slices.DeleteFunc(slices.Clone(tracked), func(file string) bool {
@@ -157,7 +157,7 @@ func Inspect(template string, code fs.FS, dir string, tracked []string) Needs {
 		for _, file := range packages {
 			places = append(places, path.Dir(file))
 		}
-		needs.addVersion(tools[node], code, places[:min(len(places), 10)])
+		needs.addVersion(tools()[node], code, places[:min(len(places), 10)])
 		needs.addFolders(nodeLanguage, node, ".", tracked)
 	}
 	needs.limitFolders()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -53,49 +54,52 @@ func versionFiles(name string, files ...string) (sources []source) {
 
 const inGradle = `(?:JavaLanguageVersion\.of\(|jvmToolchain\(|ompatibility\s*=\s*(?:JavaVersion\.VERSION_)?)["']?(\d[\d._]*)`
 
-var javaSources = append(versionFiles("java", ".java-version"),
-	exact(".sdkmanrc", `(?m)^java=(\S+)`),
-	exact("pom.xml", `<(?:java\.version|maven\.compiler\.(?:release|source|target)|release)>\s*(\d[\d.]*)\s*<`),
-	exact("build.gradle.kts", inGradle), exact("build.gradle", inGradle))
+// tools is built at its first use, as compiling the patterns would slow every command.
+var tools = sync.OnceValue(func() map[string]tool {
+	javaSources := append(versionFiles("java", ".java-version"),
+		exact(".sdkmanrc", `(?m)^java=(\S+)`),
+		exact("pom.xml", `<(?:java\.version|maven\.compiler\.(?:release|source|target)|release)>\s*(\d[\d.]*)\s*<`),
+		exact("build.gradle.kts", inGradle), exact("build.gradle", inGradle))
 
-var tools = map[string]tool{
-	node: {
-		variable: "SANDBOX_NODE_IMAGE", image: "node:%s-slim", releases: []string{"22", "24", "20", "26", "18", "16"},
-		sources: append(versionFiles("nodejs|node", ".nvmrc", ".node-version"),
-			exact(packageFile, `"volta"\s*:\s*\{[^}]*"node"\s*:\s*"([^"]+)`),
-			ranged(packageFile, `"engines"\s*:\s*\{[^}]*"node"\s*:\s*"([^"]+)`)),
-	},
-	"python": {
-		variable: "SANDBOX_PYTHON_IMAGE", image: "python:%s-slim", releases: []string{"3.13", "3.14", "3.12", "3.11", "3.10", "3.9"},
-		sources: append(versionFiles("python", ".python-version"),
-			exact("Pipfile", `(?m)^python_version\s*=\s*["']([^"']+)`),
-			ranged("pyproject.toml", `(?m)^(?:requires-python|python)\s*=\s*["']([^"']+)`)),
-	},
-	"go": {variable: "SANDBOX_GO_IMAGE", image: "golang:%s", sources: versionFiles("golang|go", ".go-version")},
-	"ruby": {
-		variable: "SANDBOX_RUBY_IMAGE", image: "ruby:%s", releases: []string{"3.4", "4.0", "3.3", "3.2", "3.1", "3.0", "2.7"},
-		sources: append(versionFiles("ruby", ".ruby-version"), ranged("Gemfile", `(?m)^ruby[ (]+["']([^\n#)]*)["']`)),
-	},
-	"java":   {variable: "SANDBOX_JAVA_IMAGE", image: "maven:3-eclipse-temurin-%s", sources: javaSources, tag: javaRelease},
-	"gradle": {variable: "SANDBOX_GRADLE_IMAGE", image: "gradle:jdk%s", sources: javaSources, tag: javaRelease},
-	"rust": {
-		variable: "SANDBOX_RUST_IMAGE", image: "rust:%s",
-		sources: append([]source{
-			exact("rust-toolchain.toml", `channel\s*=\s*["']([^"']+)`),
-			exact("rust-toolchain", `(?:channel\s*=\s*["']|\A\s*)([\w.-]+)`),
-		}, versionFiles("rust")...),
-	},
-	"php": {
-		variable: "SANDBOX_PHP_IMAGE", image: "php:%s-cli", releases: []string{"8.4", "8.5", "8.3", "8.2", "8.1", "8.0", "7.4"},
-		sources: append(versionFiles("php", ".php-version"),
-			exact("composer.json", `"platform"\s*:\s*\{[^}]*"php"\s*:\s*"(\d+\.\d+)`),
-			ranged("composer.json", `"require"\s*:\s*\{[^}]*"php"\s*:\s*"([^"]+)`)),
-	},
-	"elixir": {
-		variable: "SANDBOX_ELIXIR_IMAGE", image: "elixir:%s", releases: []string{"1.19", "1.20", "1.18", "1.17", "1.16", "1.15", "1.14"},
-		sources: append(versionFiles("elixir", ".elixir-version", ".exenv-version"), ranged("mix.exs", `\belixir:\s*"([^"]+)`)),
-	},
-}
+	return map[string]tool{
+		node: {
+			variable: "SANDBOX_NODE_IMAGE", image: "node:%s-slim", releases: []string{"22", "24", "20", "26", "18", "16"},
+			sources: append(versionFiles("nodejs|node", ".nvmrc", ".node-version"),
+				exact(packageFile, `"volta"\s*:\s*\{[^}]*"node"\s*:\s*"([^"]+)`),
+				ranged(packageFile, `"engines"\s*:\s*\{[^}]*"node"\s*:\s*"([^"]+)`)),
+		},
+		"python": {
+			variable: "SANDBOX_PYTHON_IMAGE", image: "python:%s-slim", releases: []string{"3.13", "3.14", "3.12", "3.11", "3.10", "3.9"},
+			sources: append(versionFiles("python", ".python-version"),
+				exact("Pipfile", `(?m)^python_version\s*=\s*["']([^"']+)`),
+				ranged("pyproject.toml", `(?m)^(?:requires-python|python)\s*=\s*["']([^"']+)`)),
+		},
+		"go": {variable: "SANDBOX_GO_IMAGE", image: "golang:%s", sources: versionFiles("golang|go", ".go-version")},
+		"ruby": {
+			variable: "SANDBOX_RUBY_IMAGE", image: "ruby:%s", releases: []string{"3.4", "4.0", "3.3", "3.2", "3.1", "3.0", "2.7"},
+			sources: append(versionFiles("ruby", ".ruby-version"), ranged("Gemfile", `(?m)^ruby[ (]+["']([^\n#)]*)["']`)),
+		},
+		"java":   {variable: "SANDBOX_JAVA_IMAGE", image: "maven:3-eclipse-temurin-%s", sources: javaSources, tag: javaRelease},
+		"gradle": {variable: "SANDBOX_GRADLE_IMAGE", image: "gradle:jdk%s", sources: javaSources, tag: javaRelease},
+		"rust": {
+			variable: "SANDBOX_RUST_IMAGE", image: "rust:%s",
+			sources: append([]source{
+				exact("rust-toolchain.toml", `channel\s*=\s*["']([^"']+)`),
+				exact("rust-toolchain", `(?:channel\s*=\s*["']|\A\s*)([\w.-]+)`),
+			}, versionFiles("rust")...),
+		},
+		"php": {
+			variable: "SANDBOX_PHP_IMAGE", image: "php:%s-cli", releases: []string{"8.4", "8.5", "8.3", "8.2", "8.1", "8.0", "7.4"},
+			sources: append(versionFiles("php", ".php-version"),
+				exact("composer.json", `"platform"\s*:\s*\{[^}]*"php"\s*:\s*"(\d+\.\d+)`),
+				ranged("composer.json", `"require"\s*:\s*\{[^}]*"php"\s*:\s*"([^"]+)`)),
+		},
+		"elixir": {
+			variable: "SANDBOX_ELIXIR_IMAGE", image: "elixir:%s", releases: []string{"1.19", "1.20", "1.18", "1.17", "1.16", "1.15", "1.14"},
+			sources: append(versionFiles("elixir", ".elixir-version", ".exenv-version"), ranged("mix.exs", `\belixir:\s*"([^"]+)`)),
+		},
+	}
+})
 
 // maxFileSize is the most that is read of a file, which a sandbox may have written.
 const maxFileSize = 1 << 20
