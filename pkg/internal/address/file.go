@@ -145,8 +145,16 @@ func (b Book) rewriteValue(l line, pairs []Pair, user User) (value, resolved str
 	return value, resolved
 }
 
+const (
+	anyVariable = `\$(?:\w+|\{[^}]*\})`
+	// portInVariable matches localhost:$PORT.
+	portInVariable = `(?:` + hostPattern + `):` + anyVariable
+	// hostInVariable matches $HOST:5432 and ${HOST}:${DB_PORT}.
+	hostInVariable = anyVariable + `:(?:\d+|\$\w*PORT\w*|\$\{\w*PORT[^}]*\})`
+)
+
 // joinedAddress matches an address whose host or port is a variable.
-var joinedAddress = regexp.MustCompile(`(?i)(?:(?:` + hostPattern + `):\$(?:\w+|\{[^}]*\})|\$(?:\w+|\{[^}]*\}):(?:\d+|\$\w*PORT\w*|\$\{\w*PORT[^}]*\}))`)
+var joinedAddress = regexp.MustCompile(`(?i)(?:` + portInVariable + `|` + hostInVariable + `)`)
 
 // replaceJoined puts the addresses of resolved in place of those in value, whose other variables stay.
 func replaceJoined(value, resolved string) string {

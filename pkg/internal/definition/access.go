@@ -42,8 +42,8 @@ func (m *Model) waysToHost(service types.ServiceConfig) []string {
 // agentsWaysToHost are those that count only where an agent works: reading the user's files, and any privilege.
 func (m *Model) agentsWaysToHost(service types.ServiceConfig) (ways []string) {
 	for _, mount := range service.Volumes {
-		source, isBind := m.BindSource(mount)
-		if _, inRepository := m.RepositoryPath(source); isBind && !inRepository && !m.SharesStorage(mount) {
+		if m.MountsHost(mount) && !m.SharesStorage(mount) {
+			source, _ := m.BindSource(mount)
 			ways = append(ways, "a read-only bind of "+source)
 		}
 	}

@@ -45,7 +45,7 @@ func (c Choices) WithShell() Choices {
 
 // With returns the choices with one more of Variables.
 func (c Choices) With(name, value string) Choices {
-	c.Variables = union(c.Variables, map[string]string{name: value})
+	c.Variables = Union(c.Variables, map[string]string{name: value})
 	return c
 }
 

@@ -280,7 +280,7 @@ func (m *Model) addSettings(workspace *types.ServiceConfig, settings types.Servi
 			mount.Source = fspath.Absolute(m.Root, mount.Source)
 		} else if mount.Type == types.VolumeTypeVolume && mount.Source != "" {
 			mount.Source = names.VolumeKey("devcontainer", strings.ReplaceAll(mount.Source, m.ID, ""))
-			m.Project.Volumes = union(m.Project.Volumes, types.Volumes{mount.Source: {}})
+			m.Project.Volumes = Union(m.Project.Volumes, types.Volumes{mount.Source: {}})
 		}
 		isReplaced := func(other types.ServiceVolumeConfig) bool { return other.Target == mount.Target }
 		workspace.Volumes = append(slices.DeleteFunc(workspace.Volumes, isReplaced), mount)
@@ -291,7 +291,7 @@ func (m *Model) addSettings(workspace *types.ServiceConfig, settings types.Servi
 		workspace.EnvFiles = append(workspace.EnvFiles, file)
 	}
 	workspace.Environment = types.MappingWithEquals{}.OverrideBy(workspace.Environment).OverrideBy(settings.Environment)
-	workspace.ExtraHosts = union(workspace.ExtraHosts, settings.ExtraHosts)
+	workspace.ExtraHosts = Union(workspace.ExtraHosts, settings.ExtraHosts)
 	workspace.Hostname, workspace.ShmSize = cmp.Or(settings.Hostname, workspace.Hostname), cmp.Or(settings.ShmSize, workspace.ShmSize)
 	workspace.Privileged = workspace.Privileged || settings.Privileged
 	workspace.CapAdd, workspace.SecurityOpt = append(workspace.CapAdd, settings.CapAdd...), append(workspace.SecurityOpt, settings.SecurityOpt...)

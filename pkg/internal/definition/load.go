@@ -187,7 +187,7 @@ func (m *Model) addBuildFolders() {
 			continue
 		}
 		key := names.VolumeKey("built", folder)
-		m.Project.Volumes = union(m.Project.Volumes, types.Volumes{key: {}})
+		m.Project.Volumes = Union(m.Project.Volumes, types.Volumes{key: {}})
 		workspace.Volumes = append(workspace.Volumes, types.ServiceVolumeConfig{
 			Type: types.VolumeTypeVolume, Source: key, Target: path.Join(names.CodeDir, folder), Volume: &types.ServiceVolumeVolume{NoCopy: true},
 		})

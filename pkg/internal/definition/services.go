@@ -7,10 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
-
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
@@ -33,7 +32,7 @@ func (m *Model) checkSomeServiceRuns(stack *types.Project) error {
 	}
 	problem := &NoServiceError{Files: m.Adopted, Profiles: slices.Sorted(slices.Values(stack.DisabledServices.GetProfiles()))}
 	if m.FirstRelease {
-		m.Notices = append(m.Notices, "Note: "+problem.Error()+".")
+		m.notice("Note: %v.", problem)
 		return nil
 	}
 	return problem
@@ -48,7 +47,7 @@ func (m *Model) addOptionalServices() {
 		service.Profiles = nil
 		m.Project.Services[name] = service
 	}
-	for name, service := range union(m.Project.DisabledServices, m.Project.Services) {
+	for name, service := range Union(m.Project.DisabledServices, m.Project.Services) {
 		if !m.FromTemplate(name) {
 			m.OwnPorts = append(m.OwnPorts, publishedPorts(service)...)
 		}
@@ -88,8 +87,8 @@ func (m *Model) withheldServices() (withheld []string) {
 		}
 		if !m.mayReachHost(name, ways) && !slices.Contains(m.Config.Exclude, name) {
 			withheld = append(withheld, name)
-			m.Notices = append(m.Notices, fmt.Sprintf("The service %s is not there for `docker sandbox compose`, as it reaches the host, through %s; %s.",
-				name, strings.Join(ways, ", "), m.shareAdvice(name)))
+			m.notice("The service %s is not there for `docker sandbox compose`, as it reaches the host, through %s; %s.",
+				name, strings.Join(ways, ", "), m.shareAdvice(name))
 		}
 	}
 	return withheld

@@ -190,15 +190,16 @@ func (m *Model) adopt(stack *types.Project) error {
 	p := m.Project
 	p.Environment, p.DisabledServices = stack.Environment, stack.DisabledServices
 	p.Models = stack.Models
-	p.Secrets = union(p.Secrets, stack.Secrets)
-	p.Configs = union(p.Configs, stack.Configs)
-	p.Services = union(p.Services, stack.Services)
-	p.Networks = union(p.Networks, stack.Networks)
-	p.Volumes = union(p.Volumes, stack.Volumes)
+	p.Secrets = Union(p.Secrets, stack.Secrets)
+	p.Configs = Union(p.Configs, stack.Configs)
+	p.Services = Union(p.Services, stack.Services)
+	p.Networks = Union(p.Networks, stack.Networks)
+	p.Volumes = Union(p.Volumes, stack.Volumes)
 	return nil
 }
 
-func union[M ~map[string]V, V any](a, b M) M {
+// Union returns a new map with the entries of both. Where a key is in both, b wins.
+func Union[M ~map[string]V, V any](a, b M) M {
 	all := M{}
 	maps.Copy(all, a)
 	maps.Copy(all, b)

@@ -144,7 +144,14 @@ func (c *ContextCopier) read(name string, to io.Writer) error {
 	return err
 }
 
-var gitInDockerfile = regexp.MustCompile(`\bgit\s+(-\S+\s+(\S+\s+)?)?(describe|rev-parse|rev-list|log|show|status|tag|branch|ls-files|diff)\b|(^|[\s/=])\.git\b`)
+const (
+	// readsRepository matches a git command that needs a repository, also after an option such as -C DIR.
+	readsRepository = `\bgit\s+(-\S+\s+(\S+\s+)?)?(describe|rev-parse|rev-list|log|show|status|tag|branch|ls-files|diff)\b`
+	// namesGitFolder matches .git as a path, and not as the end of a clone's URL.
+	namesGitFolder = `(^|[\s/=])\.git\b`
+)
+
+var gitInDockerfile = regexp.MustCompile(readsRepository + `|` + namesGitFolder)
 
 // SeesGit reports whether a build's context holds the worktree's .git, which is no repository there,
 // and whether its Dockerfile shows that it needs one.

@@ -192,17 +192,10 @@ func (g *generator) configuredEnvironment() types.MappingWithEquals {
 func (g *generator) resolveHostname() {
 	for name, service := range g.out.Services {
 		if g.Addresses.HasOwnName() && (service.NetworkMode == "" || service.NetworkMode == "host") {
-			service.ExtraHosts = withHosts(service.ExtraHosts, types.HostsList{g.Addresses.Site: {names.Loopback}})
+			service.ExtraHosts = definition.Union(service.ExtraHosts, types.HostsList{g.Addresses.Site: {names.Loopback}})
 			g.out.Services[name] = service
 		}
 	}
-}
-
-func withHosts(hosts, more types.HostsList) types.HostsList {
-	all := types.HostsList{}
-	maps.Copy(all, hosts)
-	maps.Copy(all, more)
-	return all
 }
 
 // HostVariables returns, for tools on the host, each variable of the user's files whose address now leads to the sandbox.

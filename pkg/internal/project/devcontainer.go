@@ -71,7 +71,7 @@ func (g *generator) moveBesideWorkspace() {
 			workspace.Networks[key] = joined
 		}
 		workspace.Ports = append(workspace.Ports, service.Ports...)
-		workspace.ExtraHosts = withHosts(workspace.ExtraHosts, service.ExtraHosts)
+		workspace.ExtraHosts = definition.Union(workspace.ExtraHosts, service.ExtraHosts)
 		workspace.DNS, workspace.DNSSearch = append(workspace.DNS, service.DNS...), append(workspace.DNSSearch, service.DNSSearch...)
 		// The engine refuses these for a container in another's network.
 		service.Networks, service.Ports, service.Expose, service.ExtraHosts = nil, nil, nil, nil

@@ -158,11 +158,9 @@ func PackageVolumes(project *types.Project, dev *definition.DevContainer) (volum
 	owned := OwnedDirs(project)
 	isPrivate := func(key string) bool {
 		return !slices.ContainsFunc(project.ServiceNames(), func(name string) bool {
-			mounts := func(key string) bool {
-				return slices.ContainsFunc(project.Services[name].Volumes, func(mount types.ServiceVolumeConfig) bool { return mount.Source == key })
-			}
+			service := project.Services[name]
 			// One that runs the same code, such as a worker, shares the dev container's packages.
-			return name != dev.Service && mounts(key) && !mounts(names.GitVolume) && !mounts(names.CodeVolume)
+			return name != dev.Service && mountsVolume(service, key) && !UsesRepository(service) && !mountsVolume(service, names.CodeVolume)
 		})
 	}
 	for _, mount := range project.Services[names.Workspace].Volumes {
@@ -179,7 +177,11 @@ func PackageVolumes(project *types.Project, dev *definition.DevContainer) (volum
 
 // UsesRepository reports whether a service of a generated project mounts the private repository of mount mode.
 func UsesRepository(service types.ServiceConfig) bool {
-	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool { return volume.Source == names.GitVolume })
+	return mountsVolume(service, names.GitVolume)
+}
+
+func mountsVolume(service types.ServiceConfig, key string) bool {
+	return slices.ContainsFunc(service.Volumes, func(mount types.ServiceVolumeConfig) bool { return mount.Source == key })
 }
 
 // UsesCode reports whether a service of a generated project mounts the sandbox's code.
@@ -231,7 +233,7 @@ func FolderVolumesOf(user names.User, project *types.Project, missing map[string
 		key := names.FolderVolume(folder)
 		for _, service := range project.Services {
 			uid, _, _ := strings.Cut(service.User, ":")
-			if uid == strconv.Itoa(user.UID) && slices.ContainsFunc(service.Volumes, func(mount types.ServiceVolumeConfig) bool { return mount.Source == key }) {
+			if uid == strconv.Itoa(user.UID) && mountsVolume(service, key) {
 				volumes = append(volumes, project.Volumes[key].Name)
 			}
 		}
@@ -288,8 +290,9 @@ func WithServicesOf(saved, newer *types.Project, services []string) (merged *typ
 		if forwarder, needed := fresh.Services[names.Forwarder(name)]; needed {
 			merged.Services[forwarder.Name] = forwarder
 		}
-		merged.Volumes = withMissing(merged.Volumes, fresh.Volumes)
-		merged.Secrets, merged.Configs = withMissing(merged.Secrets, fresh.Secrets), withMissing(merged.Configs, fresh.Configs)
+		merged.Volumes = definition.Union(fresh.Volumes, merged.Volumes)
+		merged.Secrets = definition.Union(fresh.Secrets, merged.Secrets)
+		merged.Configs = definition.Union(fresh.Configs, merged.Configs)
 	}
 	return merged, kept
 }
@@ -303,13 +306,6 @@ func fitsInPlaceOf(before, after types.ServiceConfig) bool {
 		return fmt.Sprint(ports, slices.Sorted(maps.Keys(service.Networks)), service.NetworkMode, service.Links, service.VolumesFrom)
 	}
 	return place(before) == place(after)
-}
-
-func withMissing[M ~map[string]V, V any](present, others M) M {
-	all := M{}
-	maps.Copy(all, others)
-	maps.Copy(all, present)
-	return all
 }
 
 // WholeBuilds returns the builds whose context is the whole worktree, with their paths relative to it.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
@@ -76,7 +77,7 @@ func (g *generator) inheritService(workspace *types.ServiceConfig) error {
 	if g.model.DevContainer != nil { // its settings go on top of the service's
 		parent.Environment.OverrideBy(workspace.Environment)
 		parent.EnvFiles = append(parent.EnvFiles, workspace.EnvFiles...)
-		parent.ExtraHosts = withHosts(parent.ExtraHosts, workspace.ExtraHosts)
+		parent.ExtraHosts = definition.Union(parent.ExtraHosts, workspace.ExtraHosts)
 		parent.Volumes = append(slices.DeleteFunc(parent.Volumes, func(mount types.ServiceVolumeConfig) bool {
 			return g.model.MountsHost(mount) || hasMountAt(workspace, mount.Target)
 		}), workspace.Volumes...)

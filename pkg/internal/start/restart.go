@@ -149,14 +149,16 @@ func (a *attempt) confirmShares(ctx context.Context, services []string) error {
 	model := a.plan.model
 	needed := model.HostAccess()
 	maps.DeleteFunc(needed, func(name string, _ []string) bool { return !slices.Contains(services, name) })
-	if err := a.starter.Trust.ConfirmShares(ctx, trust.ShareRequest{Needed: needed, InConfig: a.plan.config.Share, MayAsk: !a.request.Yes}); err != nil {
+	request := trust.ShareRequest{Needed: needed, InConfig: a.plan.config.Share, MayAsk: !a.request.Yes}
+	if err := a.starter.Trust.ConfirmShares(ctx, request); err != nil {
 		return err
 	}
+	anonymous := model.AnonymousVolumes()
 	return a.sandbox.Update(ctx, func(record *state.Record) {
 		record.HostAccess = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(record.HostAccess, maps.Keys(needed)))))
 		record.Anonymous = maps.Collect(maps.All(record.Anonymous))
 		for _, name := range services {
-			record.Anonymous[name] = model.AnonymousVolumes()[name]
+			record.Anonymous[name] = anonymous[name]
 		}
 	})
 }

@@ -52,7 +52,7 @@ func configuredWorktreesDir(repo *git.Repo) string {
 	return cmp.Or(dir, filepath.Join(repo.Root, git.WorktreesDir))
 }
 
-// folder is a worktree in a place where we make them.
+// ourFolder is a worktree in a place where we make them.
 type ourFolder struct{ dir, branch string }
 
 // ourFolders returns the worktrees below .worktrees and below the configured folder, by their names there.

@@ -32,7 +32,9 @@ type ChoiceRequest struct {
 
 // Choose returns a sandbox's choices, and cfg with the Compose files to adopt. A sandbox that has
 // made them keeps them. An ambiguous stack is asked about once, and remembered for the repository.
-func (l *Ledger) Choose(ctx context.Context, sandbox state.Record, cfg config.Config, request ChoiceRequest) (definition.Choices, config.Config, error) {
+func (l *Ledger) Choose(
+	ctx context.Context, sandbox state.Record, cfg config.Config, request ChoiceRequest,
+) (definition.Choices, config.Config, error) {
 	root := definition.InSnapshot(sandbox.ApprovedDefinition(), l.Repo.Root)
 	choices := sandbox.Chosen().WithShell()
 	isNew := sandbox.HasYetToChoose()
@@ -148,7 +150,9 @@ func (l *Ledger) MentionOtherChoices(sandbox state.Record, m *definition.Model) 
 }
 
 // ChooseProfile asks which profile to turn on, for a stack that runs nothing without one.
-func (l *Ledger) ChooseProfile(ctx context.Context, choices definition.Choices, problem *definition.NoServiceError, mayAsk bool) (definition.Choices, error) {
+func (l *Ledger) ChooseProfile(
+	ctx context.Context, choices definition.Choices, problem *definition.NoServiceError, mayAsk bool,
+) (definition.Choices, error) {
 	if !mayAsk || !l.Asker.CanAsk() {
 		return choices, problem
 	}

@@ -145,7 +145,13 @@ func rewriteInPlace(root *os.Root, name string, book address.Book) error {
 var (
 	localSettings = regexp.MustCompile(`(^|/)(\.env(\.[\w.-]+)?|config/(master\.key|database\.yml|[\w-]+\.secret\.exs))$`)
 	// notInUse matches a file that only shows what to write, or that is for another machine.
-	notInUse = regexp.MustCompile(`(?i)example|sample|template|[._-]dist\b|[/._-]prod|staging|vagrant|\.bak$|(^|/)(node_modules|vendor|docs?|fixtures|testdata)/`)
+	notInUse = regexp.MustCompile(`(?i)` + anExample + `|` + forElsewhere + `|` + inUnusedFolder)
+)
+
+const (
+	anExample      = `example|sample|template|[._-]dist\b`
+	forElsewhere   = `[/._-]prod|staging|vagrant|\.bak$`
+	inUnusedFolder = `(^|/)(node_modules|vendor|docs?|fixtures|testdata)/`
 )
 
 // IgnoredSettings returns the main checkout's env files, and the like, that git ignores.
