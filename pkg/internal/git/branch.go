@@ -51,11 +51,14 @@ func (r *Repo) Remote(branch string) string {
 
 // Fetch updates the remote-tracking branches of remote.
 func (r *Repo) Fetch(ctx context.Context, remote string) error {
-	return r.Git(ctx, "fetch", "--quiet", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote).Run()
+	if err := r.trackRemote(ctx, remote); err != nil {
+		return err
+	}
+	return r.fetch(ctx, remote).Run()
 }
 
-// DefaultBase returns the remote's HEAD, else main, else master, else the
-// current branch. It is "" when HEAD is detached and nothing else fits.
+// DefaultBase returns the remote's HEAD, else a bare repository's, else main, else
+// master, else the current branch. It is "" when HEAD is detached and nothing else fits.
 func (r *Repo) DefaultBase(ctx context.Context, remote string) (string, error) {
 	lines, err := r.Store(ctx, "for-each-ref", "--format=%(refname) %(symref)", RemoteRef(remote, "HEAD"),
 		BranchRef("main"), BranchRef("master"), RemoteRef(remote, "main"), RemoteRef(remote, "master")).Lines()
@@ -65,6 +68,11 @@ func (r *Repo) DefaultBase(ctx context.Context, remote string) (string, error) {
 	for _, line := range lines {
 		if base, ok := strings.CutPrefix(line, RemoteRef(remote, "HEAD")+" "+RemoteRef(remote, "")); ok {
 			return base, nil
+		}
+	}
+	if r.Bare {
+		if base, err := r.bareHead(ctx); base != "" || err != nil {
+			return base, err
 		}
 	}
 	for _, base := range []string{"main", "master"} {

@@ -32,8 +32,8 @@ func (c Config) Names(section, variable string) []string {
 	return names
 }
 
-func readConfig(ctx context.Context, gitDir string) (Config, error) {
-	records, err := command(ctx, gitDir, []string{"GIT_DIR=" + gitDir}, "config", "--list", "-z").Records()
+func (r *Repo) readConfig(ctx context.Context) error {
+	records, err := command(ctx, r.GitDir, []string{"GIT_DIR=" + r.GitDir}, "config", "--list", "-z").Records()
 	config := Config{}
 	for _, record := range records {
 		key, value, hasValue := strings.Cut(record, "\n")
@@ -42,7 +42,8 @@ func readConfig(ctx context.Context, gitDir string) (Config, error) {
 		}
 		config[key] = value
 	}
-	return config, err
+	r.Config, r.env = config, config.safeEnv()
+	return err
 }
 
 // variesByWorktree reports whether another worktree may see other values.

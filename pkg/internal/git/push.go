@@ -16,7 +16,7 @@ func (r *Repo) RemoteTip(ctx context.Context, remote, branch string) (ID, error)
 			if present, err := r.Present(ctx, []ID{ID(id)}); err != nil || len(present) > 0 {
 				return ID(id), err
 			}
-			return ID(id), r.Git(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote, ref).Run()
+			return ID(id), r.fetch(ctx, remote, ref).Run()
 		}
 	}
 	return "", err
@@ -52,6 +52,7 @@ func (r *Repo) ids(ctx context.Context, args ...string) ([]ID, error) {
 
 // Push sets the remote's branch to tip, provided that it is still at expected.
 func (r *Repo) Push(ctx context.Context, remote, branch string, tip, expected ID) error {
+	_ = r.trackRemote(ctx, remote) // another push may be writing the same setting
 	// With hooks off, nothing else would upload LFS objects.
 	if r.UsesLFS() && exists(filepath.Join(r.LFSDir(), "objects")) {
 		if err := r.Git(ctx, "lfs", "push", remote, string(tip)).Run(); err != nil {

@@ -57,7 +57,7 @@ func (r *Repo) Branches(ctx context.Context) ([]string, error) {
 // It is "" for one that is detached, or whose refs are in a reftable.
 func (r *Repo) QuickHeads() map[string]string {
 	gitDirs := r.adminDirs()
-	gitDirs[r.Root] = r.CommonDir
+	gitDirs[r.Root] = r.GitDir
 	heads := map[string]string{}
 	for path, gitDir := range gitDirs {
 		head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD"))

@@ -21,6 +21,7 @@ type Repo struct {
 	Root      string // the worktree's top folder
 	GitDir    string // holds this worktree's HEAD and index
 	CommonDir string // holds the objects and refs
+	Bare      bool   // the main checkout is itself a linked worktree
 	Config    Config
 	env       []string
 }
@@ -79,7 +80,7 @@ func discover(ctx context.Context, dir string) (*Repo, error) {
 	case err != nil:
 		return nil, err
 	case repo.Config.Bool("core.bare"):
-		return nil, fmt.Errorf("%s is a bare repository, and sandboxes need a main checkout; work from an ordinary clone", common)
+		return openBare(ctx, common, repo.Config)
 	case repo.Config["core.worktree"] != "":
 		repo.Root = absolute(common, repo.Config["core.worktree"])
 	case filepath.Base(common) != ".git":
@@ -105,8 +106,8 @@ func outsideSandboxes(dir string) string {
 }
 
 func newRepo(ctx context.Context, root, gitDir, commonDir string) (*Repo, error) {
-	config, err := readConfig(ctx, gitDir)
-	return &Repo{Root: root, GitDir: gitDir, CommonDir: commonDir, Config: config, env: config.safeEnv()}, err
+	repo := &Repo{Root: root, GitDir: gitDir, CommonDir: commonDir}
+	return repo, repo.readConfig(ctx)
 }
 
 // Git prepares a command that runs in the worktree.

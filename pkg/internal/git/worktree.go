@@ -32,8 +32,16 @@ func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 			list[len(list)-1].Branch = branch
 		}
 	}
-	if len(list) > 0 {
+	if len(list) == 0 {
+		return nil, err
+	}
+	if !r.Bare {
 		list[0].Path = r.Root
+		return list, err
+	}
+	list = list[1:] // the bare folder, which git may show with its HEAD's branch
+	if at := slices.IndexFunc(list, func(w Worktree) bool { return w.Path == r.Root }); at > 0 {
+		list = slices.Concat(list[at:at+1], list[:at], list[at+1:])
 	}
 	return list, err
 }
@@ -48,10 +56,12 @@ func (r *Repo) At(ctx context.Context, path string) (*Repo, error) {
 	if link, err := os.Lstat(filepath.Join(path, ".git")); gitDir == "" || err != nil || !link.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s: %w", path, ErrNoWorktree)
 	}
+	worktree := *r
+	worktree.Root, worktree.GitDir = path, gitDir
 	if r.Config.variesByWorktree() {
-		return newRepo(ctx, path, gitDir, r.CommonDir)
+		return &worktree, worktree.readConfig(ctx)
 	}
-	return &Repo{Root: path, GitDir: gitDir, CommonDir: r.CommonDir, Config: r.Config, env: r.env}, nil
+	return &worktree, nil
 }
 
 // Containing returns the worktree that holds dir.
@@ -84,7 +94,14 @@ func (r *Repo) adminDirs() map[string]string {
 // AddWorktree registers a worktree for an existing branch and writes no files
 // yet, which keeps the part that needs a lock short. CheckOut does the rest.
 func (r *Repo) AddWorktree(ctx context.Context, path, branch string) error {
-	return r.Git(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch).Run()
+	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--", path, branch}
+	// From a worktree with settings of its own, an older git takes the bare folder for a checkout of HEAD's branch.
+	if r.Bare && r.Config.Bool("extensions.worktreeconfig") {
+		if head, _ := r.bareHead(ctx); head == branch {
+			return r.Store(ctx, args...).Run()
+		}
+	}
+	return r.Git(ctx, args...).Run()
 }
 
 // sandboxMark is an empty file in the git directory of a worktree that a sandbox has outside WorktreesDir.
@@ -92,20 +109,28 @@ const sandboxMark = "docker-sandbox"
 
 // MarkWorktree records that a sandbox can write to the worktree at path, so that no .git below it is trusted.
 func (r *Repo) MarkWorktree(path string) error {
-	if dir := r.adminDir(path); dir != "" && !exists(filepath.Join(dir, sandboxMark)) {
+	if dir := r.adminDir(path); dir != "" && path != r.Root && !exists(filepath.Join(dir, sandboxMark)) {
 		return os.WriteFile(filepath.Join(dir, sandboxMark), nil, 0o644)
 	}
 	return nil
 }
 
 func isMarkedWorktree(dir string) bool {
+	gitDir := linkedGitDir(dir)
+	return gitDir != "" && exists(filepath.Join(gitDir, sandboxMark))
+}
+
+// linkedGitDir returns the folder that the .git file in dir names, or "".
+func linkedGitDir(dir string) string {
 	file := filepath.Join(dir, ".git")
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
-		return false
+		return ""
 	}
 	link, _ := os.ReadFile(file)
-	gitDir, isLink := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
-	return isLink && exists(filepath.Join(absolute(dir, gitDir), sandboxMark))
+	if gitDir, isLink := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: "); isLink {
+		return absolute(dir, gitDir)
+	}
+	return ""
 }
 
 // Export makes a new repository at gitDir with one branch and its tags, and none of this one's settings or hooks.

@@ -30,7 +30,7 @@ func WorktreesDir(repo *git.Repo, cfg config.Config) (string, error) {
 	if !fspath.Within(repo.Root, dir) {
 		dir = resolveLinks(dir) // as git records it
 	}
-	if fspath.Within(dir, repo.Root) || fspath.Within(repo.CommonDir, dir) {
+	if fspath.Within(dir, repo.Root) || repo.IsGitData(dir) {
 		return "", fmt.Errorf("%s: worktrees: %q holds the repository, or is in its git directory; name a folder for the worktrees alone, such as ../%s.worktrees",
 			config.FileName, cfg.Worktrees, filepath.Base(repo.Root))
 	}

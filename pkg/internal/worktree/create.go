@@ -87,7 +87,8 @@ func (t *Tree) Make(ctx context.Context, plan *BranchPlan) (*git.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.sandbox.Record().WorktreesDir != "" {
+	// In a bare repository the mark also keeps the worktree from ever becoming the main checkout.
+	if t.sandbox.Record().WorktreesDir != "" || t.repo.Bare {
 		if err := t.repo.MarkWorktree(worktree.Root); err != nil {
 			return nil, err
 		}
