@@ -65,6 +65,7 @@ func (c Config) safeEnv() []string {
 		{"log.showSignature", "false"},
 		{"merge.directoryRenames", "false"},
 		{"merge.renormalize", "false"},
+		{"reftable.lockTimeout", "10000"}, // its one lock covers every ref, and another sync may hold it
 	}
 	for _, name := range slices.Concat(c.Names("filter", "clean"), c.Names("filter", "smudge"), c.Names("filter", "process")) {
 		if name != "lfs" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,9 @@ func BranchRef(branch string) string { return "refs/heads/" + branch }
 
 // RemoteRef returns the full ref name of a remote-tracking branch.
 func RemoteRef(remote, branch string) string { return "refs/remotes/" + remote + "/" + branch }
+
+// hasReftable reports whether the refs are in a reftable, which only git can read, and not in files.
+func (r *Repo) hasReftable() bool { return exists(filepath.Join(r.CommonDir, "reftable")) }
 
 // Refs returns the refs that equal a pattern or lie below it.
 func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]ID, error) {

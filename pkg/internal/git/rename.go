@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,19 +54,40 @@ func (r *Repo) Branches(ctx context.Context) ([]string, error) {
 	return r.Store(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", BranchRef("")).Lines()
 }
 
-// QuickHeads returns the branch of each worktree by its path, without starting git.
-// It is "" for one that is detached, or whose refs are in a reftable.
+// QuickHeads returns the branch of each worktree by its path, or "" for one that is detached.
+// It starts git only if the refs are in a reftable.
 func (r *Repo) QuickHeads() map[string]string {
 	gitDirs := r.adminDirs()
 	gitDirs[r.Root] = r.GitDir
+	if r.hasReftable() {
+		return r.askHeads(context.Background(), gitDirs) // these commands take no lock, and wait for nothing
+	}
 	heads := map[string]string{}
 	for path, gitDir := range gitDirs {
 		head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD"))
-		branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: "+BranchRef(""))
-		if !attached || branch == ".invalid" {
-			branch = ""
-		}
-		heads[path] = branch
+		heads[path] = branchAfter(string(head), "ref: "+BranchRef(""))
 	}
 	return heads
+}
+
+// askHeads asks about each worktree apart if git cannot list them, as while one is half registered.
+func (r *Repo) askHeads(ctx context.Context, gitDirs map[string]string) map[string]string {
+	worktrees, _ := r.Worktrees(ctx)
+	heads := map[string]string{}
+	for path, gitDir := range gitDirs {
+		if at := slices.IndexFunc(worktrees, func(w Worktree) bool { return w.Path == path }); at >= 0 {
+			heads[path] = worktrees[at].Branch
+			continue
+		}
+		head, _ := r.Store(ctx, "symbolic-ref", "--quiet", "HEAD").Env("GIT_DIR=" + gitDir).Line()
+		heads[path] = branchAfter(head, BranchRef(""))
+	}
+	return heads
+}
+
+func branchAfter(head, prefix string) string {
+	if branch, attached := strings.CutPrefix(strings.TrimSpace(head), prefix); attached {
+		return branch
+	}
+	return ""
 }

@@ -73,28 +73,48 @@ func (r *Repo) status(ctx context.Context, env ...string) (Status, error) {
 }
 
 // Operation names the merge, rebase or the like that is under way, or is "".
-func (r *Repo) Operation() string {
-	for _, marker := range [][2]string{
-		{"rebase-merge", "rebase"},
-		{"rebase-apply", "rebase"},
-		{"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"},
-		{"REVERT_HEAD", "revert"},
-	} {
+func (r *Repo) Operation(ctx context.Context) (string, error) {
+	for _, marker := range [][2]string{{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}} {
 		if exists(filepath.Join(r.GitDir, marker[0])) {
-			return marker[1]
+			return marker[1], nil
 		}
 	}
-	return ""
+	for _, marker := range [][2]string{{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
+		if id, err := r.rootRef(ctx, marker[0]); err != nil {
+			return "", err
+		} else if id != "" {
+			return marker[1], nil
+		}
+	}
+	return "", nil
 }
 
 // Autostash returns the work that a rebase or merge under way has set aside, or the empty ID.
-func (r *Repo) Autostash() ID {
-	for _, file := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
-		content, _ := os.ReadFile(filepath.Join(r.GitDir, file))
-		if id := ID(strings.TrimSpace(string(content))); id.Valid() {
-			return id
+func (r *Repo) Autostash(ctx context.Context) (ID, error) {
+	for _, file := range []string{"rebase-merge/autostash", "rebase-apply/autostash"} {
+		if id := r.idInFile(file); id != "" {
+			return id, nil
 		}
+	}
+	return r.rootRef(ctx, "MERGE_AUTOSTASH")
+}
+
+// rootRef returns the value of a ref that lies beside HEAD, or the empty ID. It starts git only for a reftable.
+func (r *Repo) rootRef(ctx context.Context, name string) (ID, error) {
+	if !r.hasReftable() {
+		return r.idInFile(name), nil
+	}
+	// Unlike rev-parse, this does not take a branch or a tag of that name.
+	if found, err := r.Git(ctx, "show-ref", "--verify", "--quiet", name).Test(); !found {
+		return "", err
+	}
+	return r.Resolve(ctx, name)
+}
+
+func (r *Repo) idInFile(name string) ID {
+	content, _ := os.ReadFile(filepath.Join(r.GitDir, name))
+	if id := ID(strings.TrimSpace(string(content))); id.Valid() {
+		return id
 	}
 	return ""
 }

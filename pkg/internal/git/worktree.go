@@ -142,7 +142,9 @@ func (r *Repo) Export(ctx context.Context, branch, gitDir string) error {
 		{"fetch", "--quiet", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules", r.CommonDir, ref + ":" + ref},
 		{"read-tree", "HEAD"},
 	} {
-		if err := command(ctx, filepath.Dir(gitDir), r.env, args...).Env("GIT_DIR=" + gitDir).Run(); err != nil {
+		// The git that reads it is an image's, which may be too old for a reftable.
+		step := command(ctx, filepath.Dir(gitDir), r.env, args...).Env("GIT_DIR="+gitDir, "GIT_DEFAULT_REF_FORMAT=files")
+		if err := step.Run(); err != nil {
 			return err
 		}
 	}

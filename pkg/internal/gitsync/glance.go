@@ -23,7 +23,11 @@ func (s *Syncer) Glance(ctx context.Context) string {
 		return ""
 	}
 	var glance strings.Builder
-	glance.WriteString(inSandbox + s.Worktree.Operation())
+	glance.WriteString(inSandbox)
+	// A reftable's list of tables has a new name in it after each change of a ref.
+	for _, dir := range []string{s.Worktree.GitDir, s.Repo.CommonDir} {
+		glance.WriteString(readOptional(filepath.Join(dir, "reftable", "tables.list")))
+	}
 	describe := func(dir string, names ...string) {
 		for _, name := range names {
 			if info, err := os.Stat(filepath.Join(dir, filepath.FromSlash(name))); err == nil {
@@ -32,8 +36,9 @@ func (s *Syncer) Glance(ctx context.Context) string {
 		}
 	}
 	// The log of HEAD grows with each commit, which shows even where files have coarse times.
-	describe(s.Worktree.GitDir, "HEAD", "logs/HEAD", "reftable/tables.list")
-	describe(s.Repo.CommonDir, "packed-refs", "reftable/tables.list", "refs/tags",
+	describe(s.Worktree.GitDir, "HEAD", "logs/HEAD",
+		"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+	describe(s.Repo.CommonDir, "packed-refs", "refs/tags",
 		git.BranchRef(s.Branch), git.BranchRef(s.Base), git.RemoteRef(s.Repo.Remote(s.Base), s.Base))
 	return glance.String()
 }

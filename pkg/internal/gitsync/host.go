@@ -38,7 +38,11 @@ func (h *hostSide) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	h.position = position{refs: map[string]git.ID{}, operation: repo.Operation()}
+	operation, err := repo.Operation(ctx)
+	if err != nil {
+		return err
+	}
+	h.position = position{refs: map[string]git.ID{}, operation: operation}
 	for _, line := range lines {
 		id, name, _ := strings.Cut(line[1:], " ")
 		h.refs[name] = git.ID(id)
@@ -188,7 +192,11 @@ func (h *hostSide) apply(ctx context.Context, from, to Snapshot, linger time.Dur
 	if err != nil {
 		return err
 	}
-	if head != git.BranchRef(h.Branch) || h.Worktree.Operation() != "" || !h.indexIsAsSeen() {
+	operation, err := h.Worktree.Operation(ctx)
+	if err != nil {
+		return err
+	}
+	if head != git.BranchRef(h.Branch) || operation != "" || !h.indexIsAsSeen() {
 		return errMoved
 	}
 	if !h.Layout.SharedWorktree && from.Work != to.Work {

@@ -188,9 +188,11 @@ func (t *Tree) save(ctx context.Context, worktree *git.Repo, tip git.ID) error {
 		var everything git.ID
 		everything, filesErr = gitsync.CommitSnapshot(ctx, worktree)
 		candidates = slices.Compact(append(candidates, everything))
-		if stash := worktree.Autostash(); stash != "" {
-			filesErr = errors.Join(filesErr, t.SaveCommit(ctx, "stash", stash))
+		stash, err := worktree.Autostash(ctx)
+		if stash != "" {
+			err = t.SaveCommit(ctx, "stash", stash)
 		}
+		filesErr = errors.Join(filesErr, err)
 	}
 	sandbox := t.sandbox.Record()
 	for _, id := range candidates {
