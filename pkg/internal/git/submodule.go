@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,8 @@ func (r *Repo) HasSubmodules() bool { return exists(filepath.Join(r.Root, ".gitm
 
 // InitSubmodules clones and checks out the submodules of a new worktree.
 func (r *Repo) InitSubmodules(ctx context.Context) error {
-	return r.Git(ctx, "submodule", "update", "--quiet", "--init", "--recursive", "--checkout").Run()
+	err := r.Git(ctx, "submodule", "update", "--quiet", "--init", "--recursive", "--checkout").Env(r.lfEnv()...).Run()
+	return errors.Join(err, r.keepLFInSubmodules(ctx))
 }
 
 // Submodules returns the worktree's initialised submodules at every depth. It

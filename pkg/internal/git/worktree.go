@@ -58,7 +58,7 @@ func (r *Repo) At(ctx context.Context, path string) (*Repo, error) {
 	}
 	worktree := *r
 	worktree.Root, worktree.GitDir = path, gitDir
-	if r.Config.variesByWorktree() {
+	if r.Config.variesByWorktree() || worktree.keepsLF() {
 		return &worktree, worktree.readConfig(ctx)
 	}
 	return &worktree, nil

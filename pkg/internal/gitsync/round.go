@@ -47,6 +47,9 @@ func (r *round) inspect(ctx context.Context) (err error) {
 	if err := r.sendSettings(ctx); err != nil {
 		return err
 	}
+	if err := r.warnOfCRLF(ctx); err != nil {
+		return err
+	}
 	return r.followRename(ctx)
 }
 

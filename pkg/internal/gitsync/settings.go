@@ -94,6 +94,7 @@ func (r *round) privateConfig(host *git.Repo) string {
 	for _, key := range copied {
 		settings[key] = host.Config[key]
 	}
+	maps.Copy(settings, lineEndSettings(host.Config, r.Layout.SharedWorktree))
 	settings["user.name"] = cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), settings["user.name"], "Docker Sandbox")
 	settings["user.email"] = cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), settings["user.email"], "sandbox@localhost")
 	if host.UsesLFS() {

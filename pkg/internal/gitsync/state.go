@@ -23,6 +23,8 @@ type state struct {
 	Settings string            `json:"settings,omitempty"` // digest of the settings last sent
 	Branch   string            `json:"branch,omitempty"`   // its name in the sandbox, once that has been renamed
 	Arrived  bool              `json:"arrived,omitempty"`  // see HasArrivals
+
+	LineEndsChecked bool `json:"lineEndsChecked,omitempty"` // see warnOfCRLF
 }
 
 // started reports whether the code has arrived in the sandbox.

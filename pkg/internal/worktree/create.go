@@ -151,6 +151,9 @@ func (t *Tree) checkOut(ctx context.Context, worktree *git.Repo) error {
 	defer t.events.Step("Checking out %s", sandbox.Branch)()
 	const advice = "run `git submodule update --init` in the worktree"
 	if !worktree.CheckedOut() {
+		if err := t.keepLF(ctx, worktree); err != nil {
+			return err
+		}
 		if err := worktree.CheckOut(ctx); err != nil {
 			return err
 		}
@@ -166,6 +169,19 @@ func (t *Tree) checkOut(ctx context.Context, worktree *git.Repo) error {
 		return err
 	}
 	return t.sandbox.Update(ctx, func(record *state.Record) { record.CheckoutDue = false })
+}
+
+// keepLF spares a new worktree the host's CRLF, with which its scripts could not run on Linux.
+func (t *Tree) keepLF(ctx context.Context, worktree *git.Repo) error {
+	if !worktree.Config.WritesCRLF() {
+		return nil
+	}
+	unlock, err := t.host.States.LockRepository(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return worktree.KeepLF(ctx)
 }
 
 // WritePortFile tells editors where the nREPL is, unless the file is tracked.
