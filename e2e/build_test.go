@@ -31,12 +31,17 @@ func (u user) variantOf(image string) string {
 
 	name := "docker-sandbox-e2e/" + strings.ToLower(rand.Text())
 	u.run("docker", "commit", "--change", "ENV BASE="+name, "--change", "LABEL e2e.base="+name, container, name)
+	u.removeImagesOn(name)
+	return name
+}
+
+// removeImagesOn removes, when the test ends, an image with its name in the label e2e.base, and those built on it.
+func (u user) removeImagesOn(name string) {
 	u.t.Cleanup(func() {
 		u.cleanAll()
 		tags := u.run("docker", "images", "--filter", "label=e2e.base="+name, "--filter", "dangling=false", "--format", "{{.Repository}}:{{.Tag}}")
 		u.run(append([]string{"docker", "rmi"}, strings.Fields(tags)...)...)
 	})
-	return name
 }
 
 func (u user) workspaceImage(branch string) string {

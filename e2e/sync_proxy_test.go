@@ -21,6 +21,8 @@ type engineProxy struct {
 	host         string // for DOCKER_HOST
 	execs, bytes atomic.Int64
 	flowing      sync.RWMutex
+	// observe, if set before the first request, sees all data before it is passed on.
+	observe func([]byte)
 }
 
 // newEngineProxy must come before initRepo, whose clean-up needs the proxy.
@@ -63,6 +65,9 @@ func (p *engineProxy) serve(client net.Conn, socket string) {
 func (p *engineProxy) Write(data []byte) (int, error) {
 	p.flowing.RLock()
 	defer p.flowing.RUnlock()
+	if p.observe != nil {
+		p.observe(data)
+	}
 	p.bytes.Add(int64(len(data)))
 	p.execs.Add(int64(len(execRequest.FindAllIndex(data, -1))))
 	return len(data), nil

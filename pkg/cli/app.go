@@ -12,6 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/term"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
@@ -53,10 +54,19 @@ func (a *app) operations(ctx context.Context) (*operations, error) {
 	var repo *git.Repo
 	dir, err := os.Getwd()
 	if err == nil {
-		repo, err = git.Open(ctx, dir)
+		repo, err = openRepo(ctx, dir)
 	}
 	events := a.events()
-	return wire(repo, &engine.Pool{CLI: a.Cli, Events: events}, events, a.console()), err
+	ops := wire(repo, &engine.Pool{CLI: a.Cli, Events: events}, events, a.console())
+	if err == nil {
+		ops.links.CheckGitFiles(ctx)
+	}
+	return ops, err
+}
+
+// openRepo returns the repository that dir is in, and follows no .git that a sandbox could have written.
+func openRepo(ctx context.Context, dir string) (*git.Repo, error) {
+	return git.Open(ctx, state.TrustedFolder(dir))
 }
 
 // withOperations adapts a command that works on the repository.

@@ -23,7 +23,7 @@ func complete(completers ...completer) cobra.CompletionFunc {
 		var candidates []string
 		if list := completers[min(len(args), len(completers)-1)]; list != nil {
 			dir, _ := os.Getwd()
-			if repo, err := git.Open(cmd.Context(), dir); err == nil {
+			if repo, err := openRepo(cmd.Context(), dir); err == nil {
 				candidates = list(cmd, repo, args)
 			}
 		}

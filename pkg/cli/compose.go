@@ -19,7 +19,9 @@ func (a *app) composeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return childExit(link.Stack().Compose(ctx, e, args, ops.remover.SaveBeforeRemoval(link)))
+			return childExit(link.WatchCover(ctx, func() error {
+				return link.Stack().Compose(ctx, e, args, ops.remover.SaveBeforeRemoval(link))
+			}))
 		}),
 	}
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -55,7 +54,7 @@ func (a *app) superviseCommand() *cobra.Command {
 }
 
 func (a *app) supervise(ctx context.Context, order supervisor.Order, events event.Reporter, handover *supervisor.Handover, out io.Writer) error {
-	repo, err := git.Open(ctx, events.WorkDir)
+	repo, err := openRepo(ctx, events.WorkDir)
 	if err != nil {
 		return err
 	}

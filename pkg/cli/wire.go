@@ -141,7 +141,9 @@ func (o *operations) open(ctx context.Context, branch string) (*workspace.Link, 
 	if err != nil {
 		return nil, err
 	}
-	return o.links.Open(record), nil
+	link := o.links.Open(record)
+	link.CheckCover(ctx)
+	return link, nil
 }
 
 func (o *operations) restartTools(log io.Writer) inside.Tools {

@@ -50,14 +50,18 @@ type Follower struct {
 func (f *Follower) WhileAttached(ctx context.Context, link *workspace.Link, work func() error) error {
 	stopWatching := f.startWatching(ctx, link, link.Events())
 	defer stopWatching()
-	return followCommits(ctx, link, work)
+	return followCommits(ctx, link, watchingCover(ctx, link, work))
+}
+
+func watchingCover(ctx context.Context, link *workspace.Link, work func() error) func() error {
+	return func() error { return link.WatchCover(ctx, work) }
 }
 
 // WhileOnTerminal is WhileAttached for work that draws on the terminal. Notices wait for its
 // end, and a problem of develop.watch is shown only if it has lasted until then.
 func (f *Follower) WhileOnTerminal(ctx context.Context, link *workspace.Link, work func() error) error {
 	stopWatching := f.startWatching(ctx, link, event.Reporter{})
-	err := followCommitsSilently(ctx, link, work)
+	err := followCommitsSilently(ctx, link, watchingCover(ctx, link, work))
 	for _, problem := range stopWatching() {
 		link.Events().Warn("%v", problem)
 	}
@@ -76,7 +80,7 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 		return err
 	}
 	defer link.MarkShell(service)()
-	run := func() error { return e.Exec(ctx, containerID, process) }
+	run := watchingCover(ctx, link, func() error { return e.Exec(ctx, containerID, process) })
 	if link.Record().Mode != config.Mount {
 		return run()
 	}
@@ -99,6 +103,9 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 		follow = followCommitsSilently
 	}
 	runErr := follow(ctx, link, run)
+	if _, lost := errors.AsType[*workspace.CoverLostError](runErr); lost {
+		return runErr
+	}
 	after := syncUnasked(context.WithoutCancel(ctx), link, syncer.Out)
 	if after != nil && runErr != nil {
 		if _, down := link.Stack().Running(context.WithoutCancel(ctx), names.Workspace); down != nil {

@@ -50,7 +50,7 @@ func (l *liveService) send(ctx context.Context, container string, paths []string
 		return sent, errors.Join(err, openErr)
 	}
 	copyIn := l.engine.CopyIn
-	if l.bindsPartOfWorktree() {
+	if l.bindsWorktree() {
 		copyIn = l.engine.Unpack
 	}
 	copyErr := copyIn(ctx, container, l.archived(copies, files))
@@ -62,14 +62,15 @@ func (l *liveService) send(ctx context.Context, container string, paths []string
 
 func (l *liveService) sendToStopped(ctx context.Context, container string, paths []string, files map[string]stamp) {
 	_, copies, _ := l.sort(paths, files)
-	if copies, _ = l.readable(copies); len(copies) > 0 && !l.bindsPartOfWorktree() {
+	if copies, _ = l.readable(copies); len(copies) > 0 && !l.bindsWorktree() {
 		_ = l.engine.CopyIn(ctx, container, l.archived(copies, files)) // they are sent again once it runs
 	}
 }
 
-// bindsPartOfWorktree means that the engine's own copy could follow a link that the sandbox has made.
-func (l *liveService) bindsPartOfWorktree() bool {
-	return slices.Contains(l.link.Record().SubpathBinders, l.rule.Service)
+// bindsWorktree means that the engine's own copy must not be used; see engine.CopyIn.
+func (l *liveService) bindsWorktree() bool {
+	record := l.link.Record()
+	return slices.Contains(record.SubpathBinders, l.rule.Service) || project.BindsWorktree(l.config, record.Worktree())
 }
 
 // sort tells the paths that a bind has delivered already from those to copy and to delete.

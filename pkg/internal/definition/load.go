@@ -122,6 +122,7 @@ func load(ctx context.Context, source Source, identity Identity, portVariables t
 	if err := m.exclude(); err != nil {
 		return nil, err
 	}
+	m.applyDefaultPlatform()
 	check := &precheck{root: m.snapshotPath(m.Root)}
 	if err := check.serviceEnvFiles(m.Project); err != nil {
 		return nil, err
@@ -294,4 +295,20 @@ func (m *Model) nameSharedImages(dir string) error {
 		m.SharedImages[name] = "docker-sandbox/" + names.Slug(name, 40) + ":" + names.Digest(parts...)[:12]
 	}
 	return nil
+}
+
+// applyDefaultPlatform writes DOCKER_DEFAULT_PLATFORM into each service that is built, so that a
+// later build without the variable makes the same image. A shared image has a tag for each platform.
+func (m *Model) applyDefaultPlatform() {
+	platform := m.Project.Environment[names.PlatformVariable]
+	for name, service := range m.Project.Services {
+		if platform == "" || service.Build == nil || service.Platform != "" {
+			continue
+		}
+		service.Platform = platform
+		m.Project.Services[name] = service
+		if image, shared := m.SharedImages[name]; shared {
+			m.SharedImages[name] = names.ImageFor(image, platform)
+		}
+	}
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/cli/cli-plugins/manager"
+	"github.com/docker/cli/cli/command"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/versions"
 	"github.com/spf13/cobra"
@@ -18,7 +20,17 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-func (e *Engine) build(ctx context.Context, p *types.Project, services []string) error {
+// builderChoice says which builder makes an image.
+type builderChoice int
+
+const (
+	// builderOfUser is the one that `docker build` would use.
+	builderOfUser builderChoice = iota
+	// builderOfEngine is for our own images. A builder in a container or a cloud cannot see those that they start from.
+	builderOfEngine
+)
+
+func (e *Engine) build(ctx context.Context, p *types.Project, services []string, builder builderChoice) error {
 	if len(services) == 0 {
 		return nil
 	}
@@ -26,15 +38,24 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string)
 	if err != nil {
 		return err
 	}
-	e.prepareBuilder()
+	if err := buildForOnePlatform(p, services); err != nil {
+		return err
+	}
+	usesBake := e.prepareBuilder()
 	// Compose's builders print their progress to os.Stdout, which the command line has pointed at the standard error.
 	progress := cmp.Or(p.Environment["COMPOSE_PROGRESS"], "auto")
 	if e.logOnly {
 		progress = "quiet"
 	}
+	options := api.BuildOptions{Services: services, Progress: progress}
+	if builder == builderOfEngine && usesBake {
+		options.Builder = command.DefaultContextName // Compose gives buildx the engine's address, which is that context
+	} else if builder == builderOfEngine {
+		options.Builder = e.cli.CurrentContext()
+	}
 	e.events.Say("Building %s", strings.Join(services, ", "))
 	err = guardBuilds(ctx, func(ctx context.Context) error {
-		return withParallelLimit(e.compose(e.progress()), p).Build(ctx, p, api.BuildOptions{Services: services, Progress: progress})
+		return withParallelLimit(e.compose(e.progress()), p).Build(ctx, p, options)
 	})
 	if err != nil {
 		return &BuildError{Services: services, Cause: err}
@@ -53,21 +74,25 @@ func (e *BuildError) Error() string {
 }
 func (e *BuildError) Unwrap() error { return e.Cause }
 
-func (e *Engine) prepareBuilder() {
-	e.avoidUnusableBuildx()
+// prepareBuilder reports whether Compose will build by running `buildx bake`.
+func (e *Engine) prepareBuilder() (usesBake bool) {
 	// The record of provenance that buildx adds holds the time. With the containerd image store, each build would
 	// so give a new image, and recreate its containers in every sandbox. Compose's option for this fails on other stores.
 	_ = os.Setenv("BUILDX_NO_DEFAULT_ATTESTATIONS", "1")
+	hasBuildx := e.avoidUnusableBuildx()
+	isWanted, _ := strconv.ParseBool(cmp.Or(os.Getenv("COMPOSE_BAKE"), "true"))
+	return hasBuildx && isWanted
 }
 
 // avoidUnusableBuildx chooses Compose's own builder if buildx is old or broken, on which Compose would fail.
 // Compose reads this choice only from the environment. It is not made when the program starts, since
 // asking buildx for its version would slow down every command.
-func (e *Engine) avoidUnusableBuildx() {
+func (e *Engine) avoidUnusableBuildx() (isInstalled bool) {
 	buildx, err := manager.GetPlugin("buildx", e.cli, &cobra.Command{})
 	if err == nil && (buildx.Err != nil || versions.LessThan(strings.TrimPrefix(buildx.Version, "v"), "0.17")) {
 		_ = os.Setenv("COMPOSE_BAKE", "false")
 	}
+	return err == nil
 }
 
 // Compose 2.40 has two faults when a build with buildx is interrupted:

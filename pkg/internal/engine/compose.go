@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
-	"github.com/containerd/errdefs"
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/streams"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/compose/v2/pkg/compose"
-	"github.com/docker/docker/api/types/container"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 )
@@ -100,20 +98,13 @@ func (e *Engine) StopAll(ctx context.Context, project string) error {
 
 // KillAll ends every process of a project at once. When it returns, nothing writes to its volumes.
 func (e *Engine) KillAll(ctx context.Context, project string) error {
-	// The engine lists paused and restarting containers here too.
-	alive, err := e.list(ctx, container.ListOptions{Filters: projectFilter(project)})
+	alive, err := e.LiveContainers(ctx, project)
 	if err != nil {
 		return err
 	}
 	var group errgroup.Group
 	for _, c := range alive {
-		group.Go(func() error {
-			err := e.stop(ctx, c.ID, container.StopOptions{Timeout: new(0)})
-			if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // a one-off removes itself
-				return nil
-			}
-			return err
-		})
+		group.Go(func() error { return e.Kill(ctx, c.ID) })
 	}
 	return group.Wait()
 }

@@ -30,6 +30,8 @@ type Container struct {
 	ImageID   string
 	StateDir  string // the sandbox's, on the host that made it
 	Activity  string // see names.LabelActivity
+	// MountTargets are as the container was made. A mount may have gone since.
+	MountTargets []string
 }
 
 func labelFilter(labels ...string) filters.Args {
@@ -54,6 +56,11 @@ func (e *Engine) Containers(ctx context.Context, project string) ([]Container, e
 		}
 	}
 	return containers, err
+}
+
+// LiveContainers lists those of a project's containers that run, are paused or are restarting.
+func (e *Engine) LiveContainers(ctx context.Context, project string) ([]Container, error) {
+	return e.list(ctx, container.ListOptions{Filters: projectFilter(project)})
 }
 
 // FirstContainers returns how the first container of each service stands, as far as those have Compose's usual names.
@@ -101,6 +108,9 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 				containers[i].Addresses = append(containers[i].Addresses, network.IPAddress)
 			}
 		}
+		for _, point := range summary.Mounts {
+			containers[i].MountTargets = append(containers[i].MountTargets, point.Destination)
+		}
 		for _, port := range summary.Ports {
 			containers[i].Ports = append(containers[i].Ports, int(port.PublicPort))
 		}
@@ -110,7 +120,7 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 
 // Runs reports whether a program is running in any of a project's containers.
 func (e *Engine) Runs(ctx context.Context, project, program string) (bool, error) {
-	containers, err := e.list(ctx, container.ListOptions{Filters: projectFilter(project)})
+	containers, err := e.LiveContainers(ctx, project)
 	if err != nil {
 		return false, err
 	}
@@ -143,6 +153,15 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 // Stop stops a container, with the signal and the time that its service asks for.
 func (e *Engine) Stop(ctx context.Context, id string) error {
 	return e.stop(ctx, id, container.StopOptions{})
+}
+
+// Kill stops a container at once.
+func (e *Engine) Kill(ctx context.Context, id string) error {
+	err := e.stop(ctx, id, container.StopOptions{Timeout: new(0)})
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // a one-off removes itself
+		return nil
+	}
+	return err
 }
 
 func (e *Engine) stop(ctx context.Context, id string, options container.StopOptions) error {

@@ -10,7 +10,8 @@ type Endpoint struct {
 	Host    string `json:"host"`
 }
 
-// Remote reports whether the engine may be unable to see the host's files.
+// Remote reports whether the engine is reached over the network, so that its ports may be on another machine.
+// Whether it has the host's files is another question; see Engine.Sees.
 func (e Endpoint) Remote() bool {
 	address, err := url.Parse(e.Host)
 	return err == nil && address.Scheme != "unix" && address.Scheme != "npipe"

@@ -6,12 +6,19 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
 // File is a file, or with no Open a folder, to put in a container.
@@ -30,12 +37,56 @@ func TextFile(path string, mode int64, content []byte, user names.User) File {
 	}}
 }
 
-// CopyIn writes files into a container, which need not be running. The engine
-// looks up the container's binds anew for this, and follows any link that it finds.
+// saveIn writes the file to a folder of the host, under a name that its content decides, and returns its path.
+func (f File) saveIn(dir string) (string, error) {
+	source, err := f.Open()
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	content, err := io.ReadAll(source)
+	if err != nil {
+		return "", err
+	}
+	saved := filepath.Join(dir, names.Digest(f.Path, string(content))[:16])
+	return saved, store.WriteOnce(saved, content, fs.FileMode(f.Mode))
+}
+
+// CopyIn writes files into a container, which need not be running, and must not bind the worktree.
+// The engine mounts the binds anew for this. That follows links, and fails on some engines and file shares.
 func (e *Engine) CopyIn(ctx context.Context, containerID string, files []File) error {
 	archive := archiveOf(files)
 	defer archive.Close()
 	return e.api.CopyToContainer(ctx, containerID, "/", archive, container.CopyToContainerOptions{})
+}
+
+// copyToVolumes is CopyIn for files that lie in a container's volumes. They go
+// through a second container, which has only those volumes and is never started.
+func (e *Engine) copyToVolumes(ctx context.Context, containerID string, files []File) error {
+	owner, err := e.api.ContainerInspect(ctx, containerID)
+	if err != nil {
+		return err
+	}
+	var volumes []mount.Mount
+	for _, point := range owner.Mounts {
+		holds := func(file File) bool { return fspath.Within(point.Destination, file.Path) }
+		if point.Type != mount.TypeVolume || !point.RW || !slices.ContainsFunc(files, holds) {
+			continue
+		}
+		volume := Mount{Source: point.Name, Target: point.Destination}.api()
+		for _, requested := range owner.HostConfig.Mounts {
+			if requested.Target == point.Destination && requested.VolumeOptions != nil {
+				volume.VolumeOptions.Subpath = requested.VolumeOptions.Subpath
+			}
+		}
+		volumes = append(volumes, volume)
+	}
+	id, err := e.createUnstarted(ctx, owner.Config.Labels[api.ProjectLabel], owner.Config.Image, volumes)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = e.Remove(ctx, id) }()
+	return e.CopyIn(ctx, id, files)
 }
 
 // Unpack is CopyIn by the container's own tar, which can reach only what is mounted already.

@@ -51,9 +51,7 @@ func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Hel
 	created, err := e.api.ContainerCreate(ctx, &container.Config{
 		Image: helper.Image, User: helper.User, Entrypoint: names.Idle, WorkingDir: "/",
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-		Labels: map[string]string{
-			api.ProjectLabel: projectName, api.ServiceLabel: names.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
-		},
+		Labels:      helperLabels(projectName),
 	}, host, nil, nil, "")
 	if err != nil {
 		return "", fmt.Errorf("create a container from %s: %w", helper.Image, err)
@@ -63,6 +61,22 @@ func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Hel
 		return "", err
 	}
 	return created.ID, nil
+}
+
+func helperLabels(projectName string) map[string]string {
+	return map[string]string{
+		api.ProjectLabel: projectName, api.ServiceLabel: names.Workspace,
+		api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
+	}
+}
+
+// createUnstarted is StartHelper for a container through which the engine only reads or writes files.
+func (e *Engine) createUnstarted(ctx context.Context, projectName, image string, mounts []mount.Mount) (string, error) {
+	config := &container.Config{Image: image, Entrypoint: names.Idle, Labels: helperLabels(projectName)}
+	host := &container.HostConfig{NetworkMode: "none", Mounts: mounts}
+	// A cancelled request could leave a container whose id we never learn.
+	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")
+	return created.ID, err
 }
 
 // RunInHelper runs one process in a new helper.

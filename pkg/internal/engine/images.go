@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
+	"github.com/containerd/platforms"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/image"
 
@@ -44,7 +46,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	if len(pulls) > 0 {
 		if err := withParallelLimit(e.compose(e.progress()), p).Pull(ctx, onlyServices(p, pulls), api.PullOptions{}); err != nil {
 			return fmt.Errorf("pull the images of %s: %w; "+
-				"check their names and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
+				"check their names, their platforms and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
 		}
 	}
 	var shared, own []string
@@ -58,16 +60,16 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	// A shared image must not carry the label of the project that happened to build it.
 	common := onlyServices(p, shared)
 	common.Name = "docker-sandbox"
-	err = e.build(ctx, common, shared)
+	err = e.build(ctx, common, shared, builderOfEngine)
 	// The lock does not hold back other users of the engine. If two builds add one tag at the
 	// same moment, the containerd image store fails one of them, and says so only in words.
 	if err != nil && strings.Contains(err.Error(), `": already exists`) {
-		err = e.build(ctx, common, shared)
+		err = e.build(ctx, common, shared, builderOfEngine)
 	}
 	if err != nil {
 		return err
 	}
-	return e.build(ctx, p, own)
+	return e.build(ctx, p, own, builderOfUser)
 }
 
 func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild []string) (pulls, builds []string, err error) {
@@ -79,7 +81,7 @@ func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild []
 	}
 	for _, name := range p.ServiceNames() {
 		service := p.Services[name]
-		present, err := e.HasImage(ctx, api.GetImageNameOrDefault(service, p.Name))
+		present, err := e.HasImageFor(ctx, api.GetImageNameOrDefault(service, p.Name), PlatformOf(p, service))
 		switch {
 		case err != nil:
 			return nil, nil, fmt.Errorf("service %q: %w", name, err)
@@ -132,7 +134,9 @@ type Layer struct {
 	Name    string
 	Context string // a folder of the unpacked templates, whose parent is named for their content
 	Base    string
-	Args    map[string]string
+	// Platform chooses among those that Base has. All stages are built for the same one.
+	Platform string
+	Args     map[string]string
 	// Fresh builds it again without the cache.
 	Fresh bool
 }
@@ -143,7 +147,8 @@ func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	parts := []string{base.ID, filepath.Base(filepath.Dir(layer.Context))}
+	platform := cmp.Or(layer.Platform, platforms.Format(platformOfImage(base)))
+	parts := []string{base.ID, platform, filepath.Base(filepath.Dir(layer.Context))}
 	for _, name := range slices.Sorted(maps.Keys(layer.Args)) {
 		parts = append(parts, name, layer.Args[name])
 	}
@@ -153,7 +158,7 @@ func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
 		Labels: types.Labels{names.LabelGlobal: "true"}, NoCache: layer.Fresh,
 	}
 	p := &types.Project{Name: "docker-sandbox", WorkingDir: layer.Context, Services: types.Services{
-		layer.Name: {Name: layer.Name, Image: image, Build: build},
+		layer.Name: {Name: layer.Name, Image: image, Platform: platform, Build: build},
 	}}
 	if layer.Fresh {
 		return image, e.EnsureImages(ctx, p, layer.Name)

@@ -15,6 +15,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/versions"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
@@ -25,6 +26,8 @@ var awaitSizeScript string
 type OneOff struct {
 	Process
 	Image string
+	// Platform is the image's, or "" for the engine's own.
+	Platform string
 	// Beside is a running container whose mounts, environment, limits and network
 	// this one shares. Without it, the container is on the default network.
 	Beside string
@@ -32,6 +35,9 @@ type OneOff struct {
 	Files  []File
 	Owner  names.User
 	Dirs   []string // folders that must belong to Owner
+	// HostDir must be set if Beside binds the worktree, since nothing can then be copied in. Files below
+	// names.OwnDir go in a volume. The others are written to this folder and mounted, and so must be no secrets.
+	HostDir string
 	// Activity is the value of names.LabelActivity.
 	Activity string
 	// Grace is how long the process gets to end after SIGTERM, when it is cut off.
@@ -47,8 +53,15 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	if err != nil {
 		return err
 	}
+	if o.Files, err = mountFiles(o, host); err != nil {
+		return err
+	}
+	platform, err := parsePlatform(o.Platform)
+	if err != nil {
+		return err
+	}
 	// A cancelled request could leave a container whose id we never learn.
-	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")
+	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, platform, "")
 	if err != nil {
 		return err
 	}
@@ -58,7 +71,7 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 		}
 		e.removeAndWait(ctx, created.ID)
 	}()
-	if err := e.PrepareUser(ctx, created.ID, o.Owner, o.Dirs, o.Files...); err != nil {
+	if err := e.deliverFiles(ctx, created.ID, o); err != nil {
 		return err
 	}
 	connection, err := e.attach(ctx, func() (types.HijackedResponse, error) {
@@ -89,6 +102,34 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	case err := <-failed:
 		return err
 	}
+}
+
+// mountFiles adds the mounts of OneOff.HostDir, and returns the files that are still to be delivered.
+func mountFiles(o OneOff, host *container.HostConfig) (rest []File, _ error) {
+	if o.HostDir == "" {
+		return o.Files, nil
+	}
+	host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: names.OwnDir})
+	for _, file := range o.Files {
+		if fspath.Within(names.OwnDir, file.Path) {
+			rest = append(rest, file)
+			continue
+		}
+		source, err := file.saveIn(o.HostDir)
+		if err != nil {
+			return nil, err
+		}
+		replaceMount(host, Mount{Source: source, Target: file.Path, Bind: true, ReadOnly: true})
+	}
+	return rest, nil
+}
+
+func (e *Engine) deliverFiles(ctx context.Context, containerID string, o OneOff) error {
+	files := slices.Concat(o.Files, foldersOf(o.Owner, o.Dirs))
+	if o.HostDir != "" {
+		return e.copyToVolumes(ctx, containerID, files)
+	}
+	return e.CopyIn(ctx, containerID, append(files, e.accountFiles(ctx, containerID, o.Owner)...))
 }
 
 // removeAndWait also waits for a container that is removing itself, for a while.
@@ -128,7 +169,7 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 			return nil, nil, fmt.Errorf("inspect the workspace: %w", err)
 		}
 		config.Env, config.WorkingDir = slices.Concat(workspace.Config.Env, o.Env), workspace.Config.WorkingDir
-		config.Labels = maps.Clone(workspace.Config.Labels)
+		config.Labels = ownLabels(workspace.Config.Labels)
 		config.Labels[api.OneoffLabel] = "True"
 		if o.Activity != "" {
 			config.Labels[names.LabelActivity] = o.Activity
@@ -139,10 +180,24 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		host.SecurityOpt, host.ShmSize = workspace.HostConfig.SecurityOpt, workspace.HostConfig.ShmSize
 	}
 	for _, m := range o.Mounts {
-		host.Binds = slices.DeleteFunc(host.Binds, func(bind string) bool { return strings.Contains(bind+":", ":"+m.Target+":") })
-		host.Mounts = append(slices.DeleteFunc(host.Mounts, func(other mount.Mount) bool { return other.Target == m.Target }), m.api())
+		replaceMount(host, m)
 	}
 	return config, host, nil
+}
+
+// ownLabels returns Compose's and ours. Docker Desktop would read its own as requests for ports and mounts.
+func ownLabels(labels map[string]string) map[string]string {
+	own := maps.Clone(labels)
+	maps.DeleteFunc(own, func(name, _ string) bool {
+		return !strings.HasPrefix(name, "com.docker.compose.") && !strings.HasPrefix(name, names.LabelPrefix)
+	})
+	return own
+}
+
+func replaceMount(host *container.HostConfig, m Mount) {
+	host.Binds = slices.DeleteFunc(host.Binds, func(bind string) bool { return strings.Contains(bind+":", ":"+m.Target+":") })
+	host.Mounts = slices.DeleteFunc(host.Mounts, func(other mount.Mount) bool { return other.Target == m.Target })
+	host.Mounts = append(host.Mounts, m.api())
 }
 
 // Environment returns a container's variables.

@@ -275,6 +275,8 @@ func (e *Engine) isReady(ctx context.Context, summary container.Summary) bool {
 
 // judge reports whether a container meets condition, or else why it never will.
 func judge(state *container.State, restarts int, condition string) (met bool, cause string) {
+	// Podman before 5.8 gives an empty status for a health check that is turned off.
+	isChecked := state.Health != nil && state.Health.Status != "" && state.Health.Status != container.NoHealthcheck
 	switch {
 	case state.Restarting && restarts < maxRestarts:
 		return false, ""
@@ -282,13 +284,13 @@ func judge(state *container.State, restarts int, condition string) (met bool, ca
 		return false, "ran out of memory"
 	case state.Restarting, !state.Running && state.ExitCode != 0:
 		return false, fmt.Sprintf("exited with code %d", state.ExitCode)
-	case !state.Running && condition != types.ServiceConditionCompletedSuccessfully && state.Health != nil:
+	case !state.Running && condition != types.ServiceConditionCompletedSuccessfully && isChecked:
 		return false, "exited before it was healthy"
 	case !state.Running:
 		return true, ""
 	case condition == types.ServiceConditionCompletedSuccessfully:
 		return false, ""
-	case state.Health == nil, condition == conditionRunning:
+	case !isChecked, condition == conditionRunning:
 		return true, ""
 	case state.Health.Status == container.Unhealthy && state.Health.FailingStreak == 0:
 		// No check has failed: a pause leaves this status until the next one.
@@ -299,7 +301,8 @@ func judge(state *container.State, restarts int, condition string) (met bool, ca
 	return state.Health.Status == container.Healthy, ""
 }
 
-var busyPort = regexp.MustCompile(`did not start: .*127\.0\.0\.1:(\d+).*(already allocated|already in use|forbidden by its access permissions)`)
+var busyPort = regexp.MustCompile(`did not start: .*127\.0\.0\.1:(\d+).*` +
+	`(already allocated|already in use|forbidden by its access permissions|Only one usage of each socket address)`)
 
 // BusyPort returns the port that kept a service from starting. The engine
 // reports this in prose only.

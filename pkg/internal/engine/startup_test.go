@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -27,6 +28,8 @@ func TestJudge(t *testing.T) {
 		cause     string
 	}{
 		"running without a check": {state: container.State{Running: true}, condition: conditionReady, met: true},
+		"check turned off":        {state: checked(""), condition: conditionReady, met: true},
+		"check of status none":    {state: checked(container.NoHealthcheck), condition: conditionReady, met: true},
 		"starting":                {state: checked(container.Starting), condition: conditionReady},
 		"healthy":                 {state: checked(container.Healthy), condition: types.ServiceConditionHealthy, met: true},
 		"unhealthy":               {state: unhealthy(3, 1), condition: conditionReady, cause: "failed its health check"},
@@ -36,7 +39,7 @@ func TestJudge(t *testing.T) {
 		"out of memory":           {state: container.State{OOMKilled: true, ExitCode: 137}, condition: conditionReady, cause: "ran out of memory"},
 		"may restart":             {state: crashing, restarts: maxRestarts - 1, condition: conditionReady},
 		"restarts too often":      {state: crashing, restarts: maxRestarts, condition: conditionReady, cause: "exited with code 2"},
-		"quit before its check":   {state: container.State{Health: &container.Health{}}, condition: conditionReady, cause: "exited before it was healthy"},
+		"quit before its check":   {state: container.State{Health: &container.Health{Status: container.Unhealthy}}, condition: conditionReady, cause: "exited before it was healthy"},
 		"job under way":           {state: checked(container.Healthy), condition: completed},
 		"job done":                {condition: completed, met: true},
 		"job failed":              {state: container.State{ExitCode: 1}, condition: completed, cause: "exited with code 1"},
@@ -47,4 +50,12 @@ func TestJudge(t *testing.T) {
 			assert.Equal(t, cause, c.cause)
 		})
 	}
+}
+
+func TestBusyPortOnDockerDesktopForWindows(t *testing.T) {
+	port, busy := BusyPort(errors.New(`service "web" did not start: Error response from daemon: Ports are not available: ` +
+		`exposing port TCP 127.0.0.1:20417 -> 0.0.0.0:0: listen tcp 127.0.0.1:20417: bind: ` +
+		`Only one usage of each socket address (protocol/network address/port) is normally permitted.`))
+	assert.Assert(t, busy)
+	assert.Equal(t, port, 20417)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
-	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/volume"
@@ -56,12 +55,17 @@ func (e *Engine) ensureGlobalVolumes(ctx context.Context, p *types.Project) erro
 	return nil
 }
 
-// CreateBindVolume creates a volume that stands for a folder of the host, if it is missing.
+// CreateBindVolume creates a volume that stands for a folder of the host, unless a container has it.
+// An unused one is made anew, since Docker Desktop under WSL loses its way to the folder at a reboot.
 func (e *Engine) CreateBindVolume(ctx context.Context, name, folder string, labels map[string]string) error {
+	_ = e.api.VolumeRemove(ctx, name, false) // the engine refuses while it is in use
 	options := map[string]string{"type": "none", "o": "bind", "device": folder}
 	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: labels, DriverOpts: options})
 	return err
 }
+
+// volumeDir is where a container that is never started has the volume.
+const volumeDir = "/volume"
 
 // VolumeFiles names files at the top of a volume.
 type VolumeFiles struct {
@@ -75,20 +79,16 @@ type VolumeFiles struct {
 
 // ReadVolume returns the content of those of the files that exist, by name.
 func (e *Engine) ReadVolume(ctx context.Context, files VolumeFiles) (map[string][]byte, error) {
-	const dir = "/volume"
-	config := &container.Config{Image: files.Image, Entrypoint: names.Idle, Labels: map[string]string{
-		api.ProjectLabel: files.Project, api.ServiceLabel: names.Workspace, api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
-	}}
-	host := &container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{Mount{Source: files.Volume, Target: dir}.api()}}
-	created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, "")
+	mounts := []mount.Mount{Mount{Source: files.Volume, Target: volumeDir}.api()}
+	id, err := e.createUnstarted(ctx, files.Project, files.Image, mounts)
 	if err != nil {
 		return nil, fmt.Errorf("read volume %s: %w", files.Volume, err)
 	}
-	defer func() { _ = e.Remove(ctx, created.ID) }()
+	defer func() { _ = e.Remove(ctx, id) }()
 
 	contents := map[string][]byte{}
 	for _, name := range files.Names {
-		content, err := e.readFile(ctx, created.ID, path.Join(dir, name), files.Limit)
+		content, err := e.readFile(ctx, id, path.Join(volumeDir, name), files.Limit)
 		if err == nil {
 			contents[name] = content
 		} else if !errdefs.IsNotFound(err) {
@@ -96,6 +96,18 @@ func (e *Engine) ReadVolume(ctx context.Context, files VolumeFiles) (map[string]
 		}
 	}
 	return contents, nil
+}
+
+// WriteVolume puts files in a volume, by their paths in it. It uses a container as ReadVolume does.
+func (e *Engine) WriteVolume(ctx context.Context, project, image, volume string, files []File) error {
+	id, err := e.createUnstarted(ctx, project, image, []mount.Mount{Mount{Source: volume, Target: volumeDir}.api()})
+	if err != nil {
+		return fmt.Errorf("write to volume %s: %w", volume, err)
+	}
+	defer func() { _ = e.Remove(ctx, id) }()
+	archive := archiveOf(files)
+	defer archive.Close()
+	return e.api.CopyToContainer(ctx, id, volumeDir, archive, container.CopyToContainerOptions{})
 }
 
 // helperWithVolumes returns a helper that has each volume in a folder of /volumes, as root.

@@ -101,6 +101,7 @@ func prepare(ctx context.Context, link *workspace.Link, build bool) error {
 
 func restart(ctx context.Context, e Engine, link *workspace.Link, saved *types.Project, services []string, rebuilt bool) error {
 	stack := link.Stack()
+	pathguard.MakeMountPoints(saved, link.Record().Worktree())
 	part, pinner, err := stack.PinnedPart(saved, project.WithFollowers(saved, services))
 	if err != nil {
 		return err

@@ -117,7 +117,10 @@ func (l *Launcher) withImage(
 	if s.engine, err = l.Connect(ctx, link.Record()); err != nil {
 		return nil, err
 	}
-	layer := layerOptions{base: link.Record().Image, musl: s.isAlpine(ctx), variables: s.config.Variables, fresh: reinstall}
+	layer := layerOptions{
+		base: link.Record().Image, platform: link.Record().Platform, musl: s.isAlpine(ctx),
+		variables: s.config.Variables, fresh: reinstall,
+	}
 	s.image, err = ensureImage(ctx, s.engine, chosen, layer)
 	return s, err
 }
@@ -148,6 +151,7 @@ func (l *Launcher) Open(ctx context.Context, chosen *agent.Adapter, link *worksp
 	if err != nil {
 		return nil, err
 	}
+	s.readAccountFiles(ctx)
 	s.warnOfExposedKeys()
 	s.briefing = briefing(record, environment)
 	if err := s.chooseCredentials(ctx, l.Logins, agent.ParseVariables(environment)); err != nil {

@@ -33,6 +33,7 @@ type ImageBuilder interface {
 // layerOptions say what an agent's layer goes on.
 type layerOptions struct {
 	base      string // empty for the image of the plain template
+	platform  string // that the base was asked for, if any
 	musl      bool
 	variables map[string]string
 	fresh     bool
@@ -57,16 +58,17 @@ func ensureImage(ctx context.Context, e ImageBuilder, chosen *agent.Adapter, opt
 		const variable = "SANDBOX_ALPINE_NODE_IMAGE"
 		node = cmp.Or(os.Getenv(variable), options.variables[variable], muslNodeImage)
 	}
-	base := options.base
+	base, platform := options.base, options.platform
 	if base == "" {
-		base = service.Image
+		base, platform = service.Image, service.Platform
 		if err := e.EnsureImages(ctx, plain); err != nil {
 			return "", err
 		}
 	}
 	npmPackage, version := chosen.Package()
 	image, err := e.EnsureLayer(ctx, engine.Layer{
-		Name: chosen.Name(), Context: filepath.Join(templatesDir, "agent"), Base: base, Fresh: options.fresh,
+		Name: chosen.Name(), Context: filepath.Join(templatesDir, "agent"), Fresh: options.fresh,
+		Base: base, Platform: platform,
 		Args: map[string]string{
 			"NODE_IMAGE": node, "WORKSPACE_IMAGE": base, "PACKAGE": npmPackage + "@" + version, "PROGRAM": chosen.Name(),
 		},

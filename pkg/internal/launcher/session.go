@@ -3,6 +3,7 @@ package launcher
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/control"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -42,6 +44,8 @@ type Session struct {
 	workspace string // its container
 	image     string
 	briefing  string
+	// accountFiles are the workspace's, in which the user has an account.
+	accountFiles []engine.File
 
 	credentials  agent.Credentials
 	logins       []agent.StoredLogin // as last seen
@@ -63,6 +67,22 @@ func (s *Session) isAlpine(ctx context.Context) bool {
 	return s.engine.Exec(ctx, s.workspace, test) == nil
 }
 
+// maxAccountFile is how much of each of those files is read, in bytes.
+const maxAccountFile = 1 << 20
+
+// readAccountFiles leaves out a file that the workspace lacks.
+func (s *Session) readAccountFiles(ctx context.Context) {
+	if record := s.Link.Record(); record.Mode != config.Mount || record.User.UID == 0 {
+		return
+	}
+	for _, path := range []string{engine.AccountsFile, engine.GitSettingsFile} {
+		content := bounded.Head{Limit: maxAccountFile}
+		if s.engine.Exec(ctx, s.workspace, engine.Process{Args: []string{"cat", path}, Stdout: &content}) == nil {
+			s.accountFiles = append(s.accountFiles, engine.TextFile(path, 0o644, []byte(content.String()), names.User{}))
+		}
+	}
+}
+
 // container returns the agent's container, connected to the streams of process.
 func (s *Session) container(ctx context.Context, how agent.Invocation, process engine.Process) (engine.OneOff, error) {
 	record := s.Link.Record()
@@ -72,7 +92,11 @@ func (s *Session) container(ctx context.Context, how agent.Invocation, process e
 	if err != nil {
 		return container, err
 	}
-	container.Image, container.Beside = s.image, s.workspace
+	container.Image, container.Platform, container.Beside = s.image, record.Platform, s.workspace
+	if record.Mode == config.Mount {
+		container.HostDir = record.MountedFilesDir()
+		container.Files = append(container.Files, s.accountFiles...)
+	}
 	container.Activity, container.Grace = activity.Own(ctx), stopGrace
 	container.Env = append(container.Env, "SANDBOX_BRIEFING="+briefingFile)
 	container.Files = append(container.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), names.User{}))
@@ -120,11 +144,11 @@ func (s *Session) runWithControl(ctx context.Context, container engine.OneOff, r
 	}
 	stopServing := server.Serve(ctx, &container)
 	defer stopServing()
-	work := func() error { return s.checkNotLost(ctx, s.engine.Run(ctx, container)) }
+	follow := s.follower.WhileAttached
 	if container.TTY != nil {
-		return s.follower.WhileOnTerminal(ctx, s.Link, work)
+		follow = s.follower.WhileOnTerminal
 	}
-	return s.follower.WhileAttached(ctx, s.Link, work)
+	return s.checkNotLost(ctx, follow(ctx, s.Link, func() error { return s.engine.Run(ctx, container) }))
 }
 
 // LostError means that the engine or the workspace went away under an agent.
@@ -138,6 +162,9 @@ func (e *LostError) Error() string {
 func (s *Session) checkNotLost(ctx context.Context, runErr error) error {
 	if runErr == nil || ctx.Err() != nil {
 		return runErr
+	}
+	if _, lost := errors.AsType[*workspace.CoverLostError](runErr); lost {
+		return &LostError{cause: runErr}
 	}
 	if _, err := s.Link.Stack().Running(ctx, names.Workspace); err != nil {
 		return &LostError{cause: err}

@@ -14,6 +14,7 @@ import (
 
 // Labels on what we create. Resources are found by label, never by name.
 const (
+	LabelPrefix = "docker-sandbox."
 	LabelID     = "docker-sandbox.id"
 	LabelBranch = "docker-sandbox.branch"
 	// LabelActivity, on an agent's container, is the id of that agent's record.
@@ -25,6 +26,9 @@ const (
 // Workspace is the service that shells, hooks and agents run in.
 const Workspace = "workspace"
 
+// PlatformVariable gives the platform of the services that name none.
+const PlatformVariable = "DOCKER_DEFAULT_PLATFORM"
+
 // Forwarder names the service that relays ports inside another service's network.
 func Forwarder(service string) string { return service + "-localhost" }
 
@@ -32,17 +36,23 @@ func Forwarder(service string) string { return service + "-localhost" }
 const (
 	CodeDir = "/workspace"
 	HomeDir = "/home/sandbox"
+	// OwnDir holds what we give a container besides those.
+	OwnDir = "/sandbox"
 	// PrivateGitDir is the private repository in mount mode.
 	PrivateGitDir = "/sandbox/git"
+	// GitCoverLine is what the code's .git holds in a container, in mount mode.
+	GitCoverLine = "gitdir: " + PrivateGitDir
 	// PortFile, at the top of the code, tells editors where the nREPL is.
 	PortFile = ".nrepl-port"
 )
 
 // Keys of the volumes that we add to a Compose project.
 const (
-	HomeVolume = "sandbox-home" // at HomeDir
-	CodeVolume = "sandbox-code" // at CodeDir, in copy mode
-	GitVolume  = "sandbox-git"  // at PrivateGitDir, in mount mode
+	// InlineVolume holds configs and secrets; see project.InlineFile.
+	InlineVolume = "sandbox-inline"
+	HomeVolume   = "sandbox-home" // at HomeDir
+	CodeVolume   = "sandbox-code" // at CodeDir, in copy mode
+	GitVolume    = "sandbox-git"  // at PrivateGitDir, in mount mode
 )
 
 // Idle is a command that keeps a container running, and needs only a shell's usual utilities.
@@ -106,4 +116,12 @@ func GlobalVolume(name string) string { return "docker-sandbox-" + name }
 // IsGlobalVolume reports whether name came from GlobalVolume. A project's volumes have an underscore.
 func IsGlobalVolume(name string) bool {
 	return strings.HasPrefix(name, GlobalVolume("")) && !strings.Contains(name, "_")
+}
+
+// ImageFor returns the name of one of our shared images when it is built for a platform, which may be "".
+func ImageFor(image, platform string) string {
+	if platform == "" {
+		return image
+	}
+	return image + "-" + Slug(platform, 30)
 }

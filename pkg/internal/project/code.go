@@ -15,9 +15,13 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
-// bind fails on a missing source, where the short syntax would mount a new, empty folder.
-func bind(source, target string, readOnly bool) types.ServiceVolumeConfig {
-	return types.ServiceVolumeConfig{Type: types.VolumeTypeBind, Source: source, Target: target, ReadOnly: readOnly}
+// bind fails on a source that the engine cannot see. Without its empty options, it would mount a new, empty folder.
+func (g *generator) bind(source, target string, readOnly bool) types.ServiceVolumeConfig {
+	mount := types.ServiceVolumeConfig{Type: types.VolumeTypeBind, Source: source, Target: target, ReadOnly: readOnly}
+	if !g.model.FirstRelease {
+		mount.Bind = &types.ServiceVolumeBind{}
+	}
+	return mount
 }
 
 // codeFolder returns the repository's folder behind a mount of the model, if it is of one.
@@ -42,7 +46,7 @@ func (g *generator) coverMainCheckout(service *types.ServiceConfig) {
 		source, isBind := g.model.BindSource(mount)
 		target := path.Join(mount.Target, filepath.Base(g.model.Root))
 		if isBind && source == filepath.Dir(g.model.Root) && !hasMountAt(service, target) && !g.model.FirstRelease {
-			service.Volumes = append(service.Volumes, bind(g.model.Root, target, mount.ReadOnly && service.Name != names.Workspace))
+			service.Volumes = append(service.Volumes, g.bind(g.model.Root, target, mount.ReadOnly && service.Name != names.Workspace))
 		}
 	}
 }
@@ -77,7 +81,7 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 			continue
 		}
 		if volume.Type != types.VolumeTypeBind { // a volume whose driver binds the folder
-			volume = bind("", volume.Target, volume.ReadOnly)
+			volume = g.bind("", volume.Target, volume.ReadOnly)
 			volume.Bind = &types.ServiceVolumeBind{CreateHostPath: true}
 		}
 		mounts, err := g.codeMounts(service.Name, volume, folder)
@@ -108,7 +112,7 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 		repository.ReadOnly = service.Name != names.Workspace
 		volumes = append(volumes, repository)
 		for n, dir := range g.ObjectDirs {
-			volumes = append(volumes, bind(dir, names.ObjectsDir(n), true))
+			volumes = append(volumes, g.bind(dir, names.ObjectsDir(n), true))
 		}
 	}
 	service.Volumes = volumes
@@ -123,7 +127,7 @@ func (g *generator) codeMounts(
 	case strings.EqualFold(strings.Split(folder, "/")[0], ".git"):
 		return nil, nil // the host's repository is never mounted
 	case g.MissingPaths[folder] == definition.UseMainCheckout:
-		return []types.ServiceVolumeConfig{bind(filepath.Join(g.model.Root, folder), volume.Target, true)}, nil
+		return []types.ServiceVolumeConfig{g.bind(filepath.Join(g.model.Root, folder), volume.Target, true)}, nil
 	case g.MissingPaths[folder] == definition.UseEmptyFolder && g.Mode == config.Copy:
 		key := g.declareVolume(names.FolderVolume(folder))
 		return []types.ServiceVolumeConfig{{Type: types.VolumeTypeVolume, Source: key, Target: volume.Target}}, nil
@@ -143,11 +147,11 @@ func (g *generator) codeMounts(
 		return []types.ServiceVolumeConfig{volume}, nil
 	}
 	mounts := []types.ServiceVolumeConfig{
-		bind(g.model.Worktree, volume.Target, volume.ReadOnly),
-		bind(g.GitLink, path.Join(volume.Target, ".git"), true),
+		g.bind(g.model.Worktree, volume.Target, volume.ReadOnly),
+		g.bind(g.GitLink, path.Join(volume.Target, ".git"), true),
 	}
 	if slices.ContainsFunc(g.Ports, func(port names.Port) bool { return port.NREPL && port.Service == service }) {
-		mounts = append(mounts, bind(g.PortDecoy, path.Join(volume.Target, names.PortFile), false))
+		mounts = append(mounts, g.bind(g.PortDecoy, path.Join(volume.Target, names.PortFile), false))
 	}
 	return mounts, nil
 }

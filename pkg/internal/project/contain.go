@@ -96,9 +96,11 @@ func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports
 		Labels: types.Labels{names.LabelID: g.model.ID},
 		Ipam:   types.IPAMConfig{Config: []*types.IPAMPool{{Subnet: g.Subnets[definition.EgressNetwork].String()}}},
 	}
+	platform := g.model.Project.Environment[names.PlatformVariable]
 	g.out.Services[gateway.Service] = types.ServiceConfig{
 		Name:        gateway.Service,
-		Image:       image,
+		Image:       names.ImageFor(image, platform),
+		Platform:    platform,
 		Build:       build,
 		Environment: types.NewMappingWithEquals(environment),
 		Networks:    networks,

@@ -153,6 +153,7 @@ func (g *generator) adaptService(service *types.ServiceConfig) error {
 	if err := g.mountCode(service); err != nil {
 		return err
 	}
+	g.mountInlineFiles(service)
 	g.isolate(service)
 	g.limit(service)
 	if g.NoStartInterval {

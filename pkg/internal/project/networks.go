@@ -19,9 +19,11 @@ func (g *generator) moveNetworks() {
 	g.addresses = map[string]string{}
 	for _, key := range g.model.OwnNetworks() {
 		network := g.out.Networks[key]
+		fixedGateway := ""
 		for _, pool := range network.Ipam.Config {
 			if subnet, ok := g.Subnets[key]; ok && pool.Gateway != "" {
-				g.addresses[pool.Gateway] = subnet.Addr().Next().String()
+				fixedGateway = subnet.Addr().Next().String()
+				g.addresses[pool.Gateway] = fixedGateway
 			}
 		}
 		network.Name = g.resourceName(key)
@@ -31,6 +33,10 @@ func (g *generator) moveNetworks() {
 		subnet, allocated := g.Subnets[key]
 		if allocated {
 			network.Ipam.Config = []*types.IPAMPool{{Subnet: subnet.String()}}
+		}
+		if allocated && g.model.Contained() {
+			// Unless it is asked for, Engine 29 gives such a network no gateway, and that address to a container.
+			network.Ipam.Config[0].Gateway = fixedGateway
 		}
 		g.out.Networks[key] = network
 

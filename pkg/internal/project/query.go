@@ -124,7 +124,7 @@ func DataVolumes(project *types.Project) (keys []string) {
 		for _, mount := range service.Volumes {
 			volume, named := project.Volumes[mount.Source]
 			isOwn := named && !bool(volume.External) && volume.DriverOpts["device"] == ""
-			if isOwn && !names.IsRepositoryVolume(mount.Source) {
+			if isOwn && !names.IsRepositoryVolume(mount.Source) && mount.Source != names.InlineVolume {
 				keys = append(keys, mount.Source)
 			}
 		}
@@ -136,7 +136,7 @@ func DataVolumes(project *types.Project) (keys []string) {
 func OwnedDirs(project *types.Project) []string {
 	var dirs []string
 	for _, volume := range project.Services[names.Workspace].Volumes {
-		if volume.Volume != nil && volume.Volume.NoCopy && !volume.ReadOnly {
+		if volume.Volume != nil && volume.Volume.NoCopy && !volume.ReadOnly && volume.Source != names.InlineVolume {
 			dirs = append(dirs, volume.Target)
 		}
 	}
@@ -168,6 +168,9 @@ func PackageVolumes(project *types.Project, dev *definition.DevContainer) (volum
 		if mount.Type != types.VolumeTypeVolume || mount.ReadOnly || bool(volume.External) || slices.Contains(owned, mount.Target) {
 			continue
 		}
+		if mount.Source == names.InlineVolume { // its files have the owners that the definition gives them
+			continue
+		}
 		if fspath.Within(names.CodeDir, mount.Target) || dev != nil && isPrivate(mount.Source) {
 			volumes = append(volumes, volume.Name)
 		}
@@ -186,8 +189,13 @@ func mountsVolume(service types.ServiceConfig, key string) bool {
 
 // UsesCode reports whether a service of a generated project mounts the sandbox's code.
 func UsesCode(service types.ServiceConfig, worktree string) bool {
+	return mountsVolume(service, names.CodeVolume) || BindsWorktree(service, worktree)
+}
+
+// BindsWorktree reports whether a service of a generated project binds the worktree or a part of it.
+func BindsWorktree(service types.ServiceConfig, worktree string) bool {
 	return slices.ContainsFunc(service.Volumes, func(volume types.ServiceVolumeConfig) bool {
-		return volume.Source == names.CodeVolume || isBind(volume) && fspath.Within(worktree, volume.Source)
+		return isBind(volume) && fspath.Within(worktree, volume.Source)
 	})
 }
 
@@ -247,26 +255,6 @@ func CreatedBinds(project *types.Project, worktree string) (folders []string) {
 		for _, mount := range service.Volumes {
 			if folder, inWorktree := fspath.Below(worktree, mount.Source); inWorktree && mount.Bind != nil && mount.Bind.CreateHostPath {
 				folders = append(folders, folder)
-			}
-		}
-	}
-	return folders
-}
-
-// MountPoints returns the worktree's folders that volumes are mounted on, which
-// the engine would create as root.
-func MountPoints(project *types.Project, worktree string) (folders []string) {
-	for _, service := range project.AllServices() {
-		for _, outer := range service.Volumes {
-			base, inWorktree := fspath.Below(worktree, outer.Source)
-			if !inWorktree || !isBind(outer) {
-				continue
-			}
-			for _, inner := range service.Volumes {
-				rest, nested := fspath.Below(outer.Target, inner.Target)
-				if nested && inner.Type == types.VolumeTypeVolume {
-					folders = append(folders, path.Join(base, rest))
-				}
 			}
 		}
 	}

@@ -13,7 +13,8 @@ import (
 func TestAFileThatABindDeliversIsNotCopied(t *testing.T) {
 	worktree := t.TempDir()
 	service := types.ServiceConfig{Volumes: []types.ServiceVolumeConfig{
-		{Type: types.VolumeTypeVolume, Source: "packages", Target: "/app/packages"}, bind(worktree, "/app", false),
+		{Type: types.VolumeTypeVolume, Source: "packages", Target: "/app/packages"},
+		{Type: types.VolumeTypeBind, Source: worktree, Target: "/app"},
 	}}
 	for _, c := range []struct {
 		name, target string

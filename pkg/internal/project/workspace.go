@@ -33,13 +33,13 @@ func (g *generator) configureWorkspace(service *types.ServiceConfig) {
 		return volume.Target == names.CodeDir || volume.Target == names.HomeDir
 	})
 	for i, mount := range service.Volumes {
-		// The engine cannot copy a file into a container that has our cover of .git inside a read-only bind.
+		// The workspace is where the code is edited, under whichever path.
 		if folder, isCode := g.codeFolder(mount); isCode && folder == "." && !g.model.FirstRelease {
 			service.Volumes[i].ReadOnly = false
 		}
 	}
 	service.Volumes = append(service.Volumes,
-		bind(g.model.Worktree, names.CodeDir, false), g.ownVolume(names.HomeVolume, names.HomeDir))
+		g.bind(g.model.Worktree, names.CodeDir, false), g.ownVolume(names.HomeVolume, names.HomeDir))
 	if g.model.DevContainer != nil {
 		service.CapAdd = granted // it has any only on the user's word
 		g.enterDevContainer(service)

@@ -41,6 +41,8 @@ type Engine struct {
 	HiddenPorts []int
 	// RivalTakesSubnet has another user take the subnet of the next network, just before that is made.
 	RivalTakesSubnet bool
+	// Blind means that it does not see the host's files.
+	Blind bool
 
 	dir string
 
@@ -88,11 +90,14 @@ func (e *Engine) Access(context.Context) (engine.Access, error) {
 	return engine.HostPlatform().Access(), nil
 }
 
+func (e *Engine) Sees(context.Context, string, ...string) (bool, error) { return !e.Blind, nil }
+
 func (e *Engine) Subnets(context.Context) (map[netip.Prefix]string, error) { return e.subnets, nil }
 
 // It has every image, and no users, logs or environment.
 
 func (e *Engine) HasImage(context.Context, string) (bool, error)                { return true, nil }
+func (e *Engine) HasImageFor(context.Context, string, string) (bool, error)     { return true, nil }
 func (e *Engine) EnsureImages(context.Context, *types.Project, ...string) error { return nil }
 func (e *Engine) EnsureLayer(context.Context, engine.Layer) (string, error)     { return "layer", nil }
 func (e *Engine) RemoveImages(context.Context, string) error                    { return nil }
@@ -107,7 +112,10 @@ func (e *Engine) ImageVolumes(context.Context, *types.Project) (map[string][]str
 	return nil, nil
 }
 
-func (e *Engine) PrepareUser(context.Context, string, names.User, []string, ...engine.File) error {
+func (e *Engine) ChownFolders(context.Context, string, names.User, []string) error { return nil }
+func (e *Engine) AddAccount(context.Context, string, names.User) error             { return nil }
+
+func (e *Engine) WriteVolume(context.Context, string, string, string, []engine.File) error {
 	return nil
 }
 
@@ -180,6 +188,14 @@ func (e *Engine) Containers(_ context.Context, project string) ([]engine.Contain
 	return e.find(inProject(project)), nil
 }
 
+func (e *Engine) LiveContainers(_ context.Context, project string) ([]engine.Container, error) {
+	return e.find(func(c engine.Container) bool { return c.Project == project && c.Running }), nil
+}
+
+func (e *Engine) Events(context.Context, engine.EventFilter) <-chan engine.ContainerEvent {
+	return make(chan engine.ContainerEvent)
+}
+
 func (e *Engine) FirstContainers(_ context.Context, project string, _ []string) []engine.Container {
 	return e.find(inProject(project))
 }
@@ -193,6 +209,7 @@ func (e *Engine) RunningContainers(context.Context) ([]engine.Container, error) 
 }
 
 func (e *Engine) Stop(_ context.Context, id string) error   { return e.setRunning(false, withID(id)) }
+func (e *Engine) Kill(ctx context.Context, id string) error { return e.Stop(ctx, id) }
 func (e *Engine) Remove(_ context.Context, id string) error { return e.remove(withID(id)) }
 
 func (e *Engine) StopAll(_ context.Context, project string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
 // SavedProject returns the project as it was last started, if its paths are still safe.
@@ -59,6 +60,7 @@ func (s Stack) Compose(ctx context.Context, runner ComposeRunner, args []string,
 	if err != nil {
 		return err
 	}
+	pathguard.MakeMountPoints(saved, s.sandbox.Worktree(), args...)
 	for key, volume := range saved.Volumes {
 		if names.IsRepositoryVolume(key) {
 			hooks.Volumes = append(hooks.Volumes, volume.Name)
@@ -94,6 +96,14 @@ func (s Stack) PinnedPart(saved *types.Project, services []string) (*types.Proje
 
 // MountPinnedFolders makes the folders of a pinned part available to containers that start before release.
 func (s Stack) MountPinnedFolders(ctx context.Context, e pathguard.Engine, pinner *pathguard.Pinner) (release func(), err error) {
+	if len(pinner.Folders) > 0 {
+		// Another command would take a volume that has no container yet for an unused one.
+		unlock, err := store.Lock(ctx, pinner.Dir+".lock")
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
 	return pathguard.MountPinnedFolders(ctx, e, pathguard.MountRequest{
 		Project: s.sandbox.Project, ID: s.sandbox.ID, Worktree: s.sandbox.Worktree(),
 		Folders: pinner.Folders, Image: s.sandbox.ToolImage, DisableSELinux: s.sandbox.DisableSELinux,

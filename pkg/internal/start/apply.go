@@ -110,18 +110,22 @@ func (a *attempt) run(ctx context.Context) error {
 		policyDigest:  PolicyDigest(a.plan.config),
 		awaitedJobs:   project.AwaitedJobs(a.generated.project),
 	}
-	if bringUpNeeded(record, now, a.request) {
-		a.link.Stack().KeepNetworkLog(ctx, containers)
+	return a.withAdvice(ctx, a.link.WatchCover(ctx, func() error { return a.upAndHooks(ctx, now) }))
+}
+
+func (a *attempt) upAndHooks(ctx context.Context, now observed) (err error) {
+	if bringUpNeeded(a.sandbox.Record(), now, a.request) {
+		a.link.Stack().KeepNetworkLog(ctx, now.containers)
 		a.describe(ctx)
 		err = a.bringUp(ctx)
 	} else {
-		running, _ := services.FindRunning(containers, names.Workspace)
+		running, _ := services.FindRunning(now.containers, names.Workspace)
 		err = a.deliverCode(ctx, running.ID)
 	}
-	if err == nil {
-		err = a.link.RunDueHooks(ctx, a.plan.config.Hooks)
+	if err != nil {
+		return err
 	}
-	return a.withAdvice(ctx, err)
+	return a.link.RunDueHooks(ctx, a.plan.config.Hooks)
 }
 
 // withAdvice adds to a failure the hosts that the gateway denied, and what to do next.
@@ -132,6 +136,9 @@ func (a *attempt) withAdvice(ctx context.Context, err error) error {
 		if advice := gateway.Advice(gateway.Denied(requests, time.Time{})); advice != "" {
 			err = fmt.Errorf("%w\n%s", err, advice)
 		}
+	}
+	if advice := sharingAdvice(record, err); advice != "" {
+		return fmt.Errorf("%w\n%s", err, advice)
 	}
 	if _, failed := errors.AsType[*engine.ServiceError](err); failed {
 		return fmt.Errorf("%w\nCorrect the cause and start again, or remove the sandbox with `docker sandbox clean %s`",
@@ -199,8 +206,23 @@ func makeFolders(worktree string, folders []string) {
 
 // makeMountPoints comes after the builds, whose contexts a fresh checkout has without them.
 func (a *attempt) makeMountPoints() {
-	worktree := a.sandbox.Record().Worktree()
-	makeFolders(worktree, project.MountPoints(a.generated.project, worktree))
+	pathguard.MakeMountPoints(a.generated.project, a.sandbox.Record().Worktree())
+}
+
+// writeInlineFiles fills their volume, once the engine has made that for p.
+func (a *attempt) writeInlineFiles(ctx context.Context, p *types.Project) error {
+	if a.plan.model == nil { // the services restart as they were last started
+		return nil
+	}
+	var files []engine.File
+	for _, file := range project.InlineFiles(a.plan.model.Project, p) {
+		files = append(files, engine.TextFile(file.Name, file.Mode, []byte(file.Content), file.Owner))
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	record := a.sandbox.Record()
+	return a.plan.engine.Containers.WriteVolume(ctx, record.Project, record.Image, p.Volumes[names.InlineVolume].Name, files)
 }
 
 // makeMissingFolders makes the bound folders that the worktree lacks, such as an ignored ./logs.
@@ -255,6 +277,9 @@ func (a *attempt) bringUp(ctx context.Context) error {
 		return err
 	}
 	a.makeMissingFolders()
+	if err := a.writeInlineFiles(ctx, a.generated.project); err != nil {
+		return err
+	}
 	if err := a.startServices(ctx, startup); err != nil {
 		return err
 	}
@@ -360,7 +385,7 @@ func awaitForwarders(ctx context.Context, startup Startup, forwarders []string) 
 func (a *attempt) startWorkspace(ctx context.Context, startup Startup) error {
 	if container := startup.Container(names.Workspace); !container.Running {
 		owned := project.OwnedDirs(a.generated.project)
-		if err := a.plan.engine.Containers.PrepareUser(ctx, container.ID, a.sandbox.Record().User, owned); err != nil {
+		if err := a.plan.engine.Containers.ChownFolders(ctx, container.ID, a.sandbox.Record().User, owned); err != nil {
 			return err
 		}
 	}
@@ -371,6 +396,7 @@ func (a *attempt) fillWorkspace(ctx context.Context, startup Startup) error {
 	record, container := a.sandbox.Record(), startup.Container(names.Workspace)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return a.deliverCode(ctx, container.ID) })
+	group.Go(func() error { return a.plan.engine.Containers.AddAccount(ctx, container.ID, record.User) })
 	if !container.Running || a.request.RenewVolumes {
 		group.Go(func() error { return a.handOverVolumes(ctx) })
 	}

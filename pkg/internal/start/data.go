@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/datacopy"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -28,7 +30,7 @@ func (a *attempt) noticeLostVolumes(ctx context.Context) error {
 	}
 	var wanted []string
 	for _, volume := range a.generated.project.Volumes {
-		if !volume.External {
+		if !volume.External && volume.Name != record.Project+"_"+names.InlineVolume { // each start fills that
 			wanted = append(wanted, volume.Name)
 		}
 	}
@@ -73,8 +75,8 @@ func (a *attempt) copyData(ctx context.Context) error {
 	}
 	record := a.sandbox.Record()
 	target := datacopy.Target{Project: a.generated.project, Worktree: record.Worktree(), Image: record.Image, DisableSELinux: record.DisableSELinux}
-	if !record.Engine.Remote() {
-		target.Folders = record.DataFolders
+	if target.Folders, err = a.copyableFolders(ctx, source); err != nil {
+		return fmt.Errorf("--data-from: %w", err)
 	}
 	copied, err := datacopy.Copy(ctx, a.plan.engine.Data, a.events, source, target)
 	if err != nil {
@@ -86,6 +88,20 @@ func (a *attempt) copyData(ctx context.Context) error {
 		}
 		record.DataDue, record.DataFolders = false, nil
 	})
+}
+
+// copyableFolders returns the record's DataFolders, if the engine can read them.
+func (a *attempt) copyableFolders(ctx context.Context, source datacopy.Source) ([]string, error) {
+	record := a.sandbox.Record()
+	if len(record.DataFolders) == 0 || record.Mode == config.Mount {
+		return record.DataFolders, nil
+	}
+	sees, err := a.plan.engine.Facts.Sees(ctx, record.Project, source.Checkout)
+	if err != nil || sees {
+		return record.DataFolders, err
+	}
+	a.events.Warn("the engine does not see the host's files, so --data-from leaves out %s", text.List(record.DataFolders))
+	return nil, nil
 }
 
 // dataSource also reports whether the data is seeded already, so that postCreate need not run.

@@ -64,30 +64,6 @@ func takeDownNeeded(record state.Record, containers []engine.Container, newWorkt
 	return len(containers) > 0 && (newWorktree || netlog.HasGateway(containers) != record.Contained())
 }
 
-// chooseMode returns the mode and, if nobody asked for it, the reason.
-func chooseMode(record state.Record, flag config.Mode, cfg config.Config) (mode config.Mode, reason string, err error) {
-	switch {
-	case record.Engine.Remote():
-		reason = "the engine is remote"
-	case record.InMainCheckout():
-		reason = "the branch is checked out in the main checkout"
-	}
-	mode = cmp.Or(flag, record.Mode)
-	switch {
-	case record.Mode != "" && mode != record.Mode:
-		return "", "", fmt.Errorf("sandbox %q is in %s mode; run `docker sandbox clean %s`, then start it with --mode %s",
-			record.Branch, record.Mode, text.Quote(record.Branch), mode)
-	case reason != "" && mode == config.Mount && record.Mode == "":
-		return "", "", fmt.Errorf("mount mode cannot work, because %s; pass --mode copy", reason)
-	case reason != "" && mode == config.Mount:
-		return "", "", fmt.Errorf("mount mode cannot work, because %s; run `docker sandbox clean %s` and start again",
-			reason, text.Quote(record.Branch))
-	case reason != "" && mode == "":
-		return config.Copy, reason, nil
-	}
-	return cmp.Or(mode, cfg.Workspace.Mode, config.Mount), "", nil
-}
-
 // takesData reports whether --data-from names a new source. Only a sandbox that has never had data takes another's.
 func takesData(record state.Record, isNew bool, from string) (bool, error) {
 	if from == "" || from == record.DataFrom {

@@ -18,26 +18,29 @@ import (
 func TestChooseMode(t *testing.T) {
 	const remote = "ssh://example.com"
 	for name, c := range map[string]struct {
-		host, folder             string
+		host, folder, unseen     string
 		stored, flag, file, want config.Mode
 		refusal                  string
 	}{
-		"default":              {want: config.Mount},
-		"file":                 {file: config.Copy, want: config.Copy},
-		"flag over file":       {flag: config.Mount, file: config.Copy, want: config.Mount},
-		"stored over file":     {stored: config.Mount, file: config.Copy, want: config.Mount},
-		"remote over file":     {host: remote, file: config.Mount, want: config.Copy},
-		"main checkout":        {folder: ".", want: config.Copy},
-		"mount on remote":      {host: remote, flag: config.Mount, refusal: "the engine is remote; pass --mode copy"},
-		"mount, main checkout": {folder: ".", flag: config.Mount, refusal: "main checkout; pass --mode copy"},
-		"change of mode":       {stored: config.Mount, flag: config.Copy, refusal: "docker sandbox clean topic"},
+		"default":                {want: config.Mount},
+		"file":                   {file: config.Copy, want: config.Copy},
+		"flag over file":         {flag: config.Mount, file: config.Copy, want: config.Mount},
+		"stored over file":       {stored: config.Mount, file: config.Copy, want: config.Mount},
+		"remote over file":       {host: remote, unseen: "/app", file: config.Mount, want: config.Copy},
+		"remote, with our files": {host: remote, want: config.Mount},
+		"local, without them":    {unseen: "/app", want: config.Copy},
+		"mount without them":     {unseen: "/app", flag: config.Mount, refusal: "does not see the files in /app; pass --mode copy"},
+		"main checkout":          {folder: ".", want: config.Copy},
+		"mount on remote":        {host: remote, unseen: "/app", flag: config.Mount, refusal: "the engine is remote; pass --mode copy"},
+		"mount, main checkout":   {folder: ".", flag: config.Mount, refusal: "main checkout; pass --mode copy"},
+		"change of mode":         {stored: config.Mount, flag: config.Copy, refusal: "docker sandbox clean topic"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			record := placedRecord(t)
 			record.Mode = c.stored
 			record.WorktreePath = cmp.Or(c.folder, record.WorktreePath)
 			record.Engine.Host = cmp.Or(c.host, "unix:///tmp/engine.sock")
-			mode, _, err := chooseMode(record, c.flag, config.Config{Workspace: config.Workspace{Mode: c.file}})
+			mode, _, err := chooseMode(record, c.flag, config.Config{Workspace: config.Workspace{Mode: c.file}}, c.unseen)
 			if c.refusal != "" {
 				assert.ErrorContains(t, err, c.refusal)
 				return

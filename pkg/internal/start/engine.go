@@ -35,6 +35,7 @@ func EngineOf(e *engine.Engine) Engine {
 type Facts interface {
 	Access(ctx context.Context) (engine.Access, error)
 	Identity(ctx context.Context) (string, error)
+	Sees(ctx context.Context, project string, folders ...string) (bool, error)
 	HasSubpaths() bool
 	HasStartInterval() bool
 	Cores(ctx context.Context) (int, error)
@@ -48,6 +49,7 @@ type Images interface {
 	EnsureLayer(ctx context.Context, layer engine.Layer) (image string, err error)
 	ImageVolumes(ctx context.Context, p *types.Project) (map[string][]string, error)
 	HasImage(ctx context.Context, name string) (bool, error)
+	HasImageFor(ctx context.Context, name, platform string) (bool, error)
 	ImageUser(ctx context.Context, image string) (user string, labels map[string]string, err error)
 	SaveChanges(ctx context.Context, containerID, image string) (changed bool, err error)
 }
@@ -59,7 +61,9 @@ type Containers interface {
 	Volumes(ctx context.Context, project string) ([]string, error)
 	Down(ctx context.Context, project string) error
 	Unpause(ctx context.Context, project string) error
-	PrepareUser(ctx context.Context, containerID string, user names.User, dirs []string, files ...engine.File) error
+	ChownFolders(ctx context.Context, containerID string, user names.User, dirs []string) error
+	AddAccount(ctx context.Context, containerID string, user names.User) error
+	WriteVolume(ctx context.Context, project, image, volume string, files []engine.File) error
 	RunInHelper(ctx context.Context, project string, helper engine.Helper, process engine.Process) error
 	services.VolumeRenewer
 }

@@ -175,7 +175,7 @@ func (g *Generator) placement(ctx context.Context, record state.Record, model *d
 		MissingPaths:   model.MissingPaths(isIgnored),
 		ImageVolumes:   record.ImageVolumes,
 		GitImage:       record.GitImage,
-		GitLink:        filepath.Join(record.Dir(), "gitlink"),
+		GitLink:        record.GitCover(),
 		ObjectDirs:     g.Repo.ObjectDirs(),
 		PortDecoy:      decoy,
 		ImageEnv:       record.ImageEnv,
@@ -239,7 +239,7 @@ func (g generated) write(record state.Record) (digest string, err error) {
 		return "", err
 	}
 	if record.Mode == config.Mount {
-		if err := store.WriteFile(g.placement.GitLink, []byte("gitdir: "+names.PrivateGitDir+"\n"), 0o644); err != nil {
+		if err := store.WriteFile(g.placement.GitLink, []byte(names.GitCoverLine+"\n"), 0o644); err != nil {
 			return "", err
 		}
 		if _, err := os.Stat(g.placement.PortDecoy); err != nil && record.NREPLPort != 0 {

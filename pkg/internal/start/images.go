@@ -91,7 +91,7 @@ func (a *attempt) build(ctx context.Context, p *types.Project, rebuild []string)
 		if !needs {
 			continue
 		}
-		present, err := a.plan.engine.Images.HasImage(ctx, service.Image)
+		present, err := a.plan.engine.Images.HasImageFor(ctx, service.Image, service.Platform)
 		if err == nil && (!present || slices.Contains(rebuild, name)) {
 			err = a.copyWithRepository(ctx, &copier, service.Build)
 		}
@@ -121,7 +121,8 @@ func (a *attempt) copyWithRepository(ctx context.Context, copier *pathguard.Cont
 // ensureUserLayer returns the workspace's image with git added, and its user's files handed to the host's user.
 func (a *attempt) ensureUserLayer(ctx context.Context) (string, error) {
 	images, model := a.plan.engine.Images, a.plan.model
-	base := a.generated.project.Services[names.Workspace].Image
+	workspace := a.generated.project.Services[names.Workspace]
+	base, platform := workspace.Image, engine.PlatformOf(a.generated.project, workspace)
 	imageUser, labels, err := images.ImageUser(ctx, base)
 	if err != nil {
 		return "", err
@@ -132,7 +133,7 @@ func (a *attempt) ensureUserLayer(ctx context.Context) (string, error) {
 		if dev.NodeImage != "" {
 			base, err = images.EnsureLayer(ctx, engine.Layer{
 				Name: "node", Context: filepath.Join(model.Templates, "toolchain"),
-				Base: base, Args: map[string]string{"IMAGE": base, "NODE_IMAGE": dev.NodeImage},
+				Base: base, Platform: platform, Args: map[string]string{"IMAGE": base, "NODE_IMAGE": dev.NodeImage},
 			})
 		}
 		if err != nil {
@@ -140,7 +141,7 @@ func (a *attempt) ensureUserLayer(ctx context.Context) (string, error) {
 		}
 	}
 	image, err := images.EnsureLayer(ctx, engine.Layer{
-		Name: "git", Context: filepath.Join(model.Templates, "user-layer"), Base: base,
+		Name: "git", Context: filepath.Join(model.Templates, "user-layer"), Base: base, Platform: platform,
 		Args: map[string]string{"WORKSPACE_IMAGE": base, "IMAGE_USER": cmp.Or(user, imageUser), "HOST_USER": a.sandbox.Record().User.String()},
 	})
 	if err != nil {

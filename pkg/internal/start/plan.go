@@ -84,11 +84,9 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 		return err
 	}
 	record.SetWorktree(folder)
+	looked := s.lookInBackground(ctx, *record, request.Mode, p.config)
+	defer func() { <-looked }()
 	if err := s.listIncluded(ctx, record, hasWorktree); err != nil {
-		return err
-	}
-	var copyReason string
-	if record.Mode, copyReason, err = chooseMode(*record, request.Mode, p.config); err != nil {
 		return err
 	}
 	if !request.BranchDefinition {
@@ -103,6 +101,10 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 	p.engine, record.EngineID = answers.engine, answers.identity
 	if p.isNew {
 		record.User, record.DisableSELinux = answers.access.User, answers.access.DisableSELinux
+	}
+	copyReason, err := s.planMode(ctx, request.Mode, p, <-looked)
+	if err != nil {
+		return err
 	}
 	if err := s.planData(ctx, request.DataFrom, p); err != nil {
 		return err

@@ -70,7 +70,8 @@ func (s *Starter) restartNamed(ctx context.Context, request Request) (Result, er
 	sandbox := s.States.Handle(record)
 	link := s.Links.OpenHandle(sandbox)
 	try := &attempt{starter: s, request: request, plan: p, sandbox: sandbox, link: link, events: link.Events()}
-	return Result{Link: link}, try.withAdvice(ctx, try.restartNamed(ctx, saved))
+	err = link.WatchCover(ctx, func() error { return try.restartNamed(ctx, saved) })
+	return Result{Link: link}, try.withAdvice(ctx, err)
 }
 
 func (a *attempt) restartNamed(ctx context.Context, saved *types.Project) error {
@@ -191,6 +192,9 @@ func (a *attempt) startNamed(ctx context.Context, services []string) error {
 	defer startup.Close()
 	startup.CheckBeforeStart(a.checkPaths)
 	a.makeMissingFolders()
+	if err := a.writeInlineFiles(ctx, part); err != nil {
+		return err
+	}
 	hasWorkspace := slices.Contains(services, names.Workspace)
 	if hasWorkspace {
 		if err := a.startWorkspace(ctx, startup); err != nil {

@@ -100,6 +100,7 @@ func (s *Starter) Start(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	s.Links.Open(record).CheckCover(ctx) // this start mends what it stops
 	if found && mayReuseRunning(record, request) {
 		link := s.Links.Open(record)
 		if reused, err := reuseRunning(ctx, link, cfg); reused || err != nil {
@@ -162,7 +163,11 @@ func (s *Starter) Preview(ctx context.Context, branch string, home engine.Endpoi
 		if folder, _, err := s.Host.Locate(ctx, record, true); err == nil {
 			record.SetWorktree(folder)
 		}
-		if record.Mode, _, err = chooseMode(record, "", cfg); err != nil {
+		unseen := ""
+		if home.Remote() { // a start would ask the engine, and this is the likely answer
+			unseen = s.Host.Repo.Root
+		}
+		if record.Mode, _, err = chooseMode(record, "", cfg, unseen); err != nil {
 			return nil, nil, err
 		}
 	}

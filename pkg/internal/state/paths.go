@@ -43,6 +43,12 @@ func (r Record) PortDecoy() (string, error) {
 	return filepath.Join(cache, "decoys", r.ID), err
 }
 
+// GitCover returns the file that the sandbox sees in place of the worktree's .git. It exists only in mount mode.
+func (r Record) GitCover() string { return filepath.Join(r.Dir(), "gitlink") }
+
+// MountedFilesDir returns the folder of the small files that we write for containers to mount.
+func (r Record) MountedFilesDir() string { return filepath.Join(r.Dir(), "files") }
+
 // HostComposeFile returns the path of the project for a `docker compose` that the user runs themselves.
 func (r Record) HostComposeFile() string { return filepath.Join(r.Dir(), "compose-for-host.yaml") }
 

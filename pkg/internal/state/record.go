@@ -99,6 +99,8 @@ type Stack struct {
 	Jobs []string `json:"jobs,omitempty"`
 	// Image is the workspace's.
 	Image string `json:"image,omitempty"`
+	// Platform is that image's, if the definition or DOCKER_DEFAULT_PLATFORM asks for one.
+	Platform string `json:"platform,omitempty"`
 	// Volumes has the private repository's volume. Only the first release reads it.
 	Volumes []engine.Mount `json:"volumes,omitempty"`
 	// CodeVolumes are the folders of the code that are volumes.
@@ -116,6 +118,8 @@ type Stack struct {
 	ToolImage string `json:"toolImage,omitempty"`
 	// SubpathBinders are the services that mount a path below the worktree.
 	SubpathBinders []string `json:"bindParts,omitempty"`
+	// GitCovers has, by service, the paths at which Record.GitCover is mounted.
+	GitCovers map[string][]string `json:"gitCovers,omitempty"`
 	// HostAccess are the services that can reach the host.
 	HostAccess []string           `json:"shared,omitempty"`
 	Watches    []definition.Watch `json:"watches,omitempty"`
@@ -164,6 +168,7 @@ func (r *Record) SetEmpty(empty bool) {
 func (r *Record) Describe(generated *types.Project) {
 	workspace := generated.Services[names.Workspace]
 	r.Image = api.GetImageNameOrDefault(workspace, r.Project)
+	r.Platform = engine.PlatformOf(generated, workspace)
 	r.Services = project.Started(generated)
 	r.Optional = slices.Sorted(maps.Keys(generated.DisabledServices))
 	r.WorkDir = ""
@@ -174,6 +179,7 @@ func (r *Record) Describe(generated *types.Project) {
 	r.SubpathBinders = slices.DeleteFunc(slices.Clone(r.Services), func(name string) bool {
 		return !project.MountsPartOf(generated, generated.Services[name], r.Worktree())
 	})
+	r.GitCovers = project.GitCovers(generated, r.GitCover())
 	r.Volumes = []engine.Mount{r.RepositoryMount(r.Mode)}
 	r.CodeVolumes = nil
 	for _, volume := range workspace.Volumes {

@@ -95,6 +95,23 @@ func WriteFile(file string, content []byte, mode fs.FileMode) error {
 	return atomicwriter.WriteFile(file, content, mode)
 }
 
+// WriteOnce makes a file that containers mount, in a folder that only the user can enter.
+// It never replaces the file, not even when another command makes it at the same moment.
+func WriteOnce(file string, content []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	unlock, err := Lock(context.Background(), filepath.Dir(file)+".lock") // held only for one small write
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return atomicwriter.WriteFile(file, content, mode)
+}
+
 // Update changes the content of file under its lock.
 func Update[T any](ctx context.Context, file string, change func(*T) error) error {
 	unlock, err := Lock(ctx, file+".lock")

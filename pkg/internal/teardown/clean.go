@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
@@ -172,8 +175,8 @@ func (r *Remover) removeFromEngine(ctx context.Context, link *workspace.Link, op
 // deleteAsRoot has a container do the deleting.
 func (r *Remover) deleteAsRoot(sandbox state.Record) worktree.DeleteAsRoot {
 	return func(ctx context.Context, folder string) error {
-		if sandbox.Image == "" || sandbox.Engine.Remote() {
-			return fmt.Errorf("%s holds files of another user; delete it as root", folder)
+		if sandbox.Image == "" || sandbox.Engine.Remote() && sandbox.Mode == config.Copy {
+			return errors.New(cannotDelete(folder, runtime.GOOS))
 		}
 		e, err := r.Connect(ctx, sandbox)
 		if err != nil {
@@ -188,10 +191,18 @@ func (r *Remover) deleteAsRoot(sandbox state.Record) worktree.DeleteAsRoot {
 		}
 		err = e.Exec(ctx, helperID, engine.Process{Args: []string{"find", "/trash", "-mindepth", "1", "-delete"}, Stderr: r.Events})
 		if err := errors.Join(err, e.Remove(ctx, helperID)); err != nil {
-			return fmt.Errorf("%s holds files of another user; delete it as root (%w)", folder, err)
+			return fmt.Errorf("%s (%w)", cannotDelete(folder, runtime.GOOS), err)
 		}
 		return nil
 	}
+}
+
+func cannotDelete(folder, hostOS string) string {
+	if hostOS == "darwin" { // Docker Desktop puts such an entry on each mount point inside a bind
+		return fmt.Sprintf("%s may hold folders whose access list forbids deleting them; "+
+			"run `chmod -RN %s` and try again, or delete it as root", folder, text.Quote(folder))
+	}
+	return folder + " holds files of another user; delete it as root"
 }
 
 // deleteState comes last, so that a clean that was cut short can run again.
@@ -214,6 +225,7 @@ func (r *Remover) deleteState(ctx context.Context, record state.Record) error {
 	if decoy, err := record.PortDecoy(); err == nil {
 		_ = os.Remove(decoy)
 	}
+	r.States.ForgetMountedWorktree(record)
 	r.Guard.Store.Forget(record.ID)
 	return r.States.Delete(record.ID)
 }

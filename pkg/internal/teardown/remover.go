@@ -81,6 +81,7 @@ func (r *Remover) Stop(ctx context.Context, link *workspace.Link, yes bool) erro
 			return err
 		}
 	}
+	link.CheckGitFile(ctx)
 	var saveErr error
 	if len(containers) > 0 || sandbox.Mode == config.Copy {
 		saveErr = link.Save(ctx) // the volumes stay, so a failure here loses nothing
@@ -88,6 +89,7 @@ func (r *Remover) Stop(ctx context.Context, link *workspace.Link, yes bool) erro
 	if err := e.Down(ctx, sandbox.Project); err != nil {
 		return err
 	}
+	link.Unmounted()
 	if saveErr != nil {
 		return fmt.Errorf("sandbox %q is stopped with its work still in its volumes, since saving that failed: %w", sandbox.Branch, saveErr)
 	}

@@ -63,6 +63,7 @@ func stopWritersAndSave(ctx context.Context, e Engine, link *workspace.Link, con
 	if err := e.KillAll(ctx, sandbox.Project); err != nil {
 		return err
 	}
+	link.CheckGitFile(ctx)
 	err := saveAndCheck()
 	if err == nil {
 		err = saveOrRefuse(ctx, link, link.SaveOtherModesRepository, force)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -112,8 +113,12 @@ func (l *Link) execHidingSecrets(ctx context.Context, service string, args []str
 	if err != nil {
 		return err
 	}
+	run := func(stdout, stderr io.Writer) error {
+		process := engine.Process{Args: args, Stdout: stdout, Stderr: stderr}
+		return l.WatchCover(ctx, func() error { return e.Exec(ctx, containerID, process) })
+	}
 	if len(cfg.Env.SecretValues(nil)) == 0 { // then a progress bar need not wait for its line to end
-		return e.Exec(ctx, containerID, engine.Process{Args: args, Stdout: l.events, Stderr: l.events})
+		return run(l.events, l.events)
 	}
 	environment, err := e.Environment(ctx, containerID)
 	if err != nil {
@@ -124,5 +129,5 @@ func (l *Link) execHidingSecrets(ctx context.Context, service string, args []str
 	stderr, flushStderr := secrets.Writer(l.events, nil)
 	defer flushStderr()
 	defer flushStdout()
-	return e.Exec(ctx, containerID, engine.Process{Args: args, Stdout: stdout, Stderr: stderr})
+	return run(stdout, stderr)
 }

@@ -3,6 +3,7 @@ package workspace
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
@@ -23,7 +24,15 @@ type Engine interface {
 	Environment(ctx context.Context, containerID string) ([]string, error)
 	CopyIn(ctx context.Context, containerID string, files []engine.File) error
 	Runs(ctx context.Context, project, program string) (bool, error)
+	CoverEngine
 	HelperEngine
+}
+
+// CoverEngine is what guarding the cover of .git needs besides.
+type CoverEngine interface {
+	LiveContainers(ctx context.Context, project string) ([]engine.Container, error)
+	Events(ctx context.Context, filter engine.EventFilter) <-chan engine.ContainerEvent
+	Kill(ctx context.Context, containerID string) error
 }
 
 // HelperEngine is what reading a stopped sandbox needs besides.
@@ -54,6 +63,8 @@ type Link struct {
 	events  event.Reporter
 	syncDir string          // where sync keeps its state
 	syncer  *gitsync.Syncer // nil until first used
+
+	isWatchingCover atomic.Bool
 }
 
 // Open returns a link to a sandbox.
