@@ -33,7 +33,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{sandboxtest,supervisor,issues,check,run,scenario,launcher}/**"
+            - "!**/pkg/internal/{sandboxtest,supervisor,issues,check,doctor,run,scenario,launcher}/**"
           deny: &workflows
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/check, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/control, desc: it is a workflow}
@@ -66,9 +66,9 @@ linters:
           deny: *workflows
           allow:
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario$
-        run-scenario:
+        doctor-run-scenario:
           list-mode: lax
-          files: ["**/pkg/internal/{run,scenario}/**", "!$test"]
+          files: ["**/pkg/internal/{doctor,run,scenario}/**", "!$test"]
           deny: *workflows
           allow:
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher$

@@ -58,3 +58,22 @@ func TestDoctorFindsTakenPortsAndLeftoversOfAnEjectedTemplate(t *testing.T) {
 	assertContains(t, r.must("prune", "-y"), "Removed the claim of "+info.ID)
 	r.sandbox("prune").Assert(t, icmd.Expected{Err: "Nothing to prune"})
 }
+
+func TestDeepDoctorProvesTheBasicsAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	const key = "sk-ant-a-key-that-must-stay-private"
+	r := newLoneRepo(t).with("ANTHROPIC_API_KEY=" + key)
+	report := r.must("doctor", "--deep")
+	for _, topic := range strings.Fields("system start bind ownership cover sync-out sync-in agent build port clean") {
+		assertContains(t, report, "ok       "+topic+" ")
+	}
+	assertContains(t, report, "Claude Code", "~/.docker/cli-plugins")
+	assert.Check(t, !r.exists(".git/sandbox/doctor"))
+	assert.Check(t, r.must("list", "--all-repos", "--quiet") == "")
+	r.assertNoSandbox()
+
+	failed := r.with("SANDBOX_NODE_IMAGE=Invalid/" + key).sandbox("doctor", "--deep")
+	assertFails(t, failed, 1, "1 problem")
+	assertContains(t, failed.Stdout(), "problem  start", "skipped  bind", "ok       clean")
+	assert.Check(t, !strings.Contains(failed.Combined(), key), failed.Combined())
+}

@@ -12,13 +12,18 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "doctor",
+	var deep bool
+	cmd := &cobra.Command{
+		Use:   "doctor [OPTIONS]",
 		Short: "Check the engine, git, the plugin, the configuration, ports and leftovers",
 		Long: `Check the engine, git, the plugin, the configuration, ports and leftovers.
 
 Each finding comes with its fix, and nothing is changed. A problem makes the exit
-code 1; a warning does not.`,
+code 1; a warning does not.
+
+With --deep, a throwaway sandbox proves the basics on your own set-up: the bind,
+file ownership, the cover over .git, a commit in each direction, the agent's layer,
+a build and a port. That report has no secrets, and can go in a bug report.`,
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -27,6 +32,7 @@ code 1; a warning does not.`,
 				d := doctor.Doctor{
 					Engines: ops.engines, States: ops.states, Starter: ops.starter, Lister: ops.lister, Remover: ops.remover,
 					NoRepo: noRepo, Name: cmd.Parent().Name(), Version: currentVersion(),
+					Deep: deep, ToolsFor: ops.doctorTools, Events: ops.events,
 				}
 				problems := 0
 				d.Examine(ctx, func(topic string, finding doctor.Finding) {
@@ -42,6 +48,8 @@ code 1; a warning does not.`,
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&deep, "deep", false, "Also prove the basics in a throwaway sandbox")
+	return cmd
 }
 
 func (a *app) printFinding(topic string, finding doctor.Finding) {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/check"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/doctor"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
@@ -32,6 +34,12 @@ func (o *operations) launcherSharing(logins *launcher.Logins) *launcher.Launcher
 		Connect:       func(ctx context.Context, r state.Record) (launcher.Engine, error) { return connect(ctx, r) },
 		ConnectPinner: func(ctx context.Context, r state.Record) (pathguard.Engine, error) { return connect(ctx, r) },
 	}
+}
+
+// doctorTools returns the operations of another repository, which write only to log.
+func (o *operations) doctorTools(repo *git.Repo, log io.Writer) doctor.Tools {
+	other := wire(repo, o.engines, o.events, o.asker).forLog(log)
+	return doctor.Tools{Starter: other.starter, Launcher: other.launcher(), Remover: other.remover}
 }
 
 // supervisor reads the user's own configuration, so that a mistake in it shows before any work.

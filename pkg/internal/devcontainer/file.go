@@ -17,6 +17,8 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 )
 
 // File is a devcontainer.json with its variables put in.
@@ -205,10 +207,7 @@ func cleanText(content []byte) string {
 	return strings.NewReplacer("\u2028", " ", "\u2029", " ", "\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\ufffd")) + "\n"
 }
 
-var (
-	reference  = regexp.MustCompile(`\$\{(\w+)(?::([^:}]+)(?::([^}]*))?)?\}`)
-	secretName = regexp.MustCompile(`(?i)TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEY($|_)|(^|_)PAT$`)
-)
+var reference = regexp.MustCompile(`\$\{(\w+)(?::([^:}]+)(?::([^}]*))?)?\}`)
 
 type substitution struct {
 	host            Host
@@ -223,7 +222,7 @@ func (s *substitution) apply(text string) string {
 		switch match[1] {
 		case "localEnv", "env":
 			value, isSet := s.host.LookUp(match[2])
-			if secretName.MatchString(match[2]) && !slices.Contains(s.host.Allowed, match[2]) {
+			if secret.LooksSecret(match[2]) && !slices.Contains(s.host.Allowed, match[2]) {
 				s.withheld, isSet = append(s.withheld, match[2]), false
 			}
 			if !isSet {

@@ -1,15 +1,18 @@
-// Package doctor looks for what would keep sandboxes from working, and changes nothing.
+// Package doctor looks for what would keep sandboxes from working. It changes none of the user's.
 package doctor
 
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
 
 	"github.com/docker/cli/cli-plugins/manager"
 	"github.com/docker/docker/api/types/versions"
 	"github.com/spf13/cobra"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
@@ -50,12 +53,33 @@ type Doctor struct {
 	NoRepo error
 	// Name and Version are those of the running program, as a plugin.
 	Name, Version string
+	// Deep adds the trial of a throwaway sandbox, and makes the findings fit for a public bug report.
+	Deep bool
+	// ToolsFor returns the operations of the throwaway repository, which write only to log.
+	ToolsFor func(repo *git.Repo, log io.Writer) Tools
+	Events   event.Reporter
 
 	engineAnswers bool
 }
 
 // Examine reports each finding as soon as it is known.
 func (d *Doctor) Examine(ctx context.Context, report func(topic string, finding Finding)) {
+	hide := func(text string) string { return text }
+	if d.Deep {
+		home, _ := os.UserHomeDir()
+		hide = forStrangers(os.Environ(), home, d.Engines.Current())
+	}
+	reportAll := func(topic string, findings []Finding) {
+		for _, finding := range findings {
+			finding.Text = hide(finding.Text)
+			for n, fix := range finding.Fixes {
+				finding.Fixes[n] = hide(fix)
+			}
+			if ctx.Err() == nil {
+				report(topic, finding)
+			}
+		}
+	}
 	for _, check := range []struct {
 		topic string
 		run   func(context.Context) []Finding
@@ -69,12 +93,12 @@ func (d *Doctor) Examine(ctx context.Context, report func(topic string, finding 
 		{"leftovers", d.checkLeftovers},
 		{"prune", d.checkPrunable},
 	} {
-		for _, finding := range check.run(ctx) {
-			if ctx.Err() != nil {
-				return
-			}
-			report(check.topic, finding)
+		if ctx.Err() == nil {
+			reportAll(check.topic, check.run(ctx))
 		}
+	}
+	if d.Deep && ctx.Err() == nil {
+		d.examineDeeply(ctx, reportAll)
 	}
 }
 

@@ -20,7 +20,9 @@ func (d *Doctor) checkDefinition(ctx context.Context) []Finding {
 	}
 	// Any name will do, as the definition comes from the main checkout.
 	generated, leftOut, err := d.Starter.Preview(ctx, "docker-sandbox-doctor", d.Engines.Current())
-	if err != nil {
+	if err != nil && d.Deep { // the error may quote a line of an env file
+		return found(Problem, "the repository's definition does not load", "see why with `docker sandbox doctor`")
+	} else if err != nil {
 		return found(Problem, err.Error(), "correct that, then see the result with `docker sandbox config BRANCH`")
 	}
 	findings := found(OK, "a new sandbox would run "+text.List(generated.ServiceNames()))

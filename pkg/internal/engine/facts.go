@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/compose/v2/pkg/api"
@@ -79,4 +80,14 @@ func (e *Engine) ImageVolumes(ctx context.Context, p *types.Project) (map[string
 func (e *Engine) Version(ctx context.Context) (release, apiVersion string, err error) {
 	version, err := e.api.ServerVersion(ctx)
 	return version.Version, version.APIVersion, err
+}
+
+// Describe returns, in one line, the engine's system, storage and safeguards.
+func (e *Engine) Describe(ctx context.Context) (string, error) {
+	info, err := e.api.Info(ctx)
+	parts := []string{info.OperatingSystem, info.Architecture, "kernel " + info.KernelVersion, "storage " + info.Driver}
+	for _, option := range info.SecurityOptions {
+		parts = append(parts, strings.TrimPrefix(strings.Split(option, ",")[0], "name="))
+	}
+	return strings.Join(parts, ", "), err
 }

@@ -27,6 +27,11 @@ const lineBreak = `(?:\s*\n[^\n]{0,40}?|\s*)`
 
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
+var secretName = regexp.MustCompile(`(?i)TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEY($|_)|(^|_)PAT$`)
+
+// LooksSecret reports whether a variable's name suggests a key or a password.
+func LooksSecret(name string) bool { return secretName.MatchString(name) }
+
 // Set is the values to hide. The zero Set hides nothing.
 type Set struct {
 	literals []string         // values, and those pieces of them that are hidden alone too

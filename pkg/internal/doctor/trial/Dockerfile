@@ -1,0 +1,5 @@
+ARG IMAGE=scratch
+FROM ${IMAGE}
+COPY serve.js /
+RUN node --check /serve.js
+CMD ["node", "/serve.js"]
