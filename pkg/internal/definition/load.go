@@ -168,7 +168,7 @@ func (m *Model) loadTemplate(ctx context.Context, dir string) (*types.Project, e
 		template, err = template.WithServicesEnvironmentResolved(false)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("template %q: %w", m.Template, err)
+		return nil, m.explainTemplateError(err)
 	}
 	template.Environment = variables // the repository's version of Node is not for our own containers
 	return template, nil

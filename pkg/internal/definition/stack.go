@@ -110,7 +110,7 @@ func (m *Model) loadStack(ctx context.Context) (*types.Project, error) {
 }
 
 func (m *Model) explainLoadError(err error) error {
-	advice := "correct it, or choose other files with `compose` in " + config.FileName
+	advice := cmp.Or(unknownStackKeyAdvice(err), "correct it, or choose other files with `compose` in "+config.FileName)
 	if _, missing := errors.AsType[*template.MissingRequiredError](err); missing {
 		advice = cmp.Or(m.exampleAdvice(filepath.Join(m.Choices.folderIn(m.Root), ".env")), "set it in .env, or under `variables` in "+config.FileName)
 	}
