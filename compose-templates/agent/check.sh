@@ -2,9 +2,11 @@
 # check.sh PROGRAM puts the agent on the PATH, and fails if it cannot run in this image.
 set -eu
 if [ -e /etc/alpine-release ]; then
-	# Node needs the libraries. The agents run commands with bash, and Claude's own ripgrep needs glibc.
+	# Native agents need the libraries. The agents run commands with bash, and Claude's own ripgrep needs glibc.
 	apk add --no-cache bash libgcc libstdc++ ripgrep
 	sed -i '1a export USE_BUILTIN_RIPGREP=0' "/opt/agent/bin/$1"
+	# Gemini's module for terminals crashes on musl, at the first command.
+	[ "$1" != gemini ] || sed -i '1a export GEMINI_PTY_INFO=child_process' "/opt/agent/bin/$1"
 fi
 mkdir -p /usr/local/bin
 ln -sf "/opt/agent/bin/$1" "/usr/local/bin/$1"

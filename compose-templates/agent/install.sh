@@ -11,6 +11,7 @@ cp "$node" "$root/node/bin/node"
 ldd "$node" | sed -n "s,.*=> \($(dirname "$(dirname "$node")")/[^ ]*\).*,\1,p" | while read -r library; do
 	cp -L "$library" "$root/node/lib/"
 done
+node "$root/musl.js" "$root/node" /opt/agent/node
 
 interpreter=''
 if head -c 40 "$root/npm/bin/$2" | grep -q '^#!.*node'; then interpreter=/opt/agent/node/bin/node; fi
