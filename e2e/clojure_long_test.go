@@ -76,6 +76,7 @@ func TestLeiningenProject(t *testing.T) {
 
 	r.start("lein")
 	assert.Equal(t, r.eval("lein", `(mapv #(System/getProperty %) ["dev" "extra"])`), `["on" "on"]`)
+	r.checkREPLCanAttachToItself("lein")
 	assert.Equal(t, r.nreplPort("lein"), hashedPort("lein"))
 
 	r.must("stop", "lein")

@@ -66,6 +66,8 @@ start_lein() {
 }
 
 if [[ -n $REPL_ALIASES ]]; then REPL_ALIASES=:${REPL_ALIASES#:}; fi
+# From JDK 20 on, nREPL attaches to its own JVM to stop a busy evaluation. This way reaches REPL_COMMAND's too.
+export JAVA_TOOL_OPTIONS+=" -Djdk.attach.allowAttachSelf"
 link_caches
 if [[ ${HTTPS_PROXY:-} == http://sandbox-gateway:* ]]; then use_gateway; fi
 /opt/sandbox/aws-setup.sh

@@ -20,7 +20,10 @@ import (
 
 // deliberateChanges are pairs of a text that a release generated and the text that has taken its place on purpose.
 // Give each its reason. A change to a service makes the next start replace that service's containers.
-var deliberateChanges []string
+var deliberateChanges = []string{
+	// The repl's image lets nREPL stop a busy evaluation, and git use a worktree that seems to be root's.
+	"docker-sandbox/repl:e2e303004299", "docker-sandbox/repl:d85004947150",
+}
 
 // upgraded is a user with today's plugin and the sandboxes that a release has left.
 type upgraded struct {

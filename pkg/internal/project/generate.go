@@ -95,6 +95,7 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 			return nil, fmt.Errorf("service %q: %w", name, err)
 		}
 	}
+	g.nameBuckets()
 	g.moveBesideWorkspace()
 	g.resolveHostname()
 	if g.model.Contained() {
