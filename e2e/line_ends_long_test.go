@@ -15,7 +15,8 @@ func TestScriptsRunWithWindowsLineEnds(t *testing.T) {
 	r.git("config", "--global", "core.autocrlf", "true")
 	for _, mode := range []string{"mount", "copy"} {
 		r.start(mode, "--mode", mode)
-		assert.Equal(t, r.sh(mode, `sh run.sh; git status --porcelain; echo 'echo more' >>run.sh; git commit -qam More`), "ran")
+		assert.Equal(t, r.sh(mode, "sh run.sh; git status --porcelain"), "ran")
+		r.sh(mode, "echo 'echo more' >>run.sh; git commit -qam More")
 		r.must("sync-out", mode)
 		host := r.worktree(mode)
 		assert.Equal(t, host.read("run.sh"), "set -e\necho ran\necho more\n")

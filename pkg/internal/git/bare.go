@@ -23,7 +23,8 @@ func openBare(ctx context.Context, common string, config Config) (*Repo, error) 
 	bare := &Repo{Root: common, GitDir: common, CommonDir: common, Config: config, Bare: true, env: config.safeEnv()}
 	gitDirs := bare.adminDirs()
 	if state := filepath.Join(common, "sandbox"); gitDirs[state] != "" {
-		return nil, fmt.Errorf("the worktree %s is where sandboxes keep their state; move it with `git worktree move`", state)
+		return nil, fmt.Errorf("sandboxes keep their state in %s, which is a worktree; "+
+			"move it with `git worktree move`", state)
 	}
 	root := markedMainCheckout(gitDirs)
 	remembered := root != ""

@@ -82,8 +82,9 @@ func TestLayoutsOfABareRepository(t *testing.T) {
 				assert.NilError(t, repo.AddWorktree(ctx, trunk.Join(".worktrees/trunk"), "trunk"))
 				repo = open(t, trunk.Join(".worktrees/trunk"))
 				assert.Equal(t, repo.Root, trunk.Path)
-				assert.DeepEqual(t, repo.QuickHeads(),
-					map[string]string{trunk.Path: "main", other.Path: "feature", trunk.Join(".worktrees/trunk"): "trunk"})
+				assert.DeepEqual(t, repo.QuickHeads(), map[string]string{
+					trunk.Path: "main", other.Path: "feature", trunk.Join(".worktrees/trunk"): "trunk",
+				})
 			})
 		}
 	}
@@ -144,14 +145,19 @@ func TestWorktreesMayLieInsideABareRepository(t *testing.T) {
 	t.Parallel()
 	bare := cloneBare(t, "app.git", "app.git")
 	repo := open(t, bare.addWorktree("a", "trunk").Path)
-	for folder, want := range map[string]bool{"a/.worktrees": false, "a.worktrees": false, "objects/x": true, ".": true} {
+	for folder, want := range map[string]bool{
+		"a/.worktrees": false, "a.worktrees": false, "objects/x": true, ".": true,
+	} {
 		assert.Equal(t, repo.IsGitData(bare.Join(folder)), want, folder)
 	}
 	assert.Assert(t, open(t, bare.origin.Path).IsGitData(bare.origin.Join(".git/a.worktrees")))
 }
 
 func TestFetchInABareClone(t *testing.T) {
-	for name, flags := range map[string][]string{"no refspec": nil, "mirror": {"--mirror", "--config=fetch.prune=true"}} {
+	for name, flags := range map[string][]string{
+		"no refspec": nil,
+		"mirror":     {"--mirror", "--config=fetch.prune=true"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			bare := cloneBare(t, "app.git", ".", flags...)

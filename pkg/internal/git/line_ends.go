@@ -114,7 +114,8 @@ func (r *Repo) ConvertedToCRLF(ctx context.Context) ([]string, error) {
 	var paths []string
 	for _, record := range records {
 		info, path, _ := strings.Cut(record, "\t")
-		if strings.HasPrefix(info, "i/lf ") && strings.Contains(info, " w/crlf ") && !strings.Contains(info, "eol=crlf") {
+		converted := strings.HasPrefix(info, "i/lf ") && strings.Contains(info, " w/crlf ")
+		if converted && !strings.Contains(info, "eol=crlf") {
 			paths = append(paths, path)
 		}
 	}
