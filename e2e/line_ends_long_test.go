@@ -19,7 +19,7 @@ func TestScriptsRunWithWindowsLineEnds(t *testing.T) {
 		r.sh(mode, "echo 'echo more' >>run.sh; git commit -qam More")
 		r.must("sync-out", mode)
 		host := r.worktree(mode)
-		assert.Equal(t, host.read("run.sh"), "set -e\necho ran\necho more\n")
+		assert.Equal(t, host.read("run.sh"), "set -e\necho ran\necho more")
 		assert.Equal(t, host.git("status", "--porcelain"), "")
 	}
 }

@@ -34,8 +34,9 @@ func (r *round) warnOfCRLF(ctx context.Context) error {
 	}
 	if len(paths) > 0 {
 		r.result.Warnings = append(r.result.Warnings, fmt.Sprintf("git has checked out %s with CRLF, "+
-			"with which a script cannot run in the sandbox; to get LF, run `docker sandbox clean %s` "+
-			"and start again with --mode copy", text.List(paths), text.Quote(r.Branch)))
+			"with which a script cannot run in the sandbox; to get LF, run `docker sandbox clean %s`, "+
+			"which deletes the services' data, and start again with --mode copy",
+			text.List(paths), text.Quote(r.Branch)))
 	}
 	r.state.LineEndsChecked = true
 	return r.record()
