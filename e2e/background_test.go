@@ -36,7 +36,8 @@ func (term *terminal) submit(m model, message string) {
 
 func assertOutlivesItsTerminal(t *testing.T, agent realAgent) {
 	t.Parallel()
-	r := newRepo(t).withModelKeys()
+	u, _ := asUnknownUser(newUser(t)) // Gemini takes its hooks only from a file of root's
+	r := u.install().initRepo("app").withModelKeys()
 	r.start("topic")
 	m := r.model("topic", shellStep("until [ -e go ]; do sleep 0.1; done; git commit -q --allow-empty -m Alone"), textStep("Marmalade?"))
 	first := r.terminal("agent", "topic", "--agent", agent.name, "--model", agent.model)

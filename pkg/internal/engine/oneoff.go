@@ -35,9 +35,11 @@ type OneOff struct {
 	Files  []File
 	Owner  names.User
 	Dirs   []string // folders that must belong to Owner
-	// HostDir must be set if Beside binds the worktree, since nothing can then be copied in. Files below
-	// names.OwnDir go in a volume. The others are written to this folder and mounted, and so must be no secrets.
+	// HostDir must be set if Beside binds the worktree, since nothing can then be copied in. Each of OwnDirs
+	// then becomes a volume, which takes the Dirs and Files below it. The other files are written to HostDir and
+	// mounted, so they must hold no secret, and they belong to the host's user.
 	HostDir string
+	OwnDirs []string
 	// Activity is the value of names.LabelActivity.
 	Activity string
 	// Grace is how long the process gets to end after SIGTERM, when it is cut off.
@@ -109,9 +111,11 @@ func mountFiles(o OneOff, host *container.HostConfig) (rest []File, _ error) {
 	if o.HostDir == "" {
 		return o.Files, nil
 	}
-	host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Target: names.OwnDir})
+	for _, dir := range o.OwnDirs {
+		replaceMount(host, mount.Mount{Type: mount.TypeVolume, Target: dir}) // it begins with the image's files
+	}
 	for _, file := range o.Files {
-		if fspath.Within(names.OwnDir, file.Path) {
+		if slices.ContainsFunc(o.OwnDirs, func(dir string) bool { return fspath.Within(dir, file.Path) }) {
 			rest = append(rest, file)
 			continue
 		}
@@ -119,7 +123,7 @@ func mountFiles(o OneOff, host *container.HostConfig) (rest []File, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		replaceMount(host, Mount{Source: source, Target: file.Path, Bind: true, ReadOnly: true})
+		replaceMount(host, Mount{Source: source, Target: file.Path, Bind: true, ReadOnly: true}.api())
 	}
 	return rest, nil
 }
@@ -180,7 +184,7 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		host.SecurityOpt, host.ShmSize = workspace.HostConfig.SecurityOpt, workspace.HostConfig.ShmSize
 	}
 	for _, m := range o.Mounts {
-		replaceMount(host, m)
+		replaceMount(host, m.api())
 	}
 	return config, host, nil
 }
@@ -194,10 +198,10 @@ func ownLabels(labels map[string]string) map[string]string {
 	return own
 }
 
-func replaceMount(host *container.HostConfig, m Mount) {
+func replaceMount(host *container.HostConfig, m mount.Mount) {
 	host.Binds = slices.DeleteFunc(host.Binds, func(bind string) bool { return strings.Contains(bind+":", ":"+m.Target+":") })
 	host.Mounts = slices.DeleteFunc(host.Mounts, func(other mount.Mount) bool { return other.Target == m.Target })
-	host.Mounts = append(host.Mounts, m.api())
+	host.Mounts = append(host.Mounts, m)
 }
 
 // Environment returns a container's variables.

@@ -94,7 +94,7 @@ func (s *Session) container(ctx context.Context, how agent.Invocation, process e
 	}
 	container.Image, container.Platform, container.Beside = s.image, record.Platform, s.workspace
 	if record.Mode == config.Mount {
-		container.HostDir = record.MountedFilesDir()
+		container.HostDir, container.OwnDirs = record.MountedFilesDir(), []string{names.OwnDir}
 		container.Files = append(container.Files, s.accountFiles...)
 	}
 	container.Activity, container.Grace = activity.Own(ctx), stopGrace

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -103,8 +104,9 @@ func (r *statusReader) read(report []byte) {
 // addReporting gives an agent's container the settings by which the agent reports its status.
 func (s *Session) addReporting(container *engine.OneOff) {
 	files, env := s.Agent.ReportingFiles()
-	for path, content := range files {
-		container.Files = append(container.Files, engine.TextFile(path, 0o644, []byte(content), names.User{}))
+	for file, content := range files {
+		container.Files = append(container.Files, engine.TextFile(file, 0o644, []byte(content), names.User{}))
+		container.OwnDirs = append(container.OwnDirs, path.Dir(file)) // Gemini ignores settings that are not root's
 	}
 	container.Env = append(container.Env, env...)
 	container.Dirs = append(container.Dirs, agent.ReportDir)
