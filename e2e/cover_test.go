@@ -94,7 +94,7 @@ func TestGitFileThatAServiceWroteIsNeverFollowed(t *testing.T) {
 	worktree, workspace := r.in("../elsewhere/topic"), r.container("topic", "workspace")
 	right := worktree.read(".git")
 	r.unmountCover(workspace, "/workspace/.git")
-	r.run("docker", "exec", workspace, "sh", "-ec", 
+	r.run("docker", "exec", workspace, "sh", "-ec",
 		"rm .git; git init --quiet; git -c user.name=A -c user.email=a@example.com commit -qm Mine --allow-empty")
 
 	listed := worktree.sandbox("list")

@@ -84,7 +84,9 @@ services:
   workspace: {<<: *idle, labels: {desktop.docker.io/ports/8000/tcp: ":8000"}}`)
 	r.agentScript("until [ -e go ]; do sleep 0.1; done; finish")
 	r.must("run", "topic", "-y", "-d", "--prompt", "Wait")
-	labelsOf := func(container string) string { return r.run("docker", "inspect", "--format", "{{.Config.Labels}}", container) }
+	labelsOf := func(container string) string {
+		return r.run("docker", "inspect", "--format", "{{.Config.Labels}}", container)
+	}
 	labels := labelsOf(r.agents("topic")[0])
 	assertContains(t, labels, "docker-sandbox.branch:topic")
 	assert.Check(t, !strings.Contains(labels, "desktop.docker.io"), labels)

@@ -72,7 +72,7 @@ func TestDeepDoctorProvesTheBasicsAndLeavesNothing(t *testing.T) {
 	assert.Check(t, r.must("list", "--all-repos", "--quiet") == "")
 	r.assertNoSandbox()
 
-	failed := r.with("SANDBOX_NODE_IMAGE=Invalid/" + key).sandbox("doctor", "--deep")
+	failed := r.with("SANDBOX_NODE_IMAGE=Invalid/"+key).sandbox("doctor", "--deep")
 	assertFails(t, failed, 1, "1 problem")
 	assertContains(t, failed.Stdout(), "problem  start", "skipped  bind", "ok       clean")
 	assert.Check(t, !strings.Contains(failed.Combined(), key), failed.Combined())

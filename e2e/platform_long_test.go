@@ -38,3 +38,19 @@ func TestTemplateAndAgentOnAnotherPlatform(t *testing.T) {
 		})
 	}
 }
+
+// After a reboot, Docker Desktop under WSL has such a volume lead to a path that is gone.
+func TestStaleVolumeForABoundFolderIsMadeAnew(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`services: {app: {<<: *idle, volumes: ["./site:/site"]}}`)
+	r.commitFiles(map[string]string{"site/index": "index"})
+	r.agentScript("sandbox restart app >/dev/null; sandbox exec app cat /site/index")
+	assert.Equal(t, r.must("agent", "topic", "-y"), "index")
+	r.must("stop", "topic")
+
+	project := "com.docker.compose.project=" + r.inspect("topic").Project
+	volume := r.run("docker", "volume", "ls", "--quiet", "--filter", "label="+project, "--filter", "name=pinned")
+	r.run("docker", "volume", "rm", volume)
+	r.run("docker", "volume", "create", "--label", project, "--opt", "type=none", "--opt", "o=bind", "--opt", "device=/gone", volume)
+	assert.Equal(t, r.must("agent", "topic", "-y"), "index")
+}

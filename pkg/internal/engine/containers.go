@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
@@ -125,20 +127,31 @@ func (e *Engine) Runs(ctx context.Context, project, program string) (bool, error
 		return false, err
 	}
 	for _, c := range containers {
-		top, err := e.api.ContainerTop(ctx, c.ID, nil)
-		if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // it has just ended
-			continue
-		} else if err != nil {
-			return false, err
-		}
-		for _, row := range top.Processes {
-			words := strings.Fields(row[len(row)-1]) // under emulation, the emulator comes first
-			if slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool { return path.Base(word) == program }) {
-				return true, nil
-			}
+		if runs, err := e.runsIn(ctx, c.ID, program); runs || err != nil {
+			return runs, err
 		}
 	}
 	return false, nil
+}
+
+//go:embed runs.sh
+var runsScript string
+
+func (e *Engine) runsIn(ctx context.Context, containerID, program string) (bool, error) {
+	top, err := e.api.ContainerTop(ctx, containerID, nil)
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // it has just ended
+		return false, nil
+	}
+	if err != nil { // a rootless engine without cgroups cannot list processes
+		answer := bounded.Head{Limit: 1}
+		look := Process{Args: []string{"sh", "-c", runsScript, "runs", program}, Stdout: &answer}
+		err := e.ExecUntilInputEnds(ctx, containerID, look)
+		return answer.String() != "", err
+	}
+	return slices.ContainsFunc(top.Processes, func(row []string) bool {
+		words := strings.Fields(row[len(row)-1]) // under emulation, the emulator comes first
+		return slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool { return path.Base(word) == program })
+	}), nil
 }
 
 // Remove kills and removes a container, even after ctx is cancelled.

@@ -3,6 +3,7 @@ package pathguard
 import (
 	"os"
 	"path"
+	"path/filepath"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -18,8 +19,9 @@ func MakeMountPoints(p *types.Project, worktree string, composeArgs ...string) {
 	}
 	defer root.Close()
 	for _, point := range project.MountPoints(p, worktree, composeArgs...) {
-		// Without its .git, a worktree must look broken until that is put right.
-		if _, err := root.Lstat(point.Path); err == nil || point.Path == ".git" {
+		// A missing .git is restored, and the source of a bind onto itself is made as any other source is.
+		isMadeElsewhere := point.Path == ".git" || point.Source == filepath.Join(worktree, point.Path)
+		if _, err := root.Lstat(point.Path); err == nil || isMadeElsewhere {
 			continue
 		}
 		// Whatever cannot be made is left to the engine, whose error names the service.
