@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [engine, long, release, stress]
+  build-tags: [engine, long, release, smoke, stress, vm]
 
 linters:
   default: standard

@@ -18,12 +18,20 @@ COMPOSE = E2E_COMPOSE="$$(e2e/env/tool.sh docker-compose 5.5.1)"
 # The last release, whose sandboxes the upgrade tests go on with.
 RELEASE ?= 4f35572
 RELEASED = E2E_RELEASED="$$(e2e/env/released.sh $(RELEASE))"
-ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox' E2E_BUILDX="$$(e2e/env/buildx.sh)" \
+PLUGIN = E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox'
+ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) $(PLUGIN) E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 	e2e/env/with-engine.sh $(GO_TEST) -count=1
 SYNC_SUITE = $(ON_ENGINE) -timeout 90m -tags engine ./pkg/internal/gitsync -run . -skip TestThroughAContainer
+# The tests that change the engine or its network.
+THROWAWAY_TESTS := TestTheGatewayHoldsTheKey|TestOnlyAllowedHostsAreReached|TestAnotherEngineBehindTheSameContext
+VM_TESTS := TestVM|TestLostCoverStopsTheSandbox
+# Of TestRun, only the case "completes" runs.
+SMOKE_TESTS := TestCommandsFromStartToClean|TestMountMode|TestCopyMode|TestNodeTemplateWithRedis|TestRun|TestSmoke.*
+SMOKE = $(GO_TEST) -count=1 -timeout 30m -tags smoke ./e2e -run '^($(SMOKE_TESTS))$$/completes' $(TESTFLAGS)
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
-.PHONY: build install demo test unit fuzz test-setup e2e e2e-long e2e-sync e2e-older e2e-newer stress bench dist dist-test fixtures lint cross docs
+.PHONY: build install demo test unit fuzz test-setup e2e e2e-long e2e-sync e2e-older e2e-newer
+.PHONY: e2e-upstream e2e-vm e2e-rootless e2e-podman stress bench dist dist-test fixtures lint cross docs
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/docker-sandbox ./cmd/docker-sandbox
@@ -68,6 +76,18 @@ e2e-older:
 
 e2e-newer:
 	e2e/env/newer.sh $(MAKE) e2e e2e-sync
+
+e2e-upstream: export E2E_UPSTREAM = 1
+e2e-upstream: test-setup
+	$(ON_ENGINE) -timeout 50m -tags engine $(E2E_PACKAGES) -skip '$(THROWAWAY_TESTS)' $(TESTFLAGS)
+
+# Under emulation, two tests at once only slow each other down.
+e2e-vm: test-setup
+	$(PLUGIN) e2e/env/vm.sh $(GO_TEST) -parallel 1 -count=1 -timeout 60m -tags vm ./e2e -run '$(VM_TESTS)' $(TESTFLAGS)
+
+e2e-rootless e2e-podman: export E2E_IMAGES = node postgres redis
+e2e-rootless e2e-podman: e2e-%: test-setup
+	$(PLUGIN) e2e/env/$*.sh $(SMOKE)
 
 stress: test-setup fuzz
 ifeq ($(STRESS),small)

@@ -53,6 +53,10 @@ func newUser(t testing.TB) user {
 		}
 	}
 	u.write(".gitconfig", "[user]\nname = Ada Tester\nemail = ada@example.com\n")
+	// A rootless engine can reach only its own user's files.
+	if os.Getenv("E2E_UNKNOWN_USER") != "" {
+		u, _ = asUnknownUser(u)
+	}
 	return u
 }
 

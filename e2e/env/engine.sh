@@ -10,8 +10,6 @@ source "$(dirname "$0")/lib.sh"
 
 network=(unshare --net)
 
-answers() { docker --host "$engine_host" version >/dev/null 2>&1; }
-
 # choose_engine sets engine_dir and the PATH, and writes the engine's settings to run_dir.
 choose_engine() {
 	local programs
@@ -37,7 +35,7 @@ choose_engine() {
 }
 
 up() {
-	if engine_pid >/dev/null && answers; then return; fi
+	if engine_pid >/dev/null && engine_answers; then return; fi
 	is_debian_root || die "no Docker engine answers; start Docker and try again (a throwaway engine needs root on Debian)"
 	# Engine 28 runs on this package's runc and init.
 	need_package dockerd:docker.io iptables:iptables ip:iproute2
@@ -59,15 +57,7 @@ up() {
 		dockerd --host "$engine_host" --config-file "$run_dir/daemon.json" --pidfile "$run_dir/dockerd.pid" \
 		--data-root "$engine_dir" --exec-root "$run_dir/exec" --containerd-namespace docker-sandbox-dev \
 		</dev/null >"$engine_dir.log" 2>&1 &
-	local pid=$! deadline=$((SECONDS + 90))
-	until answers; do
-		if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
-			kill "$pid" 2>/dev/null || true
-			tail -n 20 "$engine_dir.log" >&2
-			die "the engine did not start; its log is $engine_dir.log"
-		fi
-		sleep 0.2
-	done
+	await 90 $! "$engine_dir.log" engine_answers
 }
 
 down() {

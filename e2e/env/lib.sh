@@ -20,6 +20,8 @@ die() {
 
 has() { command -v "$1" >/dev/null; }
 
+digest() { git hash-object --stdin | cut -c1-12; }
+
 is_debian_root() { [[ $EUID == 0 && -f /etc/debian_version ]]; }
 
 # need_package COMMAND:PACKAGE... installs the Debian package of each missing command.
@@ -51,10 +53,55 @@ debian_root() {
 		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' "${@:2}" bookworm "$1"
 }
 
+# offline_debian_root TAR PACKAGE... makes a bare Debian whose apt installs those packages from a folder,
+# so that the apt-get steps of our Dockerfiles run with no network.
+offline_debian_root() {
+	need_package mmdebstrap:mmdebstrap apt-ftparchive:apt-utils
+	# shellcheck disable=SC2016 # mmdebstrap gives each hook the new root as $1
+	debian_root "$1" --variant=apt \
+		--customize-hook='mkdir -p "$1/packages/partial"' \
+		--customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install -qq --download-only \
+			--no-install-recommends -o Dir::Cache::archives="$1/packages" '"${*:2}" \
+		--customize-hook='cd "$1/packages" && for deb in *%*; do mv "$deb" "$(echo "$deb" | tr % _)"; done' \
+		--customize-hook='cd "$1/packages" && apt-ftparchive packages . >Packages' \
+		--customize-hook='rm -f "$1"/etc/apt/sources.list.d/*' \
+		--customize-hook='echo "deb [trusted=yes] file:/packages ./" >"$1/etc/apt/sources.list"'
+}
+
 # Prints the pid of the throwaway engine, or fails when it is not running.
 engine_pid() {
 	local pid
 	pid=$(cat "$run_dir/dockerd.pid" 2>/dev/null) &&
-		grep -qaF -- "$engine_host" "/proc/$pid/cmdline" 2>/dev/null &&
+		grep -qaF -- "$run_dir/" "/proc/$pid/cmdline" 2>/dev/null &&
 		echo "$pid"
+}
+
+engine_answers() { docker --host "$engine_host" version >/dev/null 2>&1; }
+
+# claim_engine empties run_dir, and holds a lock on it until this script and its children have ended.
+claim_engine() {
+	exec 8>"$run_dir.lock"
+	flock --nonblock 8 || die "another command is using the $E2E_ENGINE engine; wait for it and try again"
+	rm -rf "$run_dir"
+	mkdir -p "$run_dir" "$cache_dir"
+}
+
+# await SECONDS PID LOG COMMAND... waits until the command succeeds. It fails, with the end of
+# the log, when the process has ended or the time is up.
+await() {
+	local deadline=$((SECONDS + $1)) pid=$2 log=$3
+	until "${@:4}"; do
+		if ! kill -0 "$pid" 2>/dev/null || ((SECONDS > deadline)); then
+			kill "$pid" 2>/dev/null || true
+			tail -n 20 "$log" >&2
+			die "the engine did not start; its log is $log"
+		fi
+		sleep 0.2
+	done
+}
+
+# at_exit FUNCTION runs the function to its end when the script exits, even if nobody reads the output any more.
+at_exit() {
+	# shellcheck disable=SC2064
+	trap "trap '' PIPE; set +e; $1" EXIT
 }

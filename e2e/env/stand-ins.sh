@@ -4,7 +4,8 @@
 #
 # A recipe is a folder of stand-ins/: a Dockerfile that needs no network, an optional fetch.sh
 # that downloads packages into the build context, and optional extra `variables`. The tag is a
-# hash of the recipe, so a changed recipe is made again.
+# hash of the recipe, so a changed recipe is made again. The name `base` stands for the image that most recipes
+# start from: Debian with git and curl.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -12,7 +13,6 @@ source "$(dirname "$0")/lib.sh"
 recipes=$env_dir/stand-ins
 base_packages=ca-certificates,curl,git,procps
 
-digest() { git hash-object --stdin | cut -c1-12; }
 exists() { docker image inspect "$1" >/dev/null 2>&1; }
 
 make_base() {
@@ -44,8 +44,13 @@ trap 'rm -rf "$work"' EXIT
 base=docker-sandbox-stand-in/base:$(echo "$base_packages" | digest)
 
 for name in "$@"; do
-	image=docker-sandbox-stand-in/$name:$(cat - "$recipes/$name"/* <<<"$base" | digest)
-	exists "$image" || make_image "$name" "$image"
+	if [[ $name == base ]]; then
+		image=$base
+		exists "$image" || make_base
+	else
+		image=docker-sandbox-stand-in/$name:$(cat - "$recipes/$name"/* <<<"$base" | digest)
+		exists "$image" || make_image "$name" "$image"
+	fi
 	echo "SANDBOX_$(tr '[:lower:]' '[:upper:]' <<<"$name")_IMAGE=$image"
 	if [[ -f $recipes/$name/variables ]]; then grep -v '^#' "$recipes/$name/variables"; fi
 done

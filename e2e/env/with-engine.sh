@@ -3,6 +3,7 @@
 # templates' images or stand-ins for them. The engine is the user's when one answers, and
 # otherwise the throwaway one, which is stopped again unless it was already up.
 # E2E_IMAGES, such as "node redis", limits the images to those named. E2E_LONG adds those that only the long tests use.
+# E2E_UPSTREAM makes it an error to need a stand-in.
 set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -11,9 +12,13 @@ source "$(dirname "$0")/lib.sh"
 
 # Prints "NAME IMAGE" for the default of each SANDBOX_NAME_IMAGE.
 template_images() {
+	local name
 	grep -rhoE --include='*.yaml' 'SANDBOX_[A-Z]+_IMAGE:-[^}]+' "$env_dir/../../compose-templates" |
 		sed -E 's/SANDBOX_([A-Z]+)_IMAGE:-/\1 /' | sort -u
-	sed -n 's/^ARG DEBIAN_IMAGE=/DEBIAN /p' "$env_dir/../../compose-templates/gateway/Dockerfile"
+	# Only tests read SANDBOX_APT_IMAGE. Where images can be pulled, it is the same bare Debian.
+	for name in APT DEBIAN; do
+		sed -n "s/^ARG DEBIAN_IMAGE=/$name /p" "$env_dir/../../compose-templates/gateway/Dockerfile"
+	done
 	grep -rh --include='*.go' 'muslNodeImage *= "' "$env_dir/../../pkg" | sed 's/.*"\(.*\)"/ALPINE \1/'
 }
 
@@ -46,7 +51,7 @@ fi
 export DOCKER_HOST
 unset DOCKER_CONTEXT
 
-long_only='composer elixir gradle php rust'
+long_only='apt composer elixir gradle php rust'
 missing=()
 while read -r name image; do
 	variable=SANDBOX_${name}_IMAGE
@@ -60,6 +65,7 @@ while read -r name image; do
 done < <(template_images)
 
 if [[ ${#missing[@]} != 0 ]]; then
+	[[ -z ${E2E_UPSTREAM:-} ]] || die "these images cannot be pulled, and E2E_UPSTREAM forbids stand-ins: ${missing[*]}"
 	say "Using stand-ins for the images that cannot be pulled: ${missing[*]} (see docs/development.md)"
 	variables=$("$env_dir/stand-ins.sh" "${missing[@]}")
 	while read -r assignment; do launcher+=("$assignment"); done <<<"$variables"
