@@ -37,7 +37,9 @@ func TestBuildsAreForThePlatformThatTheServiceRunsOn(t *testing.T) {
 services:
   app: {<<: *idle, image: app, platform: "${APP_PLATFORM:-}", build: {context: ., args: [BASE]}}`)
 	// Nothing of the base's platform is left in the last stage, so only what the builder is told decides.
-	r.commitFiles(map[string]string{"Dockerfile": "ARG BASE\nFROM --platform=$BUILDPLATFORM $BASE AS base\nFROM scratch\nCOPY --from=base / /\n"})
+	r.commitFiles(map[string]string{
+		"Dockerfile": "ARG BASE\nFROM --platform=$BUILDPLATFORM $BASE AS base\nFROM scratch\nCOPY --from=base / /\n",
+	})
 	r.configure("workspace: {service: app}\n")
 	r = r.with("BASE=" + cmp.Or(os.Getenv("SANDBOX_ALPINE_IMAGE"), "node:22.22.0-alpine"))
 	t.Cleanup(func() { r.must("clean", "topic", "--force", "--images") })

@@ -35,8 +35,10 @@ func (t *trial) proofs() []proof {
 		{topic: "start", run: t.proveStart},
 		{topic: "bind", run: t.proveBind, needsMount: true, fix: "share the repository with the engine, or " + useCopyMode},
 		{topic: "ownership", run: t.proveOwnership, needsMount: true, fix: useCopyMode},
-		{topic: "cover", run: t.proveCover, needsMount: true,
-			fix: "in Docker Desktop for Mac, choose the Apple Virtualization framework; or " + useCopyMode},
+		{
+			topic: "cover", run: t.proveCover, needsMount: true,
+			fix: "in Docker Desktop for Mac, choose the Apple Virtualization framework; or " + useCopyMode,
+		},
 		{topic: "sync-out", run: t.proveCommitOut},
 		{topic: "sync-in", run: t.proveCommitIn},
 		{topic: "agent", run: t.proveAgent},

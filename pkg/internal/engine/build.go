@@ -65,16 +65,6 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string,
 	return nil
 }
 
-func (e *Engine) isPodman(ctx context.Context) bool {
-	version, _ := e.api.ServerVersion(ctx)
-	return len(version.Components) > 0 && version.Components[0].Name == "Podman Engine"
-}
-
-// withoutBuildKit makes Compose use the engine's classic builder.
-type withoutBuildKit struct{ command.Cli }
-
-func (withoutBuildKit) BuildKitEnabled() (bool, error) { return false, nil }
-
 // BuildError is a build that failed.
 type BuildError struct {
 	Services []string

@@ -11,7 +11,8 @@ import (
 )
 
 // scratchPath matches what any container changes by running, or by being prepared for its user.
-var scratchPath = regexp.MustCompile(`^/(tmp|run|var/tmp|var/run|var/log|sandbox|etc/passwd|etc/gitconfig|etc/hosts|(usr/)?sbin/docker-init)(/|$)`)
+var scratchPath = regexp.MustCompile(
+	`^/(tmp|run|var/(tmp|run|log)|sandbox|etc/(passwd|gitconfig|hosts)|(usr/)?sbin/docker-init)(/|$)`)
 
 // SaveChanges makes an image of a container, unless nothing that matters has changed outside its volumes.
 // The image has the variables of the container's own image, and none of the container's, which may be secrets.

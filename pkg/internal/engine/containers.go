@@ -142,7 +142,8 @@ func (e *Engine) runsIn(ctx context.Context, containerID, program string) (bool,
 	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // it has just ended
 		return false, nil
 	}
-	if err != nil { // a rootless engine without cgroups cannot list processes
+	// A rootless engine without cgroups cannot list processes, and Podman gives each as one column.
+	if err != nil || len(top.Processes) > 0 && len(top.Processes[0]) == 1 {
 		answer := bounded.Head{Limit: 1}
 		look := Process{Args: []string{"sh", "-c", runsScript, "runs", program}, Stdout: &answer}
 		err := e.ExecUntilInputEnds(ctx, containerID, look)

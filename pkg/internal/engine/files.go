@@ -55,9 +55,17 @@ func (f File) saveIn(dir string) (string, error) {
 // CopyIn writes files into a container, which need not be running, and must not bind the worktree.
 // The engine mounts the binds anew for this. That follows links, and fails on some engines and file shares.
 func (e *Engine) CopyIn(ctx context.Context, containerID string, files []File) error {
+	if e.isPodman(ctx) {
+		return e.copyVolumeByVolume(ctx, containerID, files)
+	}
+	return e.copyBelow(ctx, containerID, "/", files)
+}
+
+// copyBelow takes the files' paths to be relative to dir.
+func (e *Engine) copyBelow(ctx context.Context, containerID, dir string, files []File) error {
 	archive := archiveOf(files)
 	defer archive.Close()
-	return e.api.CopyToContainer(ctx, containerID, "/", archive, container.CopyToContainerOptions{})
+	return e.api.CopyToContainer(ctx, containerID, dir, archive, container.CopyToContainerOptions{})
 }
 
 // copyToVolumes is CopyIn for files that lie in a container's volumes. They go

@@ -182,6 +182,9 @@ func (e *Engine) oneOffConfig(ctx context.Context, o OneOff) (*container.Config,
 		host.Binds, host.Mounts, host.Tmpfs = workspace.HostConfig.Binds, workspace.HostConfig.Mounts, workspace.HostConfig.Tmpfs
 		host.Resources, host.CapDrop, host.CapAdd = workspace.HostConfig.Resources, workspace.HostConfig.CapDrop, workspace.HostConfig.CapAdd
 		host.SecurityOpt, host.ShmSize = workspace.HostConfig.SecurityOpt, workspace.HostConfig.ShmSize
+		for _, limit := range host.Ulimits { // Podman reports RLIMIT_NOFILE, and takes only nofile
+			limit.Name = strings.TrimPrefix(strings.ToLower(limit.Name), "rlimit_")
+		}
 	}
 	for _, m := range o.Mounts {
 		replaceMount(host, m.api())

@@ -19,6 +19,7 @@ func TestJudge(t *testing.T) {
 		state.Health.FailingStreak, state.Health.Log = failures, []*container.HealthcheckResult{{ExitCode: lastCode}}
 		return state
 	}
+	quit := container.State{Health: &container.Health{Status: container.Unhealthy}}
 	crashing := container.State{Running: true, Restarting: true, ExitCode: 2}
 	for name, c := range map[string]struct {
 		state     container.State
@@ -39,7 +40,7 @@ func TestJudge(t *testing.T) {
 		"out of memory":           {state: container.State{OOMKilled: true, ExitCode: 137}, condition: conditionReady, cause: "ran out of memory"},
 		"may restart":             {state: crashing, restarts: maxRestarts - 1, condition: conditionReady},
 		"restarts too often":      {state: crashing, restarts: maxRestarts, condition: conditionReady, cause: "exited with code 2"},
-		"quit before its check":   {state: container.State{Health: &container.Health{Status: container.Unhealthy}}, condition: conditionReady, cause: "exited before it was healthy"},
+		"quit before its check":   {state: quit, condition: conditionReady, cause: "exited before it was healthy"},
 		"job under way":           {state: checked(container.Healthy), condition: completed},
 		"job done":                {condition: completed, met: true},
 		"job failed":              {state: container.State{ExitCode: 1}, condition: completed, cause: "exited with code 1"},

@@ -11,7 +11,6 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
-	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/volume"
 
@@ -105,9 +104,7 @@ func (e *Engine) WriteVolume(ctx context.Context, project, image, volume string,
 		return fmt.Errorf("write to volume %s: %w", volume, err)
 	}
 	defer func() { _ = e.Remove(ctx, id) }()
-	archive := archiveOf(files)
-	defer archive.Close()
-	return e.api.CopyToContainer(ctx, id, volumeDir, archive, container.CopyToContainerOptions{})
+	return e.copyBelow(ctx, id, volumeDir, files)
 }
 
 // helperWithVolumes returns a helper that has each volume in a folder of /volumes, as root.

@@ -70,6 +70,9 @@ func (s *Session) askOnce(parent context.Context, request Request) (_ agent.Repl
 	stdout := &bounded.Lines{Activity: activity, Handle: func(line []byte) {
 		progress.within(earlyAfterOutput)
 		reader.OnOutput(line)
+		if reader.Failure() != nil { // a busy engine takes seconds to end the container
+			progress.postpone(earlyAfterStart)
+		}
 	}}
 	stderr := &bounded.Lines{Handle: reader.OnError, Activity: activity}
 	stdin, stdinWriter := io.Pipe() // lifeline.sh ends the agent when this closes

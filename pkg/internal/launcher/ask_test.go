@@ -12,6 +12,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest/workflowtest"
 )
@@ -64,5 +65,23 @@ func TestAskExplainsHowTheAgentEnded(t *testing.T) {
 				assert.Check(t, cmp.Len(agents.Calls(), 1))
 			})
 		})
+	}
+}
+
+func TestAnAgentThatHasFailedIsNotUnderWayWhileItsContainerEnds(t *testing.T) {
+	t.Parallel()
+	w, agents := newSandbox(t, customAgent), &workflowtest.Agents{}
+	session := open(t, w, agents.Launcher(w), "claude")
+	synctest.Test(t, func(t *testing.T) {
+		agents.Act = func(c workflowtest.Call) error {
+			defer time.Sleep(15 * time.Second)
+			return c.Replay("claude-bad-key")
+		}
+		_, err := session.Ask(t.Context(), launcher.Request{Prompt: "Work"})
+		assert.ErrorContains(t, err, "not logged in")
+	})
+	for _, e := range w.Events() {
+		_, isUnderWay := e.Body.(event.AgentUnderWay)
+		assert.Assert(t, !isUnderWay)
 	}
 }

@@ -43,6 +43,16 @@ func (u *underWay) within(wait time.Duration) {
 	u.due, u.timer = due, time.AfterFunc(wait, func() { u.settle(true) })
 }
 
+// postpone makes the event come after wait, even if it was due sooner.
+func (u *underWay) postpone(wait time.Duration) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.over && u.timer != nil {
+		u.due = time.Now().Add(wait)
+		u.timer.Reset(wait)
+	}
+}
+
 // settle emits the event now or, for an agent that has failed, never. It reports whether that was still open.
 func (u *underWay) settle(isUnderWay bool) (wasOpen bool) {
 	u.mu.Lock()

@@ -76,5 +76,12 @@ func GitCovers(p *types.Project, gitLink string) map[string][]string {
 			}
 		}
 	}
+	for name, service := range p.AllServices() {
+		for _, from := range service.VolumesFrom {
+			if other, access, _ := strings.Cut(from, ":"); access != "ro" && len(covers[other]) > 0 {
+				covers[name] = append(covers[name], covers[other]...)
+			}
+		}
+	}
 	return covers
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -279,6 +278,6 @@ func (l *Loop) execVerify(ctx context.Context, output io.Writer) error {
 	defer flushStderr()
 	defer flushStdout()
 	command := engine.Process{Args: []string{"sh", "-c", l.Task.Verify}, Stdout: stdout, Stderr: stderr}
-	err := l.Session.Link.Stack().Exec(ctx, names.Workspace, command)
+	err := l.Session.Link.Exec(ctx, command)
 	return cmp.Or(context.Cause(ctx), err)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
@@ -127,7 +126,7 @@ func (r *Runner) runArm(
 // runScript runs a scenario's shell text in the workspace.
 func runScript(ctx context.Context, link *workspace.Link, script string, output io.Writer) error {
 	process := engine.Process{Args: []string{"sh", "-ec", script}, Stdout: output, Stderr: output}
-	return link.Stack().Exec(ctx, names.Workspace, process)
+	return link.Exec(ctx, process)
 }
 
 // Sweep runs every arm of every scenario, and reports each verdict as it comes.

@@ -94,6 +94,11 @@ func (l *Link) runHook(ctx context.Context, name string, hook config.Hook) error
 	return nil
 }
 
+// Exec runs a process in the workspace, under WatchCover. A non-zero exit is an *engine.ExitError.
+func (l *Link) Exec(ctx context.Context, process engine.Process) error {
+	return l.WatchCover(ctx, func() error { return l.Stack().Exec(ctx, names.Workspace, process) })
+}
+
 // RunInWorkspace runs a command as a hook is run. A non-zero exit is an *engine.ExitError.
 func (l *Link) RunInWorkspace(ctx context.Context, args []string) error {
 	return l.execHidingSecrets(ctx, names.Workspace, args)
