@@ -9,7 +9,8 @@ export E2E_ENGINE=vm
 # shellcheck source=e2e/env/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-packages=linux-image-cloud-amd64,iproute2,iptables,kmod,mount,runc,tini
+# On Debian 12's usual kernel, 6.1, this engine fails to copy any file into a container.
+packages=linux-image-6.12-cloud-amd64,iproute2,iptables,kmod,mount,runc,tini
 vm_dir=$cache_dir/vm
 log=$vm_dir/console.log
 
