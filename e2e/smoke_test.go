@@ -18,7 +18,7 @@ func TestSmokeAnAgentsFilesAreTheUsersAndAPortAnswers(t *testing.T) {
 services:
   app:
     <<: *idle
-    command: [node, -e, "const page = fs.readFileSync('/site/index'); http.createServer((_, r) => r.end(page)).listen(80)"]
+    command: [node, -e, "page = fs.readFileSync('/site/index'); http.createServer((_, r) => r.end(page)).listen(80)"]
     ports: ["8000:80"]
     volumes: [./site:/site]
 `})

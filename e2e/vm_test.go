@@ -84,7 +84,7 @@ commit "Serves $(sandbox exec app cat /served)"; finish`)
 
 func TestVMRepositoryOutsideTheShareGetsCopyMode(t *testing.T) {
 	unshared := os.Getenv("E2E_UNSHARED")
-	assert.Assert(t, unshared != "", "E2E_UNSHARED must name a folder that the engine cannot see; `make e2e-vm` sets it")
+	assert.Assert(t, unshared != "", "E2E_UNSHARED is not set; run this test with `make e2e-vm`")
 	dir, err := os.MkdirTemp(unshared, "app-")
 	assert.NilError(t, err)
 	r := newUser(t).install().initRepo(dir)

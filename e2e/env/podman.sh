@@ -38,10 +38,13 @@ configure() {
 
 start() {
 	say "Starting $(podman --version), in $data"
+	# It keeps its networks' state in /run/containers, whatever its settings say.
+	mkdir -p /run/containers
 	# shellcheck disable=SC2016
 	setsid unshare --net --mount --propagation slave \
-		sh -c 'ip link set lo up && mount --bind "$0" /etc/resolv.conf && exec "$@"' "$run_dir/resolv.conf" \
-		podman system service --time 0 "$engine_host" </dev/null >"$log" 2>&1 &
+		sh -ec 'ip link set lo up; mount -t tmpfs tmpfs /run/containers; mount --bind "$0" /etc/resolv.conf
+			exec "$@"' "$run_dir/resolv.conf" \
+		podman system service --time 0 "$engine_host" </dev/null >"$log" 2>&1 8>&- & # its helpers must not hold the lock
 	engine=$!
 	echo "$engine" >"$run_dir/dockerd.pid"
 	await 90 "$engine" "$log" engine_answers
@@ -66,6 +69,8 @@ stop() {
 			xargs --no-run-if-empty docker --host "$engine_host" rm --force >/dev/null
 		kill "$engine" 2>/dev/null
 		wait
+		# The monitor of each exec stays for five minutes. Those of this engine have its folder in their arguments.
+		pgrep --full "^[^ ]*/conmon .* $run_dir/" | xargs --no-run-if-empty kill -KILL
 	fi
 	rm -rf "$run_dir"
 }
@@ -74,7 +79,7 @@ stop() {
 is_debian_root || die "the throwaway Podman needs root on Debian"
 need_package podman:podman runc:runc catatonit:catatonit iptables:iptables ip:iproute2 docker:docker.io \
 	/usr/lib/podman/netavark:netavark /usr/lib/podman/aardvark-dns:aardvark-dns
-need_package docker:docker-cli
+need_package docker:docker-cli pgrep:procps
 claim_engine
 engine=''
 at_exit stop
