@@ -53,7 +53,9 @@ start() {
 
 # Podman leaves the timing of health checks to systemd. This runs a container's check until it has passed.
 check_health() {
-	local id podman=(nsenter --target "$engine" --net --mount podman)
+	local id podman=(nsenter --net=/proc/self/fd/6 --mount=/proc/self/fd/7 podman)
+	# Opened once, since Podman's first thread may move into a container to copy files.
+	exec 6<"/proc/$engine/ns/net" 7<"/proc/$engine/ns/mnt"
 	while sleep 1 && kill -0 "$engine"; do
 		for id in $("${podman[@]}" ps --quiet --filter health=starting --filter health=unhealthy); do
 			"${podman[@]}" healthcheck run "$id" || true
