@@ -55,9 +55,6 @@ func (f File) saveIn(dir string) (string, error) {
 // CopyIn writes files into a container, which need not be running, and must not bind the worktree.
 // The engine mounts the binds anew for this. That follows links, and fails on some engines and file shares.
 func (e *Engine) CopyIn(ctx context.Context, containerID string, files []File) error {
-	if e.isPodman(ctx) {
-		return e.copyVolumeByVolume(ctx, containerID, files)
-	}
 	return e.copyBelow(ctx, containerID, "/", files)
 }
 
@@ -69,7 +66,7 @@ func (e *Engine) copyBelow(ctx context.Context, containerID, dir string, files [
 }
 
 // copyToVolumes is CopyIn for files that lie in a container's volumes. They go
-// through a second container, which has only those volumes and is never started.
+// through a second container, which has only those volumes.
 func (e *Engine) copyToVolumes(ctx context.Context, containerID string, files []File) error {
 	owner, err := e.api.ContainerInspect(ctx, containerID)
 	if err != nil {
@@ -94,6 +91,12 @@ func (e *Engine) copyToVolumes(ctx context.Context, containerID string, files []
 		return err
 	}
 	defer func() { _ = e.Remove(ctx, id) }()
+	// Podman copies past a stopped container's volumes, and gives a volume another owner at its first start.
+	if e.isPodman(ctx) {
+		if err := e.api.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
+			return err
+		}
+	}
 	return e.CopyIn(ctx, id, files)
 }
 

@@ -72,7 +72,9 @@ func helperLabels(projectName string) map[string]string {
 
 // createUnstarted is StartHelper for a container through which the engine only reads or writes files.
 func (e *Engine) createUnstarted(ctx context.Context, projectName, image string, mounts []mount.Mount) (string, error) {
-	config := &container.Config{Image: image, Entrypoint: names.Idle, Labels: helperLabels(projectName)}
+	config := &container.Config{
+		Image: image, User: "0:0", Entrypoint: names.Idle, StopSignal: "SIGKILL", Labels: helperLabels(projectName),
+	}
 	host := &container.HostConfig{NetworkMode: "none", Mounts: mounts}
 	// A cancelled request could leave a container whose id we never learn.
 	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")

@@ -59,6 +59,9 @@ func (e *Engine) ensureGlobalVolumes(ctx context.Context, p *types.Project) erro
 func (e *Engine) CreateBindVolume(ctx context.Context, name, folder string, labels map[string]string) error {
 	_ = e.api.VolumeRemove(ctx, name, false) // the engine refuses while it is in use
 	options := map[string]string{"type": "none", "o": "bind", "device": folder}
+	if e.isPodman(ctx) {
+		options["o"] += ",uid=0" // which a bind ignores; without it, Podman gives the folder to the container's user
+	}
 	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: labels, DriverOpts: options})
 	return err
 }
