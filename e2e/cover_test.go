@@ -50,6 +50,9 @@ func TestLostCoverStopsTheSandbox(t *testing.T) {
 	assertContains(t, r.sandbox("list").Stderr(), lostCover)
 	r.start("topic")
 	assert.Equal(t, r.sh("topic", "cat .git"), "gitdir: /sandbox/git")
+	worktree.run("sh", "-ec", "cp -p .git .git.new; mv .git.new .git") // only a look inside can tell
+	assertContains(t, r.start("topic").Stderr(), lostCover)
+	assert.Equal(t, r.sh("topic", "cat .git"), "gitdir: /sandbox/git")
 
 	agent := r.background("run", "topic", "-y", "--prompt", "Work")
 	eventually(t, "the agent works", func() bool { return worktree.exists("ready") })

@@ -7,7 +7,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 type execOptions struct {
@@ -22,8 +21,8 @@ func (a *app) execCommand() *cobra.Command {
 		Short:             "Run a command in a sandbox",
 		Args:              between(2, unlimited),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, command []string) error {
-			return a.execSynced(ctx, ops, link, options, command)
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			return a.execSynced(ctx, ops, args[0], options, args[1:])
 		}),
 	}
 	addExecFlags(cmd, &options)
@@ -36,7 +35,12 @@ func addExecFlags(cmd *cobra.Command, options *execOptions) {
 	_ = cmd.RegisterFlagCompletionFunc("service", complete(serviceNames))
 }
 
-func (a *app) execSynced(ctx context.Context, ops *operations, link *workspace.Link, options execOptions, command []string) error {
+func (a *app) execSynced(ctx context.Context, ops *operations, branch string, options execOptions, command []string) error {
+	link, err := ops.openUnchecked(ctx, branch)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
 	process := a.process(command)
 	process.User = options.user
 	return childExit(ops.follower.ExecSynced(ctx, link, options.service, process))

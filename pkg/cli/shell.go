@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func (a *app) shellCommand() *cobra.Command {
@@ -15,8 +13,8 @@ func (a *app) shellCommand() *cobra.Command {
 		Short:             "Open a shell in a sandbox",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),
-		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, _ []string) error {
-			return a.execSynced(ctx, ops, link, options, []string{"sh", "-c", `exec "$(command -v bash || echo sh)"`})
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			return a.execSynced(ctx, ops, args[0], options, []string{"sh", "-c", `exec "$(command -v bash || echo sh)"`})
 		}),
 	}
 	addExecFlags(cmd, &options)

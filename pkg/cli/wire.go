@@ -137,13 +137,20 @@ func (o *operations) agentsOf(ctx context.Context, branch string) (id string, _ 
 
 // open returns a link to the sandbox of branch, which the caller must Close.
 func (o *operations) open(ctx context.Context, branch string) (*workspace.Link, error) {
+	link, err := o.openUnchecked(ctx, branch)
+	if err == nil {
+		link.CheckCover(ctx)
+	}
+	return link, err
+}
+
+// openUnchecked is open for a caller that checks the cover of .git itself.
+func (o *operations) openUnchecked(ctx context.Context, branch string) (*workspace.Link, error) {
 	record, err := o.finder.Open(ctx, branch)
 	if err != nil {
 		return nil, err
 	}
-	link := o.links.Open(record)
-	link.CheckCover(ctx)
-	return link, nil
+	return o.links.Open(record), nil
 }
 
 func (o *operations) restartTools(log io.Writer) inside.Tools {

@@ -68,9 +68,14 @@ func (f *Follower) WhileOnTerminal(ctx context.Context, link *workspace.Link, wo
 	return err
 }
 
-// ExecSynced runs a user's process in a service. In mount mode, commits are synced
-// before, during and after it. The process's own exit code wins over a failed sync.
+var errNotRun = errors.New("the command has not been run, since the sandbox had to be stopped")
+
+// ExecSynced checks the cover of .git, and runs a user's process in a service.
+// In mount mode, commits are synced before, during and after it.
+// The process's own exit code wins over a failed sync.
 func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service string, process engine.Process) error {
+	awaitCoverCheck := link.BeginCoverCheck(ctx)
+	defer awaitCoverCheck()
 	containerID, err := link.Stack().Running(ctx, service)
 	if err != nil {
 		return err
@@ -80,7 +85,12 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 		return err
 	}
 	defer link.MarkShell(service)()
-	run := watchingCover(ctx, link, func() error { return e.Exec(ctx, containerID, process) })
+	run := func() error {
+		if awaitCoverCheck() {
+			return errNotRun
+		}
+		return link.WatchCover(ctx, func() error { return e.Exec(ctx, containerID, process) })
+	}
 	if link.Record().Mode != config.Mount {
 		return run()
 	}
@@ -95,6 +105,9 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 	}
 	// Only a warning, since the user may be here to repair whatever makes this fail.
 	before := syncUnasked(ctx, link, syncer.Follow)
+	if awaitCoverCheck() {
+		return errNotRun
+	}
 	if before != nil && ctx.Err() == nil {
 		link.Events().Warn("%v", before)
 	}

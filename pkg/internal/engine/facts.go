@@ -38,6 +38,12 @@ func (e *Engine) Identity(ctx context.Context) (string, error) {
 	return names.Digest(info.ID, info.DockerRootDir)[:16], err
 }
 
+// BootID returns a value that changes when the engine restarts, or "". It is the id of the default network.
+func (e *Engine) BootID(ctx context.Context) string {
+	bridge, _ := e.api.NetworkInspect(ctx, network.NetworkBridge, network.InspectOptions{})
+	return bridge.ID
+}
+
 // Cores returns the number of CPUs that the engine's machine has.
 func (e *Engine) Cores(ctx context.Context) (int, error) {
 	info, err := e.api.Info(ctx)

@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -28,35 +30,39 @@ const emptyImage = "docker-sandbox/empty:1"
 // Sees reports whether the engine has the same files as we have in each of these folders of the host, or would have
 // once they are made. Its address cannot tell: a local socket may lead to a virtual machine or to another host.
 //
-// Each folder briefly gets an empty one of a random name, which the engine must find in a bind.
-func (e *Engine) Sees(ctx context.Context, project string, folders ...string) (bool, error) {
+// Each folder briefly gets an empty one of a random name, which the engine must find in a bind. That takes a
+// container of the project, whose removal is slow and goes on in the background. The caller must call awaitRemoval.
+func (e *Engine) Sees(ctx context.Context, project string, folders ...string) (_ bool, awaitRemoval func(), _ error) {
+	var removal sync.WaitGroup
 	var mounts []mount.Mount
 	for n, folder := range folders {
 		marker, err := makeMarker(folder)
 		if err != nil {
-			return false, err
+			return false, removal.Wait, err
 		}
 		defer os.RemoveAll(marker)
 		mounts = append(mounts, Mount{Source: marker, Target: fmt.Sprint("/", n), Bind: true, ReadOnly: true}.api())
 	}
-	if err := e.ensureEmptyImage(ctx); err != nil {
-		return false, fmt.Errorf("make the image %s: %w", emptyImage, err)
-	}
 	id, err := e.createUnstarted(ctx, project, emptyImage, mounts)
-	if client.IsErrConnectionFailed(err) {
-		return false, err
-	} else if err != nil { // each engine has its own words for a path that it lacks, or may not share
-		return false, ctx.Err()
-	}
-	defer func() { _ = e.Remove(ctx, id) }()
-	// Some engines make a missing source, so the bind alone proves nothing.
-	for _, bound := range mounts {
-		_, err := e.api.ContainerStatPath(ctx, id, bound.Target+"/seen")
-		if _, isUnseen := UnseenPath(err); isUnseen || errdefs.IsNotFound(err) {
-			return false, nil
+	if errdefs.IsNotFound(err) {
+		if err := e.importEmptyImage(ctx); err != nil {
+			return false, removal.Wait, fmt.Errorf("make the image %s: %w", emptyImage, err)
 		}
+		id, err = e.createUnstarted(ctx, project, emptyImage, mounts)
 	}
-	return true, ctx.Err()
+	if client.IsErrConnectionFailed(err) {
+		return false, removal.Wait, err
+	} else if err != nil { // each engine has its own words for a path that it lacks, or may not share
+		return false, removal.Wait, ctx.Err()
+	}
+	// Some engines make a missing source, so the bind alone proves nothing.
+	lacksAny := slices.ContainsFunc(mounts, func(bound mount.Mount) bool {
+		_, err := e.api.ContainerStatPath(ctx, id, bound.Target+"/seen")
+		_, isUnseen := UnseenPath(err)
+		return isUnseen || errdefs.IsNotFound(err)
+	})
+	removal.Go(func() { _ = e.Remove(ctx, id) })
+	return !lacksAny, removal.Wait, ctx.Err()
 }
 
 const markerPrefix = ".docker-sandbox-probe-"
@@ -86,10 +92,7 @@ func removeOldMarkers(folder string) {
 	}
 }
 
-func (e *Engine) ensureEmptyImage(ctx context.Context) error {
-	if present, err := e.HasImage(ctx, emptyImage); present || err != nil {
-		return err
-	}
+func (e *Engine) importEmptyImage(ctx context.Context) error {
 	source := image.ImportSource{Source: bytes.NewReader(make([]byte, 1024)), SourceName: "-"} // an empty tar
 	options := image.ImportOptions{Changes: []string{"LABEL " + names.LabelGlobal + "=true"}}
 	progress, err := e.api.ImageImport(ctx, source, emptyImage, options)

@@ -42,3 +42,15 @@ func (s *Syncer) Glance(ctx context.Context) string {
 		git.BranchRef(s.Branch), git.BranchRef(s.Base), git.RemoteRef(s.Repo.Remote(s.Base), s.Base))
 	return glance.String()
 }
+
+// GitFileLine returns the first line of the work tree's .git as the sandbox has it, or "". It is for
+// just after a sync, whose exec it uses.
+func (s *Syncer) GitFileLine(ctx context.Context) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session == nil || s.session.failed {
+		return ""
+	}
+	line, _ := s.session.ask(ctx, "gitfile")
+	return strings.TrimSpace(line)
+}

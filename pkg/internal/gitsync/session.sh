@@ -112,6 +112,13 @@ op_glance() {
 	echo "$head $operation $tip"
 }
 
+# Prints the first line of the work tree's .git, if that is a file.
+op_gitfile() {
+	line=''
+	[ ! -f .git ] || read -r line <.git || true
+	echo "$line"
+}
+
 # init BRANCH_REF BASE_REF. The input is the configuration. origin.git stands in for the remote.
 op_init() {
 	mkdir -p "$GIT_DIR/objects/info" "$GIT_DIR/objects/pack" "$GIT_DIR/refs/heads" "$GIT_DIR/info" "$GIT_DIR/hooks" \

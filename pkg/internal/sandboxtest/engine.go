@@ -82,6 +82,7 @@ func (e *Engine) EndpointAt(string) engine.Endpoint { return Endpoint }
 
 func (e *Engine) Host() string                             { return Endpoint.Host }
 func (e *Engine) Identity(context.Context) (string, error) { return e.ID, nil }
+func (e *Engine) BootID(context.Context) string            { return e.ID }
 func (e *Engine) HasSubpaths() bool                        { return true }
 func (e *Engine) HasStartInterval() bool                   { return true }
 func (e *Engine) Cores(context.Context) (int, error)       { return 2, nil }
@@ -90,7 +91,9 @@ func (e *Engine) Access(context.Context) (engine.Access, error) {
 	return engine.HostPlatform().Access(), nil
 }
 
-func (e *Engine) Sees(context.Context, string, ...string) (bool, error) { return !e.Blind, nil }
+func (e *Engine) Sees(context.Context, string, ...string) (bool, func(), error) {
+	return !e.Blind, func() {}, nil
+}
 
 func (e *Engine) Subnets(context.Context) (map[netip.Prefix]string, error) { return e.subnets, nil }
 

@@ -110,7 +110,7 @@ func (a *attempt) run(ctx context.Context) error {
 		policyDigest:  PolicyDigest(a.plan.config),
 		awaitedJobs:   project.AwaitedJobs(a.generated.project),
 	}
-	return a.withAdvice(ctx, a.link.WatchCover(ctx, func() error { return a.upAndHooks(ctx, now) }))
+	return a.withAdvice(ctx, a.link.WatchCoverOfStart(ctx, func() error { return a.upAndHooks(ctx, now) }))
 }
 
 func (a *attempt) upAndHooks(ctx context.Context, now observed) (err error) {
@@ -137,7 +137,7 @@ func (a *attempt) withAdvice(ctx context.Context, err error) error {
 			err = fmt.Errorf("%w\n%s", err, advice)
 		}
 	}
-	if advice := sharingAdvice(record, err); advice != "" {
+	if advice := a.starter.sharingAdvice(record, err); advice != "" {
 		return fmt.Errorf("%w\n%s", err, advice)
 	}
 	if _, failed := errors.AsType[*engine.ServiceError](err); failed {

@@ -96,7 +96,8 @@ func (a *attempt) copyableFolders(ctx context.Context, source datacopy.Source) (
 	if len(record.DataFolders) == 0 || record.Mode == config.Mount {
 		return record.DataFolders, nil
 	}
-	sees, err := a.plan.engine.Facts.Sees(ctx, record.Project, source.Checkout)
+	sees, awaitRemoval, err := a.plan.engine.Facts.Sees(ctx, record.Project, source.Checkout)
+	awaitRemoval()
 	if err != nil || sees {
 		return record.DataFolders, err
 	}

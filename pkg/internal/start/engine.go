@@ -35,7 +35,8 @@ func EngineOf(e *engine.Engine) Engine {
 type Facts interface {
 	Access(ctx context.Context) (engine.Access, error)
 	Identity(ctx context.Context) (string, error)
-	Sees(ctx context.Context, project string, folders ...string) (bool, error)
+	BootID(ctx context.Context) string
+	Sees(ctx context.Context, project string, folders ...string) (_ bool, awaitRemoval func(), _ error)
 	HasSubpaths() bool
 	HasStartInterval() bool
 	Cores(ctx context.Context) (int, error)

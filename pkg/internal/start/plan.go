@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
@@ -41,6 +42,8 @@ type plan struct {
 	share []string
 	// mayStop are the services whose users have been asked or told.
 	mayStop []string
+	// looks are those at the engine's files, each of which has a container until it ends.
+	looks sync.WaitGroup
 }
 
 // plan checks all that can be checked and asks every question. Its last steps claim ports and
@@ -49,6 +52,7 @@ func (s *Starter) plan(ctx context.Context, request Request, record state.Record
 	record.Temporary = record.Temporary || request.Temporary
 	record.NamedAt = cmp.Or(record.NamedAt, time.Now().Unix())
 	p := &plan{record: record, isNew: isNew, config: cfg}
+	defer p.looks.Wait()
 	if err := s.planBeforeWorktree(ctx, request, p); err != nil {
 		return nil, err
 	}
@@ -84,8 +88,7 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 		return err
 	}
 	record.SetWorktree(folder)
-	looked := s.lookInBackground(ctx, *record, request.Mode, p.config)
-	defer func() { <-looked }()
+	looked := s.lookInBackground(ctx, p, request.Mode)
 	if err := s.listIncluded(ctx, record, hasWorktree); err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func (s *Starter) restartNamed(ctx context.Context, request Request) (Result, er
 	sandbox := s.States.Handle(record)
 	link := s.Links.OpenHandle(sandbox)
 	try := &attempt{starter: s, request: request, plan: p, sandbox: sandbox, link: link, events: link.Events()}
-	err = link.WatchCover(ctx, func() error { return try.restartNamed(ctx, saved) })
+	err = link.WatchCoverOfStart(ctx, func() error { return try.restartNamed(ctx, saved) })
 	return Result{Link: link}, try.withAdvice(ctx, err)
 }
 

@@ -79,6 +79,17 @@ type Result struct {
 
 // Start makes the sandbox of a branch, or whatever of it is missing, and returns when every service is ready.
 func (s *Starter) Start(ctx context.Context, request Request) (Result, error) {
+	result, err := s.startOnce(ctx, request)
+	if _, lost := errors.AsType[*workspace.CoverLostError](err); !lost || ctx.Err() != nil {
+		return result, err
+	}
+	// The containers have been stopped, and starting them mounts the cover again.
+	result.Link.Events().Warn("%v", err)
+	result.Link.Close()
+	return s.startOnce(ctx, request)
+}
+
+func (s *Starter) startOnce(ctx context.Context, request Request) (Result, error) {
 	if err := s.Host.Repo.CheckBranchName(ctx, request.Branch); err != nil {
 		return Result{}, err
 	}
@@ -100,7 +111,10 @@ func (s *Starter) Start(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	s.Links.Open(record).CheckCover(ctx) // this start mends what it stops
+	// The sync of a start checks the workspace's cover, at no cost.
+	if len(record.GitCovers) != 1 {
+		s.Links.Open(record).CheckCover(ctx)
+	}
 	if found && mayReuseRunning(record, request) {
 		link := s.Links.Open(record)
 		if reused, err := reuseRunning(ctx, link, cfg); reused || err != nil {

@@ -166,3 +166,14 @@ func TestALostVolumeIsNamedAndTheHooksRunAgain(t *testing.T) {
 	assert.Assert(t, strings.Contains(w.Said(), `the data of sandbox "topic" is gone from the engine, in data;`))
 	assert.Equal(t, w.Inside(record).Read("hooks.log"), "sync\ncreate\nsync\ncreate\n")
 }
+
+func TestTheEngineIsAskedAgainAboutTheFilesOnceItHasRestarted(t *testing.T) {
+	t.Parallel()
+	w := sandboxtest.New(t, nil)
+	assert.Equal(t, w.Start("seen", "").Mode, config.Mount)
+	w.Engine.Blind = true
+	assert.Equal(t, w.Start("remembered", "").Mode, config.Mount)
+	w.Engine.ID = "restarted"
+	assert.Equal(t, w.Start("unseen", "").Mode, config.Copy)
+	assert.Assert(t, strings.Contains(w.Said(), "Using copy mode, because the engine does not see the files in"))
+}

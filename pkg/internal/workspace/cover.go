@@ -81,27 +81,41 @@ func (l *Link) checkGitFile(ctx context.Context, files map[string]git.GitFile) {
 	}
 }
 
-// CheckCover is CheckGitFile that always looks inside the containers too.
-func (l *Link) CheckCover(ctx context.Context) {
+// CheckCover is CheckGitFile that always looks inside the containers too. It reports whether it has had to act.
+func (l *Link) CheckCover(ctx context.Context) (wasLost bool) {
+	lost := l.checkCover(ctx)
+	if lost != nil {
+		l.events.Warn("%v", lost)
+	}
+	return lost != nil
+}
+
+// checkCover returns the result of stopAndRestore, or nil if that was not needed.
+func (l *Link) checkCover(ctx context.Context) error {
 	file, isMounted := l.mountedGitFile(l.linker.Host.Repo.GitFiles())
 	if !isMounted || !file.HasWorktree() {
-		return
+		return nil
 	}
 	stamp, isRight := file.Stamp(), file.IsRight()
 	if isRight || l.readState(stampFile) == "" {
 		// A command that needs the engine will say what is wrong with that.
 		e, containers, err := l.coveredContainersSoon(ctx)
 		if err != nil || len(containers) == 0 && l.readState(stampFile) == "" {
-			return
+			return nil
 		}
 		if isRight && !isAnyUncovered(ctx, e, containers) {
 			l.writeState(stampFile, stamp)
-			return
+			return nil
 		}
 	}
-	if err := l.stopAndRestore(ctx, file); err != nil {
-		l.events.Warn("%v", err)
-	}
+	return l.stopAndRestore(ctx, file)
+}
+
+// BeginCoverCheck runs CheckCover beside other work. await may be called any number of times.
+func (l *Link) BeginCoverCheck(ctx context.Context) (await func() (wasLost bool)) {
+	await = sync.OnceValue(func() bool { return l.CheckCover(ctx) })
+	go await()
+	return await
 }
 
 // Unmounted is for when the sandbox's containers are gone, and CheckGitFile has followed their end.

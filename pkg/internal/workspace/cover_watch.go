@@ -22,6 +22,15 @@ const (
 // WatchCover runs work, and meanwhile does what CheckCover does, without a word. If this or
 // another command finds the cover gone, that ends the work, and the result says why.
 func (l *Link) WatchCover(ctx context.Context, work func() error) error {
+	return l.watchCover(ctx, 0, work)
+}
+
+// WatchCoverOfStart is WatchCover that looks inside only after some seconds, so as not to slow a quick start.
+func (l *Link) WatchCoverOfStart(ctx context.Context, work func() error) error {
+	return l.watchCover(ctx, 3*time.Second, work)
+}
+
+func (l *Link) watchCover(ctx context.Context, lookInsideAfter time.Duration, work func() error) error {
 	file, isMounted := l.mountedGitFile(l.linker.Host.Repo.GitFiles())
 	if !isMounted || !l.isWatchingCover.CompareAndSwap(false, true) {
 		return work()
@@ -43,7 +52,7 @@ func (l *Link) WatchCover(ctx context.Context, work func() error) error {
 	var loss error
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		if l.awaitLostCover(watching, file) {
+		if l.awaitLostCover(watching, file, time.Now().Add(lookInsideAfter)) {
 			loss = l.stopAndRestore(watching, file)
 		}
 	})
@@ -65,10 +74,10 @@ func isWrong(file git.GitFile) bool { return !file.IsRight() && file.HasWorktree
 
 // awaitLostCover returns false when ctx ends. A process in each container does the looking there,
 // so a look costs the engine one byte. Work that is over by the first look costs it nothing.
-func (l *Link) awaitLostCover(ctx context.Context, file git.GitFile) bool {
+func (l *Link) awaitLostCover(ctx context.Context, file git.GitFile, firstListing time.Time) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	inside := &insideLooks{link: l, active: map[string]bool{}, ended: make(chan endedLook)}
+	inside := &insideLooks{link: l, nextListing: firstListing, active: map[string]bool{}, ended: make(chan endedLook)}
 	ticker := time.NewTicker(coverInterval)
 	defer ticker.Stop()
 	for {

@@ -31,6 +31,11 @@ func (l *Link) DeliverCode(ctx context.Context, containerID string, newCheckout 
 	result, err := syncer.Start(ctx)
 	done()
 	sandbox := l.Record()
+	if sandbox.Mode == config.Mount && syncer.GitFileLine(ctx) != names.GitCoverLine {
+		if lost := l.checkCover(ctx); lost != nil {
+			return lost
+		}
+	}
 	if errors.Is(err, gitsync.ErrNotSent) && sandbox.Mode == config.Mount && !syncer.Archive.IsPinned(ctx) {
 		return fmt.Errorf("sandbox %q borrowed its history from an earlier clone at this path; bring that back to get its unsynced commits. "+
 			"Or else, to begin from this clone with the services' data, run `docker sandbox stop %s` and `docker volume rm %s`, and start again: %w",
