@@ -21,7 +21,8 @@ func (u user) replaceGitFile() {
 func (u user) unmountCover(container, cover string) {
 	u.t.Helper()
 	umount := map[string]string{"amd64": "166", "arm64": "39"}[runtime.GOARCH] // the system call; images lack the program
-	u.run("docker", "run", "--rm", "--privileged", "--network", "none", "--pid", "container:"+container, nodeImage(),
+	u.run("docker", "run", "--rm", "--network", "none", "--pid", "container:"+container,
+		"--cap-add", "SYS_ADMIN", "--cap-add", "SYS_PTRACE", "--security-opt", "apparmor=unconfined", nodeImage(),
 		"nsenter", "--target", "1", "--mount", "perl", "-e", "exit syscall("+umount+", $ARGV[0], 0)", cover)
 }
 

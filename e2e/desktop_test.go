@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/docker/docker/api/types/versions"
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 )
@@ -37,12 +38,20 @@ services:
     <<: *idle
     volumes: [".:/app:ro", "./.env.local:/app/.env.local", "/app/cache"]
     tmpfs: [/app/tmp]
-    secrets: [{source: token, uid: "70", mode: 0400}, {source: key, target: /app/keys/key}]
-    configs: [{source: settings, target: /app/conf/settings}]
+    secrets: [{source: key, target: /app/keys/key}]
     develop: {watch: [{action: sync, path: ./assets, target: /srv/assets}]}
 secrets:
-  token: {environment: APP_TOKEN}
   key: {file: ./key.txt}
+`
+
+// inlineFiles is for Engine 26 and later. On older ones, Compose copies these in.
+const inlineFiles = `
+services:
+  app:
+    secrets: [{source: token, uid: "70", mode: 0400}]
+    configs: [{source: settings, target: /app/conf/settings}]
+secrets:
+  token: {environment: APP_TOKEN}
 configs:
   settings: {content: "debug=1"}
 `
@@ -53,6 +62,10 @@ func TestNothingIsCopiedIntoAContainerThatBindsTheWorktree(t *testing.T) {
 	u, uid := asUnknownUser(newUser(t))
 	allowed := proxy.forbidArchivesInto(t, u.path("app/.worktrees/topic"))
 	r := u.install().with("DOCKER_HOST="+proxy.host, "IDLE_IMAGE="+nodeImage(), "APP_TOKEN=a-token-of-the-app").initRepo("app")
+	hasSubpaths := !versions.LessThan(r.run("docker", "version", "--format", "{{.Server.APIVersion}}"), "1.45")
+	if hasSubpaths {
+		r.write("compose.override.yaml", inlineFiles)
+	}
 	r.commitFiles(map[string]string{
 		"compose.yaml": nestedMounts, ".gitignore": ".env.local\n/keys\n/conf\n", ".env.local": "A=1\n",
 		"key.txt": "the key\n", "assets/logo": "old\n",
@@ -71,8 +84,11 @@ func TestNothingIsCopiedIntoAContainerThatBindsTheWorktree(t *testing.T) {
 	r.worktree("topic").write("go", "")
 	assert.Equal(t, run.wait(), 0)
 	assert.Equal(t, r.worktree("topic").read("who"), "sandbox *")
-	assert.Equal(t, r.shIn("topic", "app", `cat /app/.env.local /app/keys/key /app/conf/settings /run/secrets/token
-		stat -c ' %u %a' /run/secrets/token`), "A=1\nthe key\ndebug=1a-token-of-the-app 70 400")
+	assert.Equal(t, r.shIn("topic", "app", "cat /app/.env.local /app/keys/key"), "A=1\nthe key")
+	if hasSubpaths {
+		described := r.shIn("topic", "app", "cat /app/conf/settings /run/secrets/token; stat -c ' %u %a' /run/secrets/token")
+		assert.Equal(t, described, "debug=1a-token-of-the-app 70 400")
+	}
 	assert.Check(t, cmp.Equal(r.try("grep", "-rl", "a-token-of-the-app", ".").Stdout(), ""))
 	assert.Assert(t, allowed.Load() > 0, "the proxy has seen no archive at all")
 }
