@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 )
 
 // RemoteTip asks remote where its branch is, and fetches that commit. The ID is
@@ -71,7 +73,7 @@ func (r *Repo) UsesLFS() bool {
 // LFSDir returns the folder that holds the folder of LFS objects.
 func (r *Repo) LFSDir() string {
 	if storage := r.Config["lfs.storage"]; storage != "" {
-		return absolute(r.CommonDir, storage)
+		return fspath.Absolute(r.CommonDir, storage)
 	}
 	return filepath.Join(r.CommonDir, "lfs")
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 )
 
 // WorktreesDir is the folder of the main checkout that holds our worktrees, unless the user chooses another.
@@ -82,7 +84,7 @@ func discover(ctx context.Context, dir string) (*Repo, error) {
 	case repo.Config.Bool("core.bare"):
 		return openBare(ctx, common, repo.Config)
 	case repo.Config["core.worktree"] != "":
-		repo.Root = absolute(common, repo.Config["core.worktree"])
+		repo.Root = fspath.Absolute(common, repo.Config["core.worktree"])
 	case filepath.Base(common) != ".git":
 		top, err := command(ctx, start, nil, "rev-parse", "--show-toplevel").Line()
 		repo.Root = filepath.FromSlash(top)
@@ -120,14 +122,6 @@ func (r *Repo) Git(ctx context.Context, args ...string) *Cmd {
 func (r *Repo) Store(ctx context.Context, args ...string) *Cmd {
 	return command(ctx, r.CommonDir, r.env, args...).Env("GIT_DIR="+r.CommonDir, "GIT_WORK_TREE="+r.CommonDir).
 		Index(filepath.Join(r.CommonDir, "sandbox", "no-index"))
-}
-
-func absolute(base, path string) string {
-	path = filepath.FromSlash(path)
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
 }
 
 func exists(path string) bool {

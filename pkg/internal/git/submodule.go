@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 )
 
 // HasSubmodules reports whether the worktree declares any submodule.
@@ -35,7 +37,7 @@ func (r *Repo) Submodules(ctx context.Context) ([]*Repo, error) {
 		if err != nil {
 			return err
 		}
-		module.Root = absolute(dir, module.Config["core.worktree"])
+		module.Root = fspath.Absolute(dir, module.Config["core.worktree"])
 		if strings.HasPrefix(module.Root, r.Root+string(filepath.Separator)) && module.Root != dir && exists(module.Root) {
 			nested, err := module.Submodules(ctx)
 			if err != nil {

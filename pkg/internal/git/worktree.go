@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 )
 
 // ErrNoWorktree means that a folder is not one of the repository's worktrees.
@@ -85,7 +87,7 @@ func (r *Repo) adminDirs() map[string]string {
 	for _, entry := range slices.Backward(entries) { // the first of two records wins
 		dir := filepath.Join(parent, entry.Name())
 		if link, err := os.ReadFile(filepath.Join(dir, "gitdir")); err == nil {
-			dirs[filepath.Dir(absolute(dir, strings.TrimRight(string(link), "\r\n")))] = dir
+			dirs[filepath.Dir(fspath.Absolute(dir, strings.TrimRight(string(link), "\r\n")))] = dir
 		}
 	}
 	return dirs
@@ -128,7 +130,7 @@ func linkedGitDir(dir string) string {
 	}
 	link, _ := os.ReadFile(file)
 	if gitDir, isLink := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: "); isLink {
-		return absolute(dir, gitDir)
+		return fspath.Absolute(dir, gitDir)
 	}
 	return ""
 }
@@ -217,7 +219,7 @@ func (r *Repo) ObjectDirs() []string {
 			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 				continue
 			}
-			if dir := absolute(dirs[i], line); exists(dir) && !slices.Contains(dirs, dir) {
+			if dir := fspath.Absolute(dirs[i], line); exists(dir) && !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}
 		}

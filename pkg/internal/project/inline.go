@@ -21,20 +21,20 @@ type InlineFile struct {
 	Owner   names.User
 }
 
-// fileUse is one entry of a service's `secrets` or `configs`.
-type fileUse struct {
+// FileUse is one entry of a service's `secrets` or `configs`.
+type FileUse struct {
 	types.FileReferenceConfig // with an absolute Target
-	source                    types.FileObjectConfig
+	Definition                types.FileObjectConfig
 }
 
-func secretUse(p *types.Project, used types.ServiceSecretConfig) fileUse {
+func secretUse(p *types.Project, used types.ServiceSecretConfig) FileUse {
 	used.Target = inFolder("/run/secrets", cmp.Or(used.Target, used.Source))
-	return fileUse{types.FileReferenceConfig(used), types.FileObjectConfig(p.Secrets[used.Source])}
+	return FileUse{types.FileReferenceConfig(used), types.FileObjectConfig(p.Secrets[used.Source])}
 }
 
-func configUse(p *types.Project, used types.ServiceConfigObjConfig) fileUse {
+func configUse(p *types.Project, used types.ServiceConfigObjConfig) FileUse {
 	used.Target = inFolder("/", cmp.Or(used.Target, used.Source))
-	return fileUse{types.FileReferenceConfig(used), types.FileObjectConfig(p.Configs[used.Source])}
+	return FileUse{types.FileReferenceConfig(used), types.FileObjectConfig(p.Configs[used.Source])}
 }
 
 func inFolder(folder, target string) string {
@@ -44,7 +44,8 @@ func inFolder(folder, target string) string {
 	return path.Join(folder, target)
 }
 
-func fileUses(p *types.Project, service types.ServiceConfig) (uses []fileUse) {
+// FileUses returns a service's secrets, then its configs.
+func FileUses(p *types.Project, service types.ServiceConfig) (uses []FileUse) {
 	for _, used := range service.Secrets {
 		uses = append(uses, secretUse(p, used))
 	}
@@ -55,17 +56,17 @@ func fileUses(p *types.Project, service types.ServiceConfig) (uses []fileUse) {
 }
 
 // inline reports false for a file on disk, and for one that Compose will refuse with its own message.
-func (u fileUse) inline(variables types.Mapping) (InlineFile, bool) {
+func (u FileUse) inline(variables types.Mapping) (InlineFile, bool) {
 	uid, uidErr := strconv.Atoi(cmp.Or(u.UID, "0"))
 	gid, gidErr := strconv.Atoi(cmp.Or(u.GID, "0"))
 	file := InlineFile{
-		Content: cmp.Or(u.source.Content, variables[u.source.Environment]),
+		Content: cmp.Or(u.Definition.Content, variables[u.Definition.Environment]),
 		Mode:    int64(*cmp.Or(u.Mode, new(types.FileMode(0o444)))),
 		Owner:   names.User{UID: uid, GID: gid},
 	}
 	// The name is saved with the project, so a secret has no part in it. A config's content replaces the container.
-	shown := u.source.Content
-	if u.source.Environment != "" {
+	shown := u.Definition.Content
+	if u.Definition.Environment != "" {
 		shown = ""
 	}
 	file.Name = names.Digest(u.Source, u.Target, shown, fmt.Sprint(file.Mode, file.Owner))[:16]
@@ -77,7 +78,7 @@ func (g *generator) mountInlineFiles(service *types.ServiceConfig) {
 	if !BindsWorktree(*service, g.model.Worktree) || !g.Subpaths || g.model.IsOptional(service.Name) {
 		return
 	}
-	moveToVolume := func(use fileUse) bool {
+	moveToVolume := func(use FileUse) bool {
 		file, isInline := use.inline(g.out.Environment)
 		if isInline {
 			mount := g.ownVolume(names.InlineVolume, use.Target)
@@ -105,7 +106,7 @@ func InlineFiles(model, generated *types.Project) (files []InlineFile) {
 		}
 	}
 	for _, service := range model.Services {
-		for _, use := range fileUses(model, service) {
+		for _, use := range FileUses(model, service) {
 			if file, isInline := use.inline(model.Environment); isInline && due[file.Name] {
 				delete(due, file.Name)
 				files = append(files, file)

@@ -48,8 +48,8 @@ func MountPoints(p *types.Project, worktree string, words ...string) (points []M
 		for _, tmpfs := range service.Tmpfs {
 			add(strings.Split(tmpfs, ":")[0], MountPoint{})
 		}
-		for _, use := range fileUses(p, service) {
-			add(use.Target, MountPoint{Source: use.source.File, IsFile: use.source.File == ""})
+		for _, use := range FileUses(p, service) {
+			add(use.Target, MountPoint{Source: use.Definition.File, IsFile: use.Definition.File == ""})
 		}
 	}
 	return points

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -139,19 +138,10 @@ func replacedMounts(saved, part *types.Project, pinnedDir string) (mounts []engi
 			})
 		}
 	}
-	addFile := func(file, folder, target string) {
-		if !path.IsAbs(target) {
-			target = path.Join(folder, target)
+	for _, use := range project.FileUses(part, workspace) {
+		if file := use.Definition.File; filepath.Dir(file) == pinnedDir {
+			mounts = append(mounts, engine.Mount{Source: file, Target: use.Target, Bind: true, ReadOnly: true})
 		}
-		if filepath.Dir(file) == pinnedDir {
-			mounts = append(mounts, engine.Mount{Source: file, Target: target, Bind: true, ReadOnly: true})
-		}
-	}
-	for _, used := range workspace.Secrets {
-		addFile(part.Secrets[used.Source].File, "/run/secrets", cmp.Or(used.Target, used.Source))
-	}
-	for _, used := range workspace.Configs {
-		addFile(part.Configs[used.Source].File, "/", cmp.Or(used.Target, used.Source))
 	}
 	return mounts
 }

@@ -96,11 +96,11 @@ func (l *Link) checkCover(ctx context.Context) error {
 	if !isMounted || !file.HasWorktree() {
 		return nil
 	}
-	stamp, isRight := file.Stamp(), file.IsRight()
-	if isRight || l.readState(stampFile) == "" {
+	stamp, isRight, wasStopped := file.Stamp(), file.IsRight(), l.readState(stampFile) == ""
+	if isRight || wasStopped {
 		// A command that needs the engine will say what is wrong with that.
 		e, containers, err := l.coveredContainersSoon(ctx)
-		if err != nil || len(containers) == 0 && l.readState(stampFile) == "" {
+		if err != nil || len(containers) == 0 && wasStopped {
 			return nil
 		}
 		if isRight && !isAnyUncovered(ctx, e, containers) {
