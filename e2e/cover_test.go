@@ -87,6 +87,11 @@ func TestCoverThatVanishesInOneContainer(t *testing.T) {
 	assert.Equal(t, shell.wait(), 1)
 	shell.expect(lostCover)
 	assert.Assert(t, !strings.Contains(r.start("topic").Stderr(), lostCover))
+
+	attached := r.background("start", "topic", "-y") // which goes on following the logs of db
+	attached.expect("is ready")
+	r.worktree("topic").replaceGitFile()
+	attached.expect(lostCover)
 }
 
 // The command is run in the worktree, whose own .git is all that git would have to go by.

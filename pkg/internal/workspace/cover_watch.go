@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/docker/api/types/events"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
@@ -17,10 +18,12 @@ const (
 	coverInterval = 500 * time.Millisecond
 	// retryInterval is for a container whose look has ended, or could not begin.
 	retryInterval = 10 * time.Second
+	// endingTime is how long work in a stopped container may take to end. Other work is told of the loss.
+	endingTime = 3 * time.Second
 )
 
-// WatchCover runs work, and meanwhile does what CheckCover does, without a word. If this or
-// another command finds the cover gone, that ends the work, and the result says why.
+// WatchCover runs work, and meanwhile does what CheckCover does. If this or another command finds the cover
+// gone, that ends most work, and the result says why. Work that goes on, such as following logs, gets a warning.
 func (l *Link) WatchCover(ctx context.Context, work func() error) error {
 	return l.watchCover(ctx, 0, work)
 }
@@ -52,8 +55,11 @@ func (l *Link) watchCover(ctx context.Context, lookInsideAfter time.Duration, wo
 	var loss error
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		if l.awaitLostCover(watching, file, time.Now().Add(lookInsideAfter)) {
+		for l.awaitLostCover(watching, file, time.Now().Add(lookInsideAfter)) {
 			loss = l.stopAndRestore(watching, file)
+			if deadline.Sleep(watching, endingTime) == nil {
+				l.events.Warn("%v", loss)
+			}
 		}
 	})
 	err := work()
