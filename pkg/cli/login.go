@@ -30,7 +30,11 @@ It runs the agent's own login, with any ARG, and keeps the credentials in a volu
 }
 
 func (a *app) login(ctx context.Context, name string, args []string) error {
-	var cfg config.Config
+	user, err := config.LoadUser()
+	if err != nil {
+		return err
+	}
+	cfg := config.Config{}.WithDefaults(user)
 	ops, err := a.operations(ctx)
 	if err == nil { // logging in needs no repository
 		if cfg, err = ops.trust.Config(); err != nil {
@@ -45,5 +49,5 @@ func (a *app) login(ctx context.Context, name string, args []string) error {
 	if err != nil {
 		return err
 	}
-	return childExit(launcher.Login(ctx, e, chosen, cfg.Variables, a.process(args)))
+	return childExit(launcher.Login(ctx, e, chosen, cfg, a.process(args)))
 }

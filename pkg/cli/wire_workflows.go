@@ -18,7 +18,6 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
 )
 
@@ -44,11 +43,7 @@ func (o *operations) doctorTools(repo *git.Repo, log io.Writer) doctor.Tools {
 
 // supervisor reads the user's own configuration, so that a mistake in it shows before any work.
 func (o *operations) supervisor() (*supervisor.Supervisor, error) {
-	dir, err := store.UserDir()
-	if err != nil {
-		return nil, err
-	}
-	user, err := config.LoadUser(dir)
+	user, err := config.LoadUser()
 	tools := func(observer event.Sink) supervisor.Tools {
 		ops := o
 		if observer != nil {

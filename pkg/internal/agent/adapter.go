@@ -94,7 +94,7 @@ func Choose(settings config.Agent, name, model string) (*Adapter, error) {
 		chosen.command, chosen.model = settings.Command, cmp.Or(model, settings.Model)
 		return &chosen, nil
 	}
-	configured := cmp.Or(settings.Name, claude.name)
+	configured := cmp.Or(settings.Name, config.DefaultAgent)
 	name = cmp.Or(name, configured)
 	at := slices.Index(Names(), name)
 	if at < 0 {
@@ -108,9 +108,13 @@ func Choose(settings config.Agent, name, model string) (*Adapter, error) {
 		chosen.model = cmp.Or(model, settings.Model)
 		chosen.version = cmp.Or(settings.Version, chosen.version)
 	}
+	if other := settings.Other; other != nil && name == other.Name {
+		chosen.model = cmp.Or(model, other.Model)
+		chosen.version = cmp.Or(other.Version, adapters[at].version)
+	}
 	if !packageVersion.MatchString(chosen.version) {
-		return nil, fmt.Errorf("%s: agent.version %q is no version; write one such as %s, or latest",
-			config.FileName, chosen.version, adapters[at].version)
+		return nil, fmt.Errorf("agent.version %q is no version; write one such as %s, or latest, in %s or your own %s",
+			chosen.version, adapters[at].version, config.FileName, config.UserFileName)
 	}
 	return &chosen, nil
 }

@@ -1,4 +1,4 @@
-// Package config reads sandbox.yaml.
+// Package config reads sandbox.yaml, and the user's own config.yaml.
 package config
 
 import (
@@ -25,6 +25,11 @@ type Config struct {
 	Check     Check             `yaml:"check"`
 	Network   Network           `yaml:"network"`
 	Limits    Limits            `yaml:"limits"`
+
+	// User is the user's own file, once WithDefaults has applied it.
+	User User `yaml:"-"`
+	// SharesWorktrees means that Worktrees is the user's default, which other repositories have too.
+	SharesWorktrees bool `yaml:"-"`
 }
 
 // Workspace describes the service in which shells, hooks and sync run.
@@ -33,6 +38,9 @@ type Workspace struct {
 	Image   string `yaml:"image"`
 	Service string `yaml:"service"` // the one to be like
 	Ports   Ports  `yaml:"ports"`   // of apps that are started in it
+
+	Packages Packages `yaml:"packages"` // from the image's own package manager
+	Setup    string   `yaml:"setup"`    // a shell command, which root runs when the image is built
 }
 
 // Agent chooses the coding agent.
@@ -42,6 +50,9 @@ type Agent struct {
 	Model   string  `yaml:"model"`
 	Command Command `yaml:"command"` // any other program, in place of Name
 	Signal  string  `yaml:"signal"`
+
+	// Other is the model and version of a second agent, when the repository and the user chose different ones.
+	Other *Agent `yaml:"-"`
 }
 
 // Forge says where issues and pull requests are. Unset keys are detected from the remote.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,13 +30,31 @@ func Present(root string) []string {
 	})
 }
 
-// Load reads the configuration of the checkout at root.
-func Load(root string) (config Config, err error) {
+// Load reads the configuration of the checkout at root, with the user's defaults.
+// After a fault in the user's file, it still returns the repository's own values.
+func Load(root string) (Config, error) {
+	config, err := loadRepository(root)
+	if err != nil {
+		return config, err
+	}
+	user, err := LoadUser()
+	if err != nil {
+		return config, err
+	}
+	return config.WithDefaults(user), nil
+}
+
+func loadRepository(root string) (config Config, err error) {
 	switch present := Present(root); len(present) {
 	case 0:
 		return loadSandcastle(root)
 	case 1:
 		err = DecodeFile(filepath.Join(root, present[0]), present[0], &config)
+		if key, isUsers := misplacedKey[User](err); isUsers {
+			path, _ := UserFile()
+			err = fmt.Errorf("%s: line %d: a repository cannot ask for %q; remove it here, and set it in your own %s",
+				present[0], key.line, key.name, cmp.Or(path, UserFileName))
+		}
 		return config, err
 	}
 	return config, errors.New("both sandbox.yaml and sandbox.yml exist; remove one")

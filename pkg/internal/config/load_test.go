@@ -1,12 +1,19 @@
 package config
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/fs"
 )
+
+// TestMain keeps the developer's own config.yaml out of the tests.
+func TestMain(m *testing.M) {
+	_ = os.Setenv("DOCKER_SANDBOX_HOME", "no-such-folder")
+	m.Run()
+}
 
 func load(t *testing.T, files map[string]string) (Config, error) {
 	t.Helper()

@@ -18,7 +18,7 @@ type Network struct {
 	Allow   *Hosts `yaml:"allow"` // nil means no containment
 	Subnets Range  `yaml:"subnets"`
 	// Hostnames gives each new sandbox a name below localhost, and so cookies of its own.
-	Hostnames Switch `yaml:"hostnames"`
+	Hostnames *Switch `yaml:"hostnames"`
 	// Keep are the variables whose addresses are never rewritten.
 	Keep List `yaml:"keep"`
 }

@@ -19,17 +19,21 @@ import (
 	templates "github.com/docker-sandbox/docker-sandbox/compose-templates"
 )
 
-const schemaFile = "../../../docs/sandbox.schema.json"
+const (
+	schemaFile     = "../../../docs/sandbox.schema.json"
+	userSchemaFile = "../../../docs/config.schema.json"
+)
 
 type schemaNode struct {
 	Description             string
+	Ref                     string `json:"$ref"`
 	Properties, Definitions map[string]schemaNode
 	Enum, Examples          []string
 }
 
-func readSchema(t *testing.T) (schema schemaNode) {
+func readSchema(t *testing.T, file string) (schema schemaNode) {
 	t.Helper()
-	content, err := os.ReadFile(schemaFile)
+	content, err := os.ReadFile(file)
 	assert.NilError(t, err)
 	assert.NilError(t, json.Unmarshal(content, &schema))
 	return schema
@@ -38,22 +42,26 @@ func readSchema(t *testing.T) (schema schemaNode) {
 func TestSchemaDescribesEveryKey(t *testing.T) {
 	var compare func(name string, node schemaNode, shape reflect.Type)
 	compare = func(name string, node schemaNode, shape reflect.Type) {
+		if strings.HasPrefix(node.Ref, "sandbox.schema.json#/properties/") {
+			return // the other schema describes it
+		}
 		if shape.Kind() == reflect.Pointer {
 			shape = shape.Elem()
 		}
 		fields := fieldsOf(shape)
-		assert.Check(t, node.Description != "", "%s has no description in %s", name, schemaFile)
+		assert.Check(t, node.Description != "", "%s has no description in its schema", name)
 		assert.Check(t, cmp.DeepEqual(slices.Sorted(maps.Keys(node.Properties)), slices.Sorted(maps.Keys(fields))),
-			"the keys of %s differ in %s", name, schemaFile)
+			"the keys of %s differ in its schema", name)
 		for key, field := range fields {
 			compare(name+"."+key, node.Properties[key], field)
 		}
 	}
-	compare("Config", readSchema(t), reflect.TypeFor[Config]())
+	compare("Config", readSchema(t, schemaFile), reflect.TypeFor[Config]())
+	compare("User", readSchema(t, userSchemaFile), reflect.TypeFor[User]())
 }
 
 func TestSchemaOffersTheBuiltInNames(t *testing.T) {
-	schema := readSchema(t)
+	schema := readSchema(t, schemaFile)
 	for pattern, names := range map[string][]string{
 		"*/compose.yaml": schema.Properties["template"].Examples,
 		"addons/*.yaml":  schema.Definitions["addon"].Enum,
@@ -77,7 +85,7 @@ share: [proxy]
 variables: {REPL_ALIASES: ":dev", WORKERS: 2, DEBUG: true}
 base: main
 worktrees: ../app.worktrees
-workspace: {mode: copy, image: dev}
+workspace: {mode: copy, image: dev, packages: [jq, g++], setup: make tools}
 env: [NPM_TOKEN, DEBUG=1]
 hooks: {postSyncIn: npm ci, postCreate: make seed}
 agent: {name: codex, version: 1.2, model: small, command: [my-agent, --turns, 3], signal: DONE}
@@ -119,5 +127,30 @@ func TestSchemaAgreesWithLoad(t *testing.T) {
 			err = schema.Validate(document)
 			assert.Equal(t, err == nil, c.valid, "schema: %v", err)
 		})
+	}
+}
+
+func TestUserSchemaAgreesWithLoadUser(t *testing.T) {
+	schema, err := jsonschema.NewCompiler().Compile(userSchemaFile)
+	assert.NilError(t, err)
+	for text, valid := range map[string]bool{
+		"": true,
+		"agent: {name: codex}\nenv: [A=1]\nlimits: {cpus: 2}\nworktrees: ~/trees\nnetwork: {hostnames: true}": true,
+		"workspace: {packages: jq}\nnotify: [tell, me]\ncertificates: ~/ca.pem\nbring: false":                 true,
+		"bring: {agent: true, mcp: [github], hooks: false, files: [~/.inputrc]}":                              true,
+		"bring: {skills: true}":      false,
+		"bring: [agent]":             false,
+		"template: go":               false,
+		"workspace: {setup: make}":   false,
+		"workspace: {packages: a b}": false,
+		"limits: {cpu: 2}":           false,
+	} {
+		setUserFile(t, text)
+		_, err := LoadUser()
+		assert.Check(t, (err == nil) == valid, "LoadUser of %q: %v", text, err)
+		var document any
+		assert.NilError(t, yaml.Unmarshal([]byte(text), &document))
+		err = schema.Validate(document)
+		assert.Check(t, (err == nil) == valid, "schema of %q: %v", text, err)
 	}
 }

@@ -66,13 +66,37 @@ func checkKeys(node *yaml.Node, shape reflect.Type, path string) error {
 		case shape.Kind() == reflect.Map:
 			field = shape.Elem()
 		case !known:
-			return atLine(key, fmt.Errorf("unknown key %q; did you mean %q?", name, Nearest(key.Value, slices.Sorted(maps.Keys(fields)))))
+			return &unknownKeyError{line: key.Line, name: name, nearest: Nearest(key.Value, slices.Sorted(maps.Keys(fields)))}
 		}
 		if err := checkShape(value, field, name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+type unknownKeyError struct {
+	line          int
+	name, nearest string
+}
+
+func (e *unknownKeyError) Error() string {
+	return fmt.Sprintf("line %d: unknown key %q; did you mean %q?", e.line, e.name, e.nearest)
+}
+
+// misplacedKey returns the key that err calls unknown, if a T has it.
+func misplacedKey[T any](err error) (_ *unknownKeyError, found bool) {
+	unknown, found := errors.AsType[*unknownKeyError](err)
+	if !found {
+		return nil, false
+	}
+	shape := reflect.TypeFor[T]()
+	for key := range strings.SplitSeq(unknown.name, ".") {
+		if shape, found = fieldsOf(shape)[key]; !found {
+			return nil, false
+		}
+	}
+	return unknown, true
 }
 
 func fieldsOf(shape reflect.Type) map[string]reflect.Type {

@@ -71,11 +71,32 @@ func (e *Env) UnmarshalYAML(node *yaml.Node) error {
 // Switch is true or false.
 type Switch bool
 
+// IsOn is false for a switch that is not set.
+func (s *Switch) IsOn() bool { return s != nil && bool(*s) }
+
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (s *Switch) UnmarshalYAML(node *yaml.Node) error {
 	unquoted := yaml.Node{Kind: yaml.ScalarNode, Value: node.Value}
 	if unquoted.Decode((*bool)(s)) != nil {
 		return atLine(node, fmt.Errorf("%q is neither true nor false; write one of those", node.Value))
+	}
+	return nil
+}
+
+// Packages are names for a package manager, each perhaps with a version.
+type Packages List
+
+var packageName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9+._:=~@/-]*$`)
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (p *Packages) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*List)(p).UnmarshalYAML(node); err != nil {
+		return err
+	}
+	for _, name := range *p {
+		if !packageName.MatchString(name) {
+			return atLine(node, fmt.Errorf("%q is not a package's name; write a list, such as [jq, imagemagick]", name))
+		}
 	}
 	return nil
 }

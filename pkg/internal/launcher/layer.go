@@ -3,7 +3,6 @@ package launcher
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +18,6 @@ import (
 
 const (
 	layerNode = "/opt/agent/node/bin/node"
-	setupFile = "/sandbox/setup.json"
 	// muslNodeImage installs the agent for Alpine-based workspaces.
 	muslNodeImage = "node:22.22.0-alpine"
 )
@@ -80,34 +78,4 @@ func ensureImage(ctx context.Context, e ImageBuilder, chosen *agent.Adapter, opt
 			chosen.Name(), version, base, err)
 	}
 	return image, err
-}
-
-type volumeMaker interface {
-	EnsureSharedVolume(ctx context.Context, name string) error
-}
-
-// newContainer returns a one-off container, without its image, that runs the agent with process.Args.
-// A built-in agent starts logged in, and with its first-run questions answered.
-func newContainer(
-	ctx context.Context, e volumeMaker, chosen *agent.Adapter, user names.User, how agent.Invocation, process engine.Process,
-) (engine.OneOff, error) {
-	process.Env = append(chosen.Environment(how.Variables), process.Env...)
-	container := engine.OneOff{Owner: user, Process: process}
-	if chosen.IsCustom() {
-		return container, nil
-	}
-	setup, err := json.Marshal(chosen.HomeSetup(how))
-	if err != nil {
-		return container, err
-	}
-	volume, err := loginVolume(chosen, user)
-	if err != nil {
-		return container, err
-	}
-	launch := []string{layerNode, "/opt/agent/launch.js", setupFile, "/opt/agent/bin/" + chosen.Name()}
-	container.Args = append(launch, process.Args...)
-	container.Files = []engine.File{engine.TextFile(setupFile, 0o600, setup, user)}
-	container.Mounts = []engine.Mount{{Source: volume, Target: agent.LoginDir}}
-	container.Dirs = []string{agent.LoginDir}
-	return container, e.EnsureSharedVolume(ctx, volume)
 }

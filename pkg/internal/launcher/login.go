@@ -53,14 +53,14 @@ type LoginEngine interface {
 }
 
 // Login runs the agent's own login, with any process.Args, outside any sandbox.
-// What it stores is then in force in every sandbox on that engine. variables are those of the templates.
+// What it stores is then in force in every sandbox on that engine.
 func Login(
-	ctx context.Context, e LoginEngine, chosen *agent.Adapter, variables map[string]string, process engine.Process,
+	ctx context.Context, e LoginEngine, chosen *agent.Adapter, cfg config.Config, process engine.Process,
 ) error {
 	if chosen.IsCustom() {
 		return fmt.Errorf("agent.command has no login; list its key under `env` in %s, or name an agent", config.FileName)
 	}
-	image, err := ensureImage(ctx, e, chosen, layerOptions{variables: variables})
+	image, err := ensureImage(ctx, e, chosen, layerOptions{variables: cfg.Variables})
 	if err != nil {
 		return err
 	}

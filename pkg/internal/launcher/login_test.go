@@ -107,7 +107,7 @@ func TestLogin(t *testing.T) {
 	login := func(settings config.Agent, args ...string) error {
 		chosen, err := agent.Choose(settings, "", "")
 		assert.NilError(t, err)
-		return launcher.Login(t.Context(), agents.LoginEngine(), chosen, nil, engine.Process{Args: args})
+		return launcher.Login(t.Context(), agents.LoginEngine(), chosen, config.Config{}, engine.Process{Args: args})
 	}
 	codex := config.Agent{Name: "codex"}
 

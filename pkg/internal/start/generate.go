@@ -41,7 +41,7 @@ func (g *Generator) preview(ctx context.Context, record state.Record) (generated
 	if err != nil {
 		return nil, nil, err
 	}
-	if bool(model.Config.Network.Hostnames) && record.Ports == nil && !record.IsOfFirstRelease() {
+	if model.Config.Network.Hostnames.IsOn() && record.Ports == nil && !record.IsOfFirstRelease() {
 		model.Choices.Hostname = alloc.Hostname(g.Repo.Root, record, nil)
 	}
 	placement, err := g.placement(ctx, record, model)

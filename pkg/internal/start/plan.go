@@ -282,7 +282,7 @@ func (s *Starter) reload(ctx context.Context, p *plan, record state.Record) (err
 // claimHostname gives a name only to a sandbox that has had no addresses yet.
 func (s *Starter) claimHostname(ctx context.Context, p *plan) error {
 	choices := p.record.Chosen()
-	if isWanted := p.choosesNow && bool(p.config.Network.Hostnames); !isWanted && choices.Hostname == "" {
+	if isWanted := p.choosesNow && p.config.Network.Hostnames.IsOn(); !isWanted && choices.Hostname == "" {
 		return nil
 	}
 	var err error

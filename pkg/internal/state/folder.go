@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
@@ -18,21 +16,23 @@ import (
 
 // WorktreesDir returns the folder in which new sandboxes get their worktrees.
 func WorktreesDir(repo *git.Repo, cfg config.Config) (string, error) {
-	dir := cmp.Or(cfg.Worktrees, git.WorktreesDir)
-	if below, isInHome := strings.CutPrefix(filepath.ToSlash(dir), "~/"); isInHome {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		dir = filepath.Join(home, below)
+	dir, err := config.ResolvePath(repo.Root, cmp.Or(cfg.Worktrees, git.WorktreesDir))
+	if err != nil {
+		return "", err
 	}
-	dir = fspath.Absolute(repo.Root, dir)
+	file := config.FileName
+	if cfg.SharesWorktrees {
+		file = config.UserFileName
+	}
 	if !fspath.Within(repo.Root, dir) {
+		if cfg.SharesWorktrees { // another repository may have the same name, and the same branches
+			dir = filepath.Join(dir, filepath.Base(repo.Root)+"-"+names.Digest(repo.Root)[:6])
+		}
 		dir = resolveLinks(dir) // as git records it
 	}
 	if fspath.Within(dir, repo.Root) || repo.IsGitData(dir) {
 		return "", fmt.Errorf("%s: worktrees: %q holds the repository, or is in its git directory; name a folder for the worktrees alone, such as ../%s.worktrees",
-			config.FileName, cfg.Worktrees, filepath.Base(repo.Root))
+			file, cfg.Worktrees, filepath.Base(repo.Root))
 	}
 	return dir, nil
 }

@@ -139,7 +139,7 @@ func (l *Ledger) MentionOtherChoices(sandbox state.Record, m *definition.Model) 
 	if files := definition.DevContainers(l.Repo.Root); len(files) > 0 && m.Choices.DevContainer == "" && definition.OverridesDevContainer(m.Config) == "" {
 		lacking = append(lacking, "the workspace of "+files[0])
 	}
-	if bool(m.Config.Network.Hostnames) && m.Choices.Hostname == "" {
+	if m.Config.Network.Hostnames.IsOn() && m.Choices.Hostname == "" {
 		lacking = append(lacking, "a host name of its own")
 	}
 	if len(lacking) > 0 {
