@@ -15,8 +15,8 @@ template_images() {
 	local name
 	grep -rhoE --include='*.yaml' 'SANDBOX_[A-Z]+_IMAGE:-[^}]+' "$env_dir/../../compose-templates" |
 		sed -E 's/SANDBOX_([A-Z]+)_IMAGE:-/\1 /' | sort -u
-	# Only tests read SANDBOX_APT_IMAGE. Where images can be pulled, it is the same bare Debian.
-	for name in APT DEBIAN; do
+	# Only tests read the first two. Where images can be pulled, all are the same bare Debian.
+	for name in APT BROWSER DEBIAN; do
 		sed -n "s/^ARG DEBIAN_IMAGE=/$name /p" "$env_dir/../../compose-templates/gateway/Dockerfile"
 	done
 	grep -rh --include='*.go' 'muslNodeImage *= "' "$env_dir/../../pkg" | sed 's/.*"\(.*\)"/ALPINE \1/'
@@ -51,7 +51,7 @@ fi
 export DOCKER_HOST
 unset DOCKER_CONTEXT
 
-long_only='apt composer elixir gradle php rust'
+long_only='apt browser composer elixir gradle php rust'
 missing=()
 while read -r name image; do
 	variable=SANDBOX_${name}_IMAGE
