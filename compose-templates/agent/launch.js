@@ -17,7 +17,6 @@ function merge(target, patch) {
   return target;
 }
 
-for (const [name, text] of Object.entries(setup.files ?? {})) write(inHome(name), text);
 for (const [name, text] of Object.entries(setup.defaults ?? {})) {
   if (!fs.existsSync(inHome(name))) write(inHome(name), text);
 }

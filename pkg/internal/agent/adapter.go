@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bring"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
@@ -29,6 +30,7 @@ type Adapter struct {
 	// has them, they stay set beside a login, since the project's own code may need them.
 	ignoredKeys []string
 
+	layout    bring.Layout
 	args      func(Invocation) []string
 	setup     func(Invocation) HomeSetup
 	newParser func() parser
@@ -47,8 +49,7 @@ type Adapter struct {
 type Invocation struct {
 	Headless  bool
 	Budget    float64 // USD left, or 0 for no limit
-	Briefing  string
-	WorkDir   string // "" for names.CodeDir
+	WorkDir   string  // "" for names.CodeDir
 	Variables Variables
 	Unset     []string // variables that the agent must not inherit
 	IsLogin   bool
@@ -64,7 +65,6 @@ func (run Invocation) trustedFolders() []string {
 
 // HomeSetup is launch.js's input. Paths are relative to HOME.
 type HomeSetup struct {
-	Files       map[string]string          `json:"files,omitempty"`       // written at each start
 	Defaults    map[string]string          `json:"defaults,omitempty"`    // written if missing
 	JSON        map[string]json.RawMessage `json:"json,omitempty"`        // merged into what is there
 	Credentials []string                   `json:"credentials,omitempty"` // shared between sandboxes

@@ -25,6 +25,7 @@ var claude = &Adapter{
 	},
 	reportsCost: true,
 	login:       []string{"auth", "login"},
+	layout:      claudeLayout,
 
 	args: func(run Invocation) []string {
 		args := withModel([]string{"--dangerously-skip-permissions"}, "--model", run.model)
@@ -45,7 +46,6 @@ var claude = &Adapter{
 			projects = append(projects, folder+`: {"hasTrustDialogAccepted": true}`)
 		}
 		return HomeSetup{
-			Files: map[string]string{".claude/CLAUDE.md": run.Briefing},
 			JSON: map[string]json.RawMessage{
 				".claude.json": fmt.Appendf(nil, `{"hasCompletedOnboarding": true, "projects": {%s},
 					"customApiKeyResponses": {"approved": [%s], "rejected": []}}`, strings.Join(projects, ", "), quoted(key[max(len(key)-20, 0):])),

@@ -10,11 +10,14 @@ var codexAPI = api{
 	logins: []string{"https://chatgpt.com", "https://auth.openai.com"},
 }
 
+const codexSettings = ".codex/config.toml"
+
 var codex = &Adapter{
 	name: "codex", npmPackage: "@openai/codex", version: "0.177.3",
 	apis:        []api{codexAPI},
 	login:       []string{"login", "--device-auth"},
 	ignoredKeys: []string{"OPENAI_API_KEY"},
+	layout:      codexLayout,
 
 	args: func(run Invocation) []string {
 		// Its daemon would copy 400 MB into HOME.
@@ -46,8 +49,7 @@ var codex = &Adapter{
 			projects += "[projects." + folder + "]\ntrust_level = \"trusted\"\n"
 		}
 		return HomeSetup{
-			Files:       map[string]string{".codex/AGENTS.md": run.Briefing},
-			Defaults:    map[string]string{".codex/config.toml": projects},
+			Defaults:    map[string]string{codexSettings: projects},
 			Credentials: []string{".codex/auth.json"},
 		}
 	},

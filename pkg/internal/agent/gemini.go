@@ -18,6 +18,7 @@ var gemini = &Adapter{
 	env:         []string{"NO_BROWSER=true"},
 	login:       []string{"--skip-trust"}, // it has no command for that, and asks at start
 	ignoredKeys: []string{"GEMINI_API_KEY"},
+	layout:      geminiLayout,
 
 	args: func(run Invocation) []string {
 		args := withModel([]string{"--yolo", "--skip-trust"}, "--model", run.model)
@@ -33,7 +34,6 @@ var gemini = &Adapter{
 			auth = "gemini-api-key"
 		}
 		return HomeSetup{
-			Files: map[string]string{".gemini/GEMINI.md": run.Briefing},
 			JSON: map[string]json.RawMessage{".gemini/settings.json": []byte(`{
 				"security": {"auth": {"selectedType": ` + quoted(auth) + `}, "folderTrust": {"enabled": false}},
 				"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},

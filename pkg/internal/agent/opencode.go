@@ -40,6 +40,7 @@ var opencode = &Adapter{
 	env:         []string{"OPENCODE_DISABLE_AUTOUPDATE=1", `OPENCODE_PERMISSION={"*":"allow"}`},
 	reportsCost: true,
 	login:       []string{"auth", "login"},
+	layout:      opencodeLayout,
 
 	args: func(run Invocation) []string {
 		var args []string
@@ -49,11 +50,8 @@ var opencode = &Adapter{
 		return withModel(args, "--model", run.model)
 	},
 
-	setup: func(run Invocation) HomeSetup {
-		return HomeSetup{
-			Files:       map[string]string{".config/opencode/AGENTS.md": run.Briefing},
-			Credentials: []string{".local/share/opencode/auth.json"},
-		}
+	setup: func(Invocation) HomeSetup {
+		return HomeSetup{Credentials: []string{".local/share/opencode/auth.json"}}
 	},
 
 	parseLogins: func(files LoginFiles) (logins []StoredLogin) {

@@ -183,7 +183,8 @@ func (t *trial) configure(excluded ...string) error {
 		Exclude   []string          `json:"exclude,omitempty"`
 		Variables map[string]string `json:"variables,omitempty"`
 		Agent     agent             `json:"agent"`
-	}{"minimal", "compose.yaml", excluded, images, agent{t.user.Agent.Name, t.user.Agent.Version}})
+		Worktrees string            `json:"worktrees"` // so that none is made in the user's default folder
+	}{"minimal", "compose.yaml", excluded, images, agent{t.user.Agent.Name, t.user.Agent.Version}, git.WorktreesDir})
 	return errors.Join(err, os.WriteFile(filepath.Join(t.dir, config.FileName), content, 0o644))
 }
 

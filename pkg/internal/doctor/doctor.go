@@ -88,6 +88,7 @@ func (d *Doctor) Examine(ctx context.Context, report func(topic string, finding 
 		{"git", checkGit},
 		{"plugin", d.checkPlugin},
 		{"config", d.checkDefinition},
+		{"bring", d.checkBring},
 		{"records", d.checkRecords},
 		{"ports", d.checkPorts},
 		{"leftovers", d.checkLeftovers},

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/docker/compose/v2/pkg/api"
@@ -46,6 +47,8 @@ type OneOff struct {
 	Grace time.Duration
 	// Started, if set, is called once the container runs.
 	Started func()
+	// Alongside, if set, runs while the container does. Its context then ends, and Run waits for it.
+	Alongside func(ctx context.Context, containerID string)
 }
 
 // Run runs a one-off container to its end. A non-zero exit is an *ExitError.
@@ -91,6 +94,13 @@ func (e *Engine) Run(ctx context.Context, o OneOff) error {
 	}
 	if o.Started != nil {
 		go o.Started()
+	}
+	if o.Alongside != nil {
+		var alongside sync.WaitGroup
+		defer alongside.Wait()
+		running, ended := context.WithCancel(ctx)
+		defer ended()
+		alongside.Go(func() { o.Alongside(running, created.ID) })
 	}
 	resize := func(ctx context.Context, size container.ResizeOptions) error {
 		return e.api.ContainerResize(ctx, created.ID, size)

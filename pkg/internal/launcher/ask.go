@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -33,6 +34,9 @@ type Request struct {
 // The reply is valid beside an error too. That error is never the agent's *engine.ExitError:
 // it holds an *agent.Failure, agent.ErrIdle or agent.ErrOverBudget, if the agent is the cause.
 func (s *Session) Ask(ctx context.Context, request Request) (agent.Reply, error) {
+	if err := s.bringSetup(ctx); err != nil {
+		return agent.Reply{}, cmp.Or(context.Cause(ctx), err)
+	}
 	var spent agent.Usage
 	var retries loginRetries
 	for {

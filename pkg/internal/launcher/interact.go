@@ -26,6 +26,9 @@ func (s *Session) Interact(ctx context.Context, process engine.Process, unwatche
 	if err := s.Link.PostSyncInIfAlone(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.bringSetup(ctx); err != nil {
+		return nil, err
+	}
 	denied := s.Link.Stack().WatchDenials(ctx)
 	variables, closeProxy, err := s.openKeyProxy(ctx)
 	if err != nil {

@@ -151,6 +151,7 @@ func (l *Launcher) Open(ctx context.Context, chosen *agent.Adapter, link *worksp
 	if err != nil {
 		return nil, err
 	}
+	s.repository = l.Trust.Repo.Root
 	s.readAccountFiles(ctx)
 	s.warnOfExposedKeys()
 	s.briefing = briefing(record, environment)

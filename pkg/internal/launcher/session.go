@@ -40,10 +40,11 @@ type Session struct {
 	restarter control.Restarter
 	events    event.Reporter
 
-	config    config.Config
-	workspace string // its container
-	image     string
-	briefing  string
+	config     config.Config
+	repository string // the main checkout
+	workspace  string // its container
+	image      string
+	briefing   string
 	// accountFiles are the workspace's, in which the user has an account.
 	accountFiles []engine.File
 
@@ -86,7 +87,7 @@ func (s *Session) readAccountFiles(ctx context.Context) {
 // container returns the agent's container, connected to the streams of process.
 func (s *Session) container(ctx context.Context, how agent.Invocation, process engine.Process) (engine.OneOff, error) {
 	record := s.Link.Record()
-	how.Briefing, how.Unset, how.WorkDir = s.briefing, s.credentials.Unset, record.WorkDir
+	how.Unset, how.WorkDir = s.credentials.Unset, record.WorkDir
 	process.Args = append(s.Agent.Args(how), process.Args...)
 	container, err := newContainer(ctx, s.engine, s.Agent, record.User, how, process)
 	if err != nil {

@@ -310,6 +310,9 @@ func (e *Engine) Exec(_ context.Context, containerID string, process engine.Proc
 	if err != nil {
 		return err
 	}
+	if at := slices.Index(process.Args, names.HomeDir); at >= 0 {
+		process.Args[at] = e.VolumeDir(e.find(withID(containerID))[0].Project + "_" + names.HomeVolume)
+	}
 	cmd := exec.Command(process.Args[0], process.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = layout.WorkTree, process.Stdout, process.Stderr
 	cmd.Env = append(os.Environ(), "GIT_DIR="+layout.GitDir, "GIT_WORK_TREE="+layout.WorkTree)

@@ -428,5 +428,11 @@ func (a *attempt) deliverCode(ctx context.Context, containerID string) error {
 	if a.plan.branch != nil {
 		newCheckout = a.plan.branch.Target
 	}
-	return a.link.DeliverCode(ctx, containerID, newCheckout)
+	if err := a.link.DeliverCode(ctx, containerID, newCheckout); err != nil {
+		return err
+	}
+	if a.plan.model == nil { // the services restart as they were last started
+		return nil
+	}
+	return a.link.BringFiles(ctx, containerID, a.plan.config.User.Bring)
 }

@@ -144,6 +144,9 @@ func reuseRunning(ctx context.Context, link *workspace.Link, cfg config.Config) 
 	if err := link.DeliverCode(ctx, running.ID, ""); err != nil {
 		return true, err
 	}
+	if err := link.BringFiles(ctx, running.ID, cfg.User.Bring); err != nil {
+		return true, err
+	}
 	return true, link.RunDueHooks(ctx, cfg.Hooks)
 }
 

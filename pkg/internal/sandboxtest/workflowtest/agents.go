@@ -17,6 +17,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
@@ -173,8 +174,11 @@ func (e *agentEngine) Exec(context.Context, string, engine.Process) error {
 	return &engine.ExitError{Code: 1}
 }
 
-// ExecUntilInputEnds listens for the agent's `sandbox` command, which is never called.
-func (e *agentEngine) ExecUntilInputEnds(_ context.Context, _ string, process engine.Process) error {
+// ExecUntilInputEnds runs what works on the home folder. Anything else waits for calls of the agent, which never come.
+func (e *agentEngine) ExecUntilInputEnds(ctx context.Context, containerID string, process engine.Process) error {
+	if slices.Contains(process.Args, names.HomeDir) {
+		return e.Engine.Exec(ctx, containerID, process)
+	}
 	if _, err := fmt.Fprintln(process.Stdout, "ready"); err != nil {
 		return err
 	}
