@@ -28,7 +28,7 @@ func (a *app) interactiveCommand(name, what string, choice *launcher.Choice) *co
 	var detach bool
 	var keys detachKeys
 	cmd := &cobra.Command{
-		Use:   name + " [OPTIONS] BRANCH [-- ARG...]",
+		Use:   name + " [OPTIONS] [BRANCH] [-- ARG...]",
 		Short: "Open " + what + " in a branch's sandbox, with permission prompts off",
 		Long: "Open " + what + ` in a branch's sandbox, with permission prompts off.
 

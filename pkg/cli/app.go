@@ -22,6 +22,7 @@ type app struct {
 	command.Cli
 	console func() *term.Console
 	isRaw   atomic.Bool // see readKeysUnseen
+	repo    *git.Repo   // see repository
 }
 
 func newApp(dockerCLI command.Cli) *app {
@@ -51,17 +52,29 @@ func (a *app) events() event.Reporter {
 // operations returns the operations of the repository in the working folder.
 // Beside an error, they have no repository.
 func (a *app) operations(ctx context.Context) (*operations, error) {
-	var repo *git.Repo
-	dir, err := os.Getwd()
-	if err == nil {
-		repo, err = openRepo(ctx, dir)
-	}
+	repo, err := a.repository(ctx)
 	events := a.events()
 	ops := wire(repo, &engine.Pool{CLI: a.Cli, Events: events}, events, a.console())
 	if err == nil {
 		ops.links.CheckGitFiles(ctx)
 	}
 	return ops, err
+}
+
+// repository returns the repository of the working folder, which it opens once.
+func (a *app) repository(ctx context.Context) (*git.Repo, error) {
+	if a.repo != nil {
+		return a.repo, nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	repo, err := openRepo(ctx, dir)
+	if err == nil {
+		a.repo = repo
+	}
+	return repo, err
 }
 
 // openRepo returns the repository that dir is in, and follows no .git that a sandbox could have written.

@@ -28,7 +28,7 @@ const replayedLines = 200
 func (a *app) attachCommand() *cobra.Command {
 	var keys detachKeys
 	cmd := &cobra.Command{
-		Use:   "attach [OPTIONS] BRANCH",
+		Use:   "attach [OPTIONS] [BRANCH]",
 		Short: "Return to an agent's screen, or watch a run",
 		Long: `Return to an agent's screen, or watch a run.
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 )
@@ -34,21 +33,46 @@ func complete(completers ...completer) cobra.CompletionFunc {
 }
 
 func sandboxes(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {
-	records, _ := newStore(repo, event.Reporter{}).All(cmd.Context())
-	for _, record := range records {
+	for _, record := range allSandboxes(cmd, repo) {
 		names = append(names, record.Branch)
 	}
 	return names
 }
 
 func serviceNames(cmd *cobra.Command, repo *git.Repo, args []string) []string {
-	records, _ := newStore(repo, event.Reporter{}).All(cmd.Context())
-	for _, record := range records {
+	for _, record := range allSandboxes(cmd, repo) {
 		if len(args) > 0 && record.Branch == args[0] {
 			return record.Services
 		}
 	}
+	if here := sandboxHere(cmd, repo); here != nil {
+		return here.Services
+	}
 	return nil
+}
+
+// sandboxesOrServices is for a first argument, which inside a worktree may be a service.
+func sandboxesOrServices(cmd *cobra.Command, repo *git.Repo, _ []string) []string {
+	return slices.Concat(sandboxes(cmd, repo, nil), serviceNames(cmd, repo, nil))
+}
+
+// serviceOfSandbox is for a command that takes one service, which the first argument may have been.
+func serviceOfSandbox(cmd *cobra.Command, repo *git.Repo, args []string) []string {
+	if !slices.Contains(sandboxes(cmd, repo, nil), args[0]) {
+		return nil
+	}
+	return serviceNames(cmd, repo, args)
+}
+
+// filesAfterDash leaves what follows a "--" to the shell, which completes file names.
+func filesAfterDash(before cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		// ArgsLenAtDash cannot tell, since cobra has parsed the line with a "--" of its own at the end.
+		if len(args) > 0 || slices.Contains(os.Args, "--") {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return before(cmd, args, prefix)
+	}
 }
 
 func branches(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {

@@ -10,7 +10,7 @@ import (
 
 func (a *app) composeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "compose BRANCH -- ARG...",
+		Use:               "compose [BRANCH] -- ARG...",
 		Short:             "Run any Compose command on a sandbox's project",
 		Args:              between(2, unlimited),
 		ValidArgsFunction: complete(sandboxes, nil),

@@ -11,7 +11,7 @@ import (
 func (a *app) configCommand() *cobra.Command {
 	var as format
 	cmd := &cobra.Command{
-		Use:   "config [OPTIONS] BRANCH",
+		Use:   "config [OPTIONS] [BRANCH]",
 		Short: "Print the Compose project that a branch's sandbox runs",
 		Long: `Print the Compose project that a branch's sandbox runs.
 

@@ -19,7 +19,7 @@ import (
 
 func (a *app) envCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "env BRANCH",
+		Use:   "env [BRANCH]",
 		Short: "Print a sandbox's addresses as NAME=value lines, for tools on the host",
 		Long: `Print a sandbox's addresses as NAME=value lines, for tools on the host.
 

@@ -17,7 +17,7 @@ type execOptions struct {
 func (a *app) execCommand() *cobra.Command {
 	var options execOptions
 	cmd := &cobra.Command{
-		Use:               "exec [OPTIONS] BRANCH -- COMMAND [ARG...]",
+		Use:               "exec [OPTIONS] [BRANCH] -- COMMAND [ARG...]",
 		Short:             "Run a command in a sandbox",
 		Args:              between(2, unlimited),
 		ValidArgsFunction: complete(sandboxes, nil),

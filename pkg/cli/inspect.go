@@ -11,7 +11,7 @@ import (
 
 func (a *app) inspectCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "inspect BRANCH",
+		Use:               "inspect [BRANCH]",
 		Short:             "Print a sandbox's state, ports, services and saved work as JSON",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),

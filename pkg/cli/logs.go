@@ -19,10 +19,10 @@ func (a *app) logsCommand() *cobra.Command {
 	var follow, noFollow, ofAgent bool
 	var tail string
 	cmd := &cobra.Command{
-		Use:               "logs [OPTIONS] BRANCH [SERVICE...]",
+		Use:               "logs [OPTIONS] [BRANCH] [SERVICE...]",
 		Short:             "Follow the logs of a sandbox's services, or of its agent",
 		Args:              between(1, unlimited),
-		ValidArgsFunction: complete(sandboxes, serviceNames),
+		ValidArgsFunction: complete(sandboxesOrServices, serviceNames),
 		PreRunE: func(cmd *cobra.Command, args []string) error {
 			if ofAgent && len(args) > 1 {
 				return usage(cmd, "--agent takes no service")

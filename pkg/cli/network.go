@@ -19,7 +19,7 @@ func (a *app) networkCommand() *cobra.Command {
 func (a *app) networkLogCommand() *cobra.Command {
 	var as format
 	cmd := &cobra.Command{
-		Use:               "log [OPTIONS] BRANCH",
+		Use:               "log [OPTIONS] [BRANCH]",
 		Short:             "Show the hosts that a sandbox's gateway has allowed and denied",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),

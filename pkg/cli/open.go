@@ -21,10 +21,10 @@ import (
 func (a *app) openCommand() *cobra.Command {
 	var printOnly bool
 	cmd := &cobra.Command{
-		Use:               "open [OPTIONS] BRANCH [SERVICE]",
+		Use:               "open [OPTIONS] [BRANCH] [SERVICE]",
 		Short:             "Open a sandbox's app in the browser",
 		Args:              between(1, 2),
-		ValidArgsFunction: complete(sandboxes, serviceNames, nil),
+		ValidArgsFunction: complete(sandboxesOrServices, serviceOfSandbox, nil),
 		RunE: a.withSandbox(func(ctx context.Context, _ *operations, link *workspace.Link, args []string) error {
 			if err := link.Stack().Check(args...); err != nil {
 				return err

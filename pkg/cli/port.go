@@ -17,10 +17,10 @@ import (
 
 func (a *app) portCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "port BRANCH [SERVICE [PORT[/PROTOCOL]]]",
+		Use:               "port [BRANCH] [SERVICE [PORT[/PROTOCOL]]]",
 		Short:             "Print where a sandbox's ports are published",
 		Args:              between(1, 3),
-		ValidArgsFunction: complete(sandboxes, serviceNames, nil),
+		ValidArgsFunction: complete(sandboxesOrServices, serviceOfSandbox, nil),
 		RunE: a.withSandbox(func(_ context.Context, _ *operations, link *workspace.Link, args []string) error {
 			if err := link.Stack().Check(args[:min(len(args), 1)]...); err != nil {
 				return err

@@ -22,7 +22,7 @@ func (a *app) publishCommand() *cobra.Command {
 	var detach bool
 	task := run.Task{MustCommit: true}
 	cmd := &cobra.Command{
-		Use:   "publish [OPTIONS] BRANCH",
+		Use:   "publish [OPTIONS] [BRANCH]",
 		Short: "Push a sandbox's branch, and open or update its pull request",
 		Long: `Push a sandbox's branch, and open or update its pull request.
 

@@ -12,10 +12,10 @@ import (
 func (a *app) restartCommand() *cobra.Command {
 	var request start.Request
 	cmd := &cobra.Command{
-		Use:               "restart [OPTIONS] BRANCH [SERVICE...]",
+		Use:               "restart [OPTIONS] [BRANCH] [SERVICE...]",
 		Short:             "Restart a sandbox's services, and wait until they are ready",
 		Args:              between(1, unlimited),
-		ValidArgsFunction: complete(sandboxes, serviceNames),
+		ValidArgsFunction: complete(sandboxesOrServices, serviceNames),
 		RunE: a.withSandbox(func(ctx context.Context, ops *operations, link *workspace.Link, services []string) error {
 			request.Restart = services
 			restarted, err := ops.starter.Restart(ctx, link.Record(), request)

@@ -29,6 +29,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 	a.explainWaits(root)
 	reserveStdout(root)
+	a.supplyBranches(root)
 	return root
 }
 

@@ -9,7 +9,7 @@ import (
 func (a *app) shellCommand() *cobra.Command {
 	var options execOptions
 	cmd := &cobra.Command{
-		Use:               "shell [OPTIONS] BRANCH",
+		Use:               "shell [OPTIONS] [BRANCH]",
 		Short:             "Open a shell in a sandbox",
 		Args:              between(1, 1),
 		ValidArgsFunction: complete(sandboxes, nil),

@@ -21,7 +21,7 @@ func (a *app) startCommand() *cobra.Command {
 	var request start.Request
 	var detach, all bool
 	cmd := &cobra.Command{
-		Use:   "start [OPTIONS] (BRANCH | --all)",
+		Use:   "start [OPTIONS] [BRANCH | --all]",
 		Short: "Start a branch's sandbox, making the branch and its worktree if needed",
 		Long: `Start a branch's sandbox, making the branch and its worktree if needed.
 

@@ -14,7 +14,7 @@ import (
 func (a *app) stopCommand() *cobra.Command {
 	var all, agentOnly, yes bool
 	cmd := &cobra.Command{
-		Use:   "stop [OPTIONS] (BRANCH... | --all)",
+		Use:   "stop [OPTIONS] [BRANCH... | --all]",
 		Short: "Remove a sandbox's containers, and keep its data, worktree and ports",
 		Long: `Remove a sandbox's containers, and keep its data, worktree and ports.
 

@@ -14,7 +14,7 @@ import (
 func (a *app) syncInCommand() *cobra.Command {
 	var options workspace.SyncInOptions
 	cmd := &cobra.Command{
-		Use:   "sync-in [OPTIONS] BRANCH",
+		Use:   "sync-in [OPTIONS] [BRANCH]",
 		Short: "Make a sandbox match the host's branch",
 		Long: `Make a sandbox match the host's branch, then run the postSyncIn hook.
 

@@ -14,7 +14,7 @@ import (
 func (a *app) syncOutCommand() *cobra.Command {
 	var patches string
 	cmd := &cobra.Command{
-		Use:   "sync-out [OPTIONS] BRANCH",
+		Use:   "sync-out [OPTIONS] [BRANCH]",
 		Short: "Bring a sandbox's commits and uncommitted work to the host",
 		Long: `Bring a sandbox's commits and uncommitted work to the host.
 

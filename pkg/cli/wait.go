@@ -19,7 +19,7 @@ func (a *app) waitCommand() *cobra.Command {
 	var first bool
 	var timeout time.Duration
 	cmd := &cobra.Command{
-		Use:   "wait [OPTIONS] BRANCH...",
+		Use:   "wait [OPTIONS] [BRANCH...]",
 		Short: "Wait until the agents of some sandboxes stop working",
 		Long: `Wait until the agents of some sandboxes stop working.
 

@@ -3,9 +3,9 @@ package workspace
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 )
 
@@ -99,7 +99,8 @@ func (l *Link) WritePatches(ctx context.Context, dir string) (files []string, er
 }
 
 // Diff prints the sandbox's work since the merge base, uncommitted work included.
-func (l *Link) Diff(ctx context.Context, out io.Writer, flags ...string) error {
+// Any paths are read from the user's working folder.
+func (l *Link) Diff(ctx context.Context, out io.Writer, paths []string, flags ...string) error {
 	work, err := l.SandboxSnapshot(ctx)
 	if err != nil {
 		return err
@@ -108,10 +109,6 @@ func (l *Link) Diff(ctx context.Context, out io.Writer, flags ...string) error {
 	if err != nil {
 		return err
 	}
-	args := slices.Concat(
-		[]string{"diff", "--no-ext-diff", "--no-textconv", "--submodule=short"},
-		flags,
-		[]string{string(fork), string(work.Work), "--"},
-	)
-	return l.linker.Host.Repo.Store(ctx, args...).Stream(out)
+	specs := git.Pathspecs{Dir: l.events.WorkDir, Specs: paths}
+	return l.linker.Host.Repo.Diff(ctx, out, fork, work.Work, specs, flags...)
 }
