@@ -185,7 +185,11 @@ func (c *Checker) changes(ctx context.Context) (base string, changed []string, e
 	if err != nil {
 		return "", nil, err
 	}
-	fork, err := c.Host.ForkPoint(ctx, base, work.Head)
+	tree := c.Host.BranchTree(branch, base)
+	if base, err = tree.Base(ctx); err != nil {
+		return "", nil, err
+	}
+	fork, err := tree.ForkPoint(ctx, work.Head)
 	if err != nil {
 		return "", nil, err
 	}

@@ -46,6 +46,15 @@ func TestChangesSinceTheMergeBase(t *testing.T) {
 	assert.DeepEqual(t, items, []string{"src/committed", "src/deleted", "src/old", "src/renamed", "src/staged", "src/unstaged", "src/untracked"})
 }
 
+func TestAParentsChangesAreNotTheBranchs(t *testing.T) {
+	b := newBranch(t, skillsSettings, tree{"README.md": ""})
+	fork := b.Commit("src/parent", "")
+	b.Git("switch", "--quiet", "--create", "child")
+	b.Git("config", "branch.child.sandboxBase", "feature main")
+	b.Git("config", "branch.child.sandboxFork", fork)
+	assert.Equal(t, b.check(Options{}).String(), "✅ No skill or script changes since feature.")
+}
+
 func TestArmsAndGates(t *testing.T) {
 	const run, count = "scripts/sandbox/run.sh ", "docker sandbox scenario run cli:count"
 	split := skillFile("git-split")

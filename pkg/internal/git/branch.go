@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -49,13 +50,43 @@ func (r *Repo) Remote(branch string) string {
 	return ""
 }
 
-// Fetch updates the remote-tracking branches of remote.
-func (r *Repo) Fetch(ctx context.Context, remote string) error {
+// Fetch updates the remote-tracking branches of remote. It also gets those of branches that the remote has,
+// in a clone that follows only some. It adds no refspec, since git's own fetch fails on one whose branch is gone.
+func (r *Repo) Fetch(ctx context.Context, remote string, branches ...string) error {
 	if err := r.trackRemote(ctx, remote); err != nil {
 		return err
 	}
-	return r.fetch(ctx, remote).Run()
+	err := r.fetch(ctx, remote).Run()
+	if err != nil || len(branches) == 0 || r.Bare || r.followsAllBranches(ctx, remote) {
+		return err
+	}
+	wanted := make([]string, len(branches))
+	for i, branch := range branches {
+		wanted[i] = BranchRef(branch)
+	}
+	lines, err := r.Git(ctx, append([]string{"ls-remote", "--heads", "--", remote}, wanted...)...).Lines()
+	var refspecs []string
+	for _, line := range lines {
+		_, ref, _ := strings.Cut(line, "\t")
+		if at := slices.Index(wanted, ref); at >= 0 {
+			refspecs = append(refspecs, "+"+ref+":"+RemoteRef(remote, branches[at]))
+		}
+	}
+	if len(refspecs) == 0 {
+		return err
+	}
+	return r.fetch(ctx, remote, refspecs...).Run()
 }
+
+// followsAllBranches reports whether git keeps a remote-tracking branch for each branch of remote.
+func (r *Repo) followsAllBranches(ctx context.Context, remote string) bool {
+	refspecs, _ := r.Store(ctx, "config", "-z", "--get-all", "remote."+remote+".fetch").Records()
+	excludes := func(refspec string) bool { return strings.HasPrefix(refspec, "^") }
+	return slices.Contains(refspecs, trackingRefspec(remote)) && !slices.ContainsFunc(refspecs, excludes)
+}
+
+// IsShallow reports whether the repository lacks the older part of its history.
+func (r *Repo) IsShallow() bool { return exists(filepath.Join(r.CommonDir, "shallow")) }
 
 // DefaultBase returns the remote's HEAD, else a bare repository's, else main, else
 // master, else the current branch. It is "" when HEAD is detached and nothing else fits.
@@ -125,6 +156,19 @@ func (r *Repo) SetUpstream(ctx context.Context, branch, remote string) error {
 		return err
 	}
 	return r.Store(ctx, "config", "branch."+branch+".merge", BranchRef(branch)).Run()
+}
+
+// SetForBranch sets a variable in the branch's section of the config. An empty value removes it.
+func (r *Repo) SetForBranch(ctx context.Context, branch, variable, value string) error {
+	key := "branch." + branch + "." + variable
+	if value != "" {
+		return r.Store(ctx, "config", "--replace-all", key, value).Run()
+	}
+	const wasNotSet = 5
+	if err := r.Store(ctx, "config", "--unset-all", key).Run(); !ExitedWith(err, wasNotSet) {
+		return err
+	}
+	return nil
 }
 
 // DeleteBranch deletes a branch that no worktree has checked out, if it exists.

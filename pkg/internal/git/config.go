@@ -32,6 +32,18 @@ func (c Config) Names(section, variable string) []string {
 	return names
 }
 
+// OfBranch returns a variable of the branch's section.
+func (c Config) OfBranch(branch, variable string) string {
+	return c["branch."+branch+"."+strings.ToLower(variable)]
+}
+
+// CurrentConfig reads the configuration again. The Repo keeps the one that it was opened with.
+func (r *Repo) CurrentConfig(ctx context.Context) (Config, error) {
+	current := *r
+	err := current.readConfig(ctx)
+	return current.Config, err
+}
+
 func (r *Repo) readConfig(ctx context.Context) error {
 	records, err := command(ctx, r.GitDir, []string{"GIT_DIR=" + r.GitDir}, "config", "--list", "-z").Records()
 	config := Config{}

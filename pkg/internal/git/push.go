@@ -61,8 +61,13 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, tip, expected ID
 			return err
 		}
 	}
-	return r.Git(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no",
+	err := r.Git(ctx, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no",
 		fmt.Sprintf("--force-with-lease=%s:%s", BranchRef(branch), expected), "--", remote, fmt.Sprintf("%s:%s", tip, BranchRef(branch))).Run()
+	if err != nil || r.followsAllBranches(ctx, remote) {
+		return err
+	}
+	// Git records a push only for the branches that the clone follows.
+	return r.UpdateRefs(ctx, map[string]ID{RemoteRef(remote, branch): tip})
 }
 
 // UsesLFS reports whether the LFS filter is set up.

@@ -38,8 +38,7 @@ func (s *Syncer) Glance(ctx context.Context) string {
 	// The log of HEAD grows with each commit, which shows even where files have coarse times.
 	describe(s.Worktree.GitDir, "HEAD", "logs/HEAD",
 		"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
-	describe(s.Repo.CommonDir, "packed-refs", "refs/tags",
-		git.BranchRef(s.Branch), git.BranchRef(s.Base), git.RemoteRef(s.Repo.Remote(s.Base), s.Base))
+	describe(s.Repo.CommonDir, append(s.baseRefs(), "packed-refs", "refs/tags", git.BranchRef(s.Branch))...)
 	return glance.String()
 }
 

@@ -33,8 +33,8 @@ func (h *hostSide) inspect(ctx context.Context) error {
 	} else if repo.UnlockIndex(h.Archive.ID) { // a sync was killed
 		h.removeAbandonedRefLocks()
 	}
-	lines, err := repo.Git(ctx, "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", git.BranchRef(h.Branch),
-		git.BranchRef(h.Base), git.RemoteRef(h.Repo.Remote(h.Base), h.Base), "refs/tags", h.Archive.pinRef()).Lines()
+	args := []string{"for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", git.BranchRef(h.Branch), "refs/tags"}
+	lines, err := repo.Git(ctx, append(append(args, h.Archive.pinRef()), h.baseRefs()...)...).Lines()
 	if err != nil {
 		return err
 	}

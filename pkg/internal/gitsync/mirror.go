@@ -11,13 +11,26 @@ import (
 )
 
 // The sandbox calls the remote "origin", whatever the host calls it.
-func (s *Syncer) originRef() string { return git.RemoteRef("origin", s.Base) }
+func originRef(branch string) string { return git.RemoteRef("origin", branch) }
 
-func (s *Syncer) branchTips(refs map[string]git.ID) []git.ID {
-	return withoutEmpty([]git.ID{refs[git.BranchRef(s.Base)], refs[s.originRef()]})
+func (s *Syncer) bases() []string { return slices.Compact(append([]string{s.Base}, s.OtherBases...)) }
+
+// baseRefs returns the host's local and remote ref of each base.
+func (s *Syncer) baseRefs() (refs []string) {
+	for _, base := range s.bases() {
+		refs = append(refs, git.BranchRef(base), git.RemoteRef(s.Repo.Remote(base), base))
+	}
+	return refs
 }
 
-// mirror refreshes the sandbox's base branch, origin/<base> and tags.
+func (s *Syncer) branchTips(refs map[string]git.ID) (tips []git.ID) {
+	for _, base := range s.bases() {
+		tips = append(tips, refs[git.BranchRef(base)], refs[originRef(base)])
+	}
+	return withoutEmpty(tips)
+}
+
+// mirror refreshes the sandbox's base branches, their origin/<base> and the tags.
 func (r *round) mirror(ctx context.Context) error {
 	desired := r.mirroredRefs()
 	updates := map[string]git.ID{}
@@ -51,9 +64,11 @@ func (r *round) mirror(ctx context.Context) error {
 	if err := r.session.tell(ctx, commands.String(), "refs"); err != nil {
 		return err
 	}
-	if origin := desired[r.originRef()]; origin != "" {
-		if err := r.session.tell(ctx, string(origin)+"\n", "put", "origin.git/"+git.BranchRef(r.Base)); err != nil {
-			return err
+	for _, base := range r.bases() {
+		if origin := desired[originRef(base)]; origin != "" {
+			if err := r.session.tell(ctx, string(origin)+"\n", "put", "origin.git/"+git.BranchRef(base)); err != nil {
+				return err
+			}
 		}
 	}
 	maps.Copy(r.sandbox.refs, updates)
@@ -62,14 +77,19 @@ func (r *round) mirror(ctx context.Context) error {
 }
 
 func (r *round) mirroredRefs() map[string]git.ID {
-	base := git.BranchRef(r.Base)
-	local, remote := r.host.refs[base], r.host.refs[git.RemoteRef(r.Repo.Remote(r.Base), r.Base)]
-	refs := map[string]git.ID{base: cmp.Or(local, remote), r.originRef(): cmp.Or(remote, local)}
-	if r.Base == r.Branch {
-		// The branch itself is synced, so only a real remote's view of it is mirrored.
-		refs = map[string]git.ID{r.originRef(): remote}
-	} else if r.sandbox.head == base {
-		refs[base] = r.state.Mirrored[base]
+	refs := map[string]git.ID{}
+	for _, name := range r.bases() {
+		base := git.BranchRef(name)
+		local, remote := r.host.refs[base], r.host.refs[git.RemoteRef(r.Repo.Remote(name), name)]
+		if name == r.Branch {
+			// The branch itself is synced, so only a real remote's view of it is mirrored.
+			refs[originRef(name)] = remote
+			continue
+		}
+		refs[base], refs[originRef(name)] = cmp.Or(local, remote), cmp.Or(remote, local)
+		if r.sandbox.head == base {
+			refs[base] = r.state.Mirrored[base]
+		}
 	}
 	for name, id := range r.host.refs {
 		if strings.HasPrefix(name, "refs/tags/") {

@@ -41,6 +41,8 @@ type Syncer struct {
 	StateDir string
 	Layout   Layout
 	Executor Executor
+	// OtherBases are more branches that the sandbox gets as it gets Base: those that Base is built on.
+	OtherBases []string
 	// GitIsIdle, if set, reports that no git runs anywhere in the sandbox.
 	GitIsIdle func(context.Context) bool
 	// WorkDir is the user's working folder, from which advice shortens paths.

@@ -113,7 +113,7 @@ func finalState(plan issuePlan, wait bool, err error, interrupted bool) string {
 
 // Run works on the issues. One's failure does not stop the others.
 func (b *Batch) Run(ctx context.Context, selected []forge.Issue) ([]Outcome, error) {
-	fetch := func(ctx context.Context) error { return b.Host.Fetch(ctx, b.Upstream.Remote) }
+	fetch := func(ctx context.Context) error { return b.Host.Fetch(ctx, b.Upstream.Remote, b.Upstream.Base) }
 	if err := b.Upstream.Transfer(ctx, b.Events, fetch); err != nil {
 		return nil, fmt.Errorf("issues start from the remote's newest %s, which cannot be fetched: %w", b.Upstream.Base, err)
 	}

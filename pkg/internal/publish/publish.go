@@ -90,6 +90,9 @@ func (w *pullWriter) publish(ctx context.Context) (forge.Pull, error) {
 	if err != nil {
 		return forge.Pull{}, err
 	}
+	if err := w.refreshParent(ctx); err != nil {
+		return forge.Pull{}, err
+	}
 	existing, err := w.existingPull(ctx, tip)
 	if err != nil {
 		return forge.Pull{}, err
@@ -97,6 +100,9 @@ func (w *pullWriter) publish(ctx context.Context) (forge.Pull, error) {
 	if existing.Merged {
 		w.events.Say("Pull request #%d is merged already", existing.Number)
 		return existing, nil
+	}
+	if err := w.checkParent(ctx, existing, tip); err != nil {
+		return forge.Pull{}, err
 	}
 	commits, err := w.commits(ctx, tip)
 	if err != nil {

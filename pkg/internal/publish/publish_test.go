@@ -10,6 +10,9 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest/workflowtest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 )
 
 func TestPublishOpensOnePullRequestAndKeepsItUpToDate(t *testing.T) {
@@ -110,4 +113,34 @@ func TestWithNoForgeABranchIsOnlyPushed(t *testing.T) {
 	b.Repo.Git("remote", "remove", "origin")
 	_, err = findUpstream(t, b.World, Options{})
 	assert.Check(t, cmp.ErrorContains(err, "no remote to publish to"))
+}
+
+func TestAPullRequestIsAgainstTheParent(t *testing.T) {
+	t.Parallel()
+	w := sandboxtest.New(t, nil)
+	b := &topic{World: w, t: t, forge: workflowtest.NewForge(t, w)}
+	w.Repo.Git("config", "remote.origin.fetch", "+refs/heads/main:refs/remotes/origin/main")
+	w.Repo.Git("switch", "--create", "parent")
+	w.Repo.Commit("parent.txt", "parent")
+	w.Repo.Git("switch", "main")
+	record, err := w.TryStart(start.Request{Branch: "topic", From: "parent", Yes: true})
+	assert.NilError(t, err)
+	b.work, b.link = w.Worktree(record), w.Open("topic")
+	b.work.Commit("child.txt", "child")
+
+	b.assertRefused(Options{}, `its base "parent" is not on origin`, "git push origin parent")
+	assert.Equal(t, w.Repo.Git("ls-remote", "origin", "topic"), "")
+
+	w.Repo.Git("push", "origin", "parent")
+	pull := b.publish(Options{})
+	assert.Equal(t, pull.Base+": "+pull.Title, "parent: Write child.txt")
+	assert.Equal(t, w.Repo.Git("rev-parse", "origin/topic"), b.work.Head(), "clean would take it for unpushed")
+
+	// Someone merges the parent on the forge, which leaves the pull request as it is.
+	other := b.forge.Clone(t, "main")
+	other.Git("pull", "--no-rebase", "--no-ff", "origin", "parent")
+	other.Git("push", "origin", "main")
+	b.publish(Options{})
+	assert.Equal(t, b.link.Record().Base, "main")
+	assert.Check(t, cmp.Contains(w.Said(), `is against "parent", and the branch's base is now "main"`))
 }

@@ -16,8 +16,7 @@ func (w *pullWriter) push(ctx context.Context, tip git.ID, commits []git.Commit)
 	w.events.Say("Pushing %s to %s", record.Branch, remote)
 	published, err := w.remoteTip(ctx, record.Branch)
 	if err != nil {
-		return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, "+
-			"then run this again: %w", remote, err)
+		return w.unreachable(err)
 	}
 	if err := w.checkReplaceable(ctx, published, tip); err != nil {
 		return err
@@ -38,6 +37,11 @@ func (w *pullWriter) push(ctx context.Context, tip git.ID, commits []git.Commit)
 			"then run this again: %w", record.Branch, err)
 	}
 	return w.link.Tree().Track(ctx, remote)
+}
+
+func (w *pullWriter) unreachable(err error) error {
+	return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, "+
+		"then run this again: %w", w.upstream.Remote, err)
 }
 
 // remoteTip asks the remote where a branch is, and fetches that commit.

@@ -122,6 +122,9 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 			return err
 		}
 		record.StartCommit = cmp.Or(record.StartCommit, p.branch.Target)
+		if len(p.branch.Bases) > 0 {
+			record.Base, record.Bases = p.branch.Bases[0], p.branch.Bases
+		}
 	} else if request.Use == worktree.Remote {
 		events.Warn("branch %q has a worktree already, so --use is ignored", record.Branch)
 	}
@@ -166,7 +169,7 @@ func (s *Starter) recordPlan(ctx context.Context, p *plan) (*state.Handle, error
 	}
 	sandbox := s.States.Handle(planned)
 	return sandbox, sandbox.Update(ctx, func(record *state.Record) {
-		record.Base = planned.Base
+		record.Base, record.Bases = planned.Base, planned.Bases
 		record.EngineID = planned.EngineID
 		record.NamedAt = cmp.Or(record.NamedAt, planned.NamedAt)
 		record.GitCommonDir = planned.GitCommonDir
@@ -220,6 +223,11 @@ func (s *Starter) chooseBase(ctx context.Context, p *plan) (string, error) {
 		if err := repo.CheckBranchName(ctx, configured); err != nil {
 			return "", fmt.Errorf("%s: base: %w", config.FileName, err)
 		}
+	}
+	if draft := state.Unstored(p.record); s.Host.Tree(draft).HasOwnBase() {
+		base, err := s.Host.Tree(draft).Base(ctx)
+		p.record.Bases = draft.Record().Bases
+		return base, err
 	}
 	if !p.isNew && configured != "" {
 		return configured, nil

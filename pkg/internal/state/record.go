@@ -48,6 +48,8 @@ type Identity struct {
 	Base    string          `json:"base"`
 	Mode    config.Mode     `json:"mode"`
 	Engine  engine.Endpoint `json:"engine"`
+	// Bases is set if the branch has a base of its own: Base, and then those that would take its place.
+	Bases []string `json:"bases,omitempty"`
 	// EngineID is the engine's identity at the last start, since an address can come to lead to another engine.
 	EngineID string `json:"engineId,omitempty"`
 	// NamedAt is when the sandbox took the branch's present name, in Unix time.

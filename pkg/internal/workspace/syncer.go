@@ -46,6 +46,7 @@ func (l *Link) SyncerIn(ctx context.Context, containerID string) (*gitsync.Synce
 	if err != nil {
 		return nil, err
 	}
+	_ = tree.FollowMissingParent(ctx) // sync needs no base, and must still save the work
 	sandbox, repo := l.Record(), l.linker.Host.Repo
 	l.Close()
 	l.syncer = &gitsync.Syncer{
@@ -55,6 +56,7 @@ func (l *Link) SyncerIn(ctx context.Context, containerID string) (*gitsync.Synce
 		FirstBranch: sandbox.FolderName,
 		Renamed:     l.sandbox.FollowRename,
 		Base:        sandbox.Base,
+		OtherBases:  sandbox.Bases,
 		Archive:     tree.Archive(),
 		StateDir:    l.syncDir,
 		WorkDir:     l.events.WorkDir,

@@ -43,6 +43,8 @@ type BranchPlan struct {
 	Facts  BranchFacts
 	Target git.ID // where the branch must point
 	Track  bool
+	// Bases is set for a new branch that starts from another: that parent, and then the parent's own bases.
+	Bases []string
 }
 
 // PlanBranch decides where a branch will point, and asks if it must. Beyond a fetch, it changes nothing.
@@ -74,30 +76,50 @@ func (h *Host) PlanBranch(ctx context.Context, request BranchRequest) (BranchPla
 	return BranchPlan{Facts: facts, Target: facts.LocalTip}, err
 }
 
-func (h *Host) branchFacts(ctx context.Context, request BranchRequest) (BranchFacts, error) {
-	facts := BranchFacts{Name: request.Branch, Remote: h.Repo.Remote(request.Branch)}
-	if facts.Remote == "" {
+// branchFacts looks on the branch's remote and then, if the base follows another, on that one.
+func (h *Host) branchFacts(ctx context.Context, request BranchRequest) (facts BranchFacts, err error) {
+	if h.Repo.Remote(request.Branch) == "" {
 		h.Events.Say("The repository has no remote, so only local branches are considered.")
-	} else if !request.NoFetch {
-		if err := h.fetchOrWarn(ctx, facts.Remote); err != nil {
+	}
+	for _, remote := range slices.Compact([]string{h.Repo.Remote(request.Branch), h.Repo.Remote(request.Base)}) {
+		if remote != "" && !request.NoFetch {
+			from := strings.TrimPrefix(request.From, remote+"/")
+			if err := h.fetchOrWarn(ctx, remote, request.Branch, request.Base, from); err != nil {
+				return facts, err
+			}
+		}
+		if facts, err = h.compareWithRemote(ctx, request.Branch, remote); err != nil {
 			return facts, err
 		}
-	}
-	top, _, _ := strings.Cut(facts.Name, "/")
-	local, remote := git.BranchRef(facts.Name), git.RemoteRef(facts.Remote, facts.Name)
-	refs, err := h.Repo.Refs(ctx, git.BranchRef(top), remote)
-	if err != nil {
-		return facts, err
-	}
-	for ref := range refs {
-		other, isBranch := strings.CutPrefix(ref, git.BranchRef(""))
-		if isBranch && (strings.HasPrefix(ref, local+"/") || strings.HasPrefix(local, ref+"/")) {
-			return facts, fmt.Errorf("git cannot have a branch %q while %q exists; choose another name", facts.Name, other)
+		if facts.LocalTip != "" || facts.RemoteTip != "" {
+			break
 		}
 	}
+	if facts.LocalTip != "" {
+		return facts, nil
+	}
+	return facts, h.checkNameIsFree(ctx, request.Branch)
+}
+
+func (h *Host) checkNameIsFree(ctx context.Context, branch string) error {
+	top, _, _ := strings.Cut(branch, "/")
+	refs, err := h.Repo.Refs(ctx, git.BranchRef(top))
+	for ref := range refs {
+		other := strings.TrimPrefix(ref, git.BranchRef(""))
+		if strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/") {
+			return fmt.Errorf("git cannot have a branch %q while %q exists; choose another name", branch, other)
+		}
+	}
+	return err
+}
+
+func (h *Host) compareWithRemote(ctx context.Context, branch, remoteName string) (BranchFacts, error) {
+	facts := BranchFacts{Name: branch, Remote: remoteName}
+	local, remote := git.BranchRef(branch), git.RemoteRef(remoteName, branch)
+	refs, err := h.Repo.Refs(ctx, local, remote)
 	facts.LocalTip, facts.RemoteTip = refs[local], refs[remote]
 	if facts.LocalTip == "" || facts.RemoteTip == "" || facts.LocalTip == facts.RemoteTip {
-		return facts, nil
+		return facts, err
 	}
 	if facts.Ahead, err = h.Repo.Count(ctx, remote+".."+local); err != nil {
 		return facts, err
@@ -201,38 +223,6 @@ func (h *Host) settleSide(ctx context.Context, choice sideChoice) (Side, error) 
 	return cmp.Or(choice.side, []Side{Local, Remote}[answer.Choice]), err
 }
 
-func (h *Host) planNewBranch(ctx context.Context, facts BranchFacts, request BranchRequest) (BranchPlan, error) {
-	target, err := h.startingPoint(ctx, request)
-	if err != nil {
-		return BranchPlan{}, err
-	}
-	plan := BranchPlan{Facts: facts, Target: target}
-	from := cmp.Or(request.From, request.Base)
-	if request.Yes {
-		h.Events.Say("Creating branch %q from %s", request.Branch, from)
-		return plan, nil
-	}
-	return plan, event.Confirm(ctx, h.Asker, event.Question{
-		ID: "create-branch", Text: fmt.Sprintf("Create branch %q from %s?", request.Branch, from), YesByDefault: true, Flag: "-y",
-	})
-}
-
-func (h *Host) startingPoint(ctx context.Context, request BranchRequest) (git.ID, error) {
-	candidates := []string{request.From}
-	if request.From == "" {
-		candidates = []string{git.BranchRef(request.Base), git.RemoteRef(h.Repo.Remote(request.Base), request.Base)}
-	}
-	for _, candidate := range candidates {
-		if target, err := h.Repo.Resolve(ctx, candidate); target != "" || err != nil {
-			return target, err
-		}
-	}
-	if request.From != "" {
-		return "", fmt.Errorf("--from: %q names no commit; pass a branch, a tag or a commit's id", request.From)
-	}
-	return "", fmt.Errorf("the base branch %q does not exist; set `base` in sandbox.yaml, or pass --from", request.Base)
-}
-
 // moveBranch carries out a plan. It runs under the repository's lock.
 func (t *Tree) moveBranch(ctx context.Context, plan BranchPlan) error {
 	branch, before := t.sandbox.Record().Branch, plan.Facts.LocalTip
@@ -241,6 +231,12 @@ func (t *Tree) moveBranch(ctx context.Context, plan BranchPlan) error {
 	}
 	if plan.Facts.Ahead > 0 {
 		if err := t.SaveCommit(ctx, "host", before); err != nil {
+			return err
+		}
+	}
+	// A branch of this name that was deleted by hand may have left its own.
+	if before == "" && (len(plan.Bases) > 0 || t.repo.Config.OfBranch(branch, basesSetting) != "") {
+		if err := t.host.writeAncestry(ctx, branch, ancestry{bases: plan.Bases, fork: plan.Target}); err != nil {
 			return err
 		}
 	}

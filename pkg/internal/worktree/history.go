@@ -32,6 +32,9 @@ func (h *Host) baseTips(ctx context.Context, base, branch string) ([]git.ID, err
 
 // baseTips also takes up the new name of a base branch that is gone, if it was renamed.
 func (t *Tree) baseTips(ctx context.Context) ([]git.ID, error) {
+	if err := t.followParent(ctx); err != nil {
+		return nil, err
+	}
 	sandbox := t.sandbox.Record()
 	tips, err := t.host.baseTips(ctx, sandbox.Base, sandbox.Branch)
 	if len(tips) > 0 || err != nil {
@@ -76,28 +79,29 @@ func (t *Tree) ForkPoint(ctx context.Context, head git.ID) (git.ID, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.host.forkPoint(ctx, t.sandbox.Record().Base, tips, head)
-}
-
-// ForkPoint is Tree.ForkPoint for a branch that has no sandbox.
-func (h *Host) ForkPoint(ctx context.Context, base string, head git.ID) (git.ID, error) {
-	tips, err := h.baseTips(ctx, base, "")
-	if err != nil {
-		return "", err
-	}
-	return h.forkPoint(ctx, base, tips, head)
-}
-
-func (h *Host) forkPoint(ctx context.Context, base string, tips []git.ID, head git.ID) (git.ID, error) {
 	if len(tips) == 0 {
-		return "", fmt.Errorf("the base branch %q does not exist; set `base` in sandbox.yaml, and start the sandbox again", base)
+		return "", fmt.Errorf("the base branch %q does not exist; "+
+			"set `base` in sandbox.yaml, and start the sandbox again", t.sandbox.Record().Base)
 	}
-	if head != "" {
-		if fork, err := h.Repo.MergeBase(ctx, head, tips...); fork != "" || err != nil {
-			return fork, err
-		}
+	if t.fork != "" {
+		tips = append(tips, t.fork)
 	}
-	return h.Repo.EmptyTree(), nil
+	if head == "" {
+		return t.repo.EmptyTree(), nil
+	}
+	if fork, err := t.repo.MergeBase(ctx, head, tips...); fork != "" || err != nil {
+		return fork, err
+	}
+	if t.repo.IsShallow() {
+		t.events.Warn("this shallow clone lacks the commit at which the branch left %s, so every file counts as new; "+
+			"`git fetch --unshallow` gets it", t.sandbox.Record().Base)
+	}
+	return t.repo.EmptyTree(), nil
+}
+
+// BranchTree returns the Tree of a branch that need not have a sandbox. base counts unless the branch has its own.
+func (h *Host) BranchTree(branch, base string) *Tree {
+	return h.Tree(state.Unstored(state.Record{Identity: state.Identity{Branch: branch, Base: base}}))
 }
 
 // CommitsSince returns the commits of the host's branch that neither the base
@@ -112,7 +116,7 @@ func (t *Tree) CommitsSince(ctx context.Context, since git.ID) ([]git.Commit, er
 		known = nil
 	}
 	args := []string{"--reverse", "--topo-order", git.BranchRef(sandbox.Branch)}
-	for _, id := range append(known, since) {
+	for _, id := range append(known, since, t.fork) {
 		if id != "" {
 			args = append(args, "^"+string(id))
 		}
@@ -149,7 +153,7 @@ func (t *Tree) OwnCommitsMerged(ctx context.Context, tip git.ID) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if !onTrunk && !unmoved {
+	if !onTrunk && !unmoved && tip != t.fork {
 		return true, nil
 	}
 	// The history alone cannot tell a branch that the base was fast-forwarded to

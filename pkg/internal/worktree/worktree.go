@@ -35,6 +35,9 @@ type Tree struct {
 	repo    *git.Repo
 	sandbox *state.Handle
 	events  event.Reporter
+
+	isSettled bool   // followParent has nothing more to do
+	fork      git.ID // see ancestry
 }
 
 // Tree returns the branch and worktree of a sandbox. Neither has to exist.
@@ -116,8 +119,9 @@ func (t *Tree) Track(ctx context.Context, remote string) error {
 // fetchLimit ends a fetch from a remote that has stopped answering, since it holds up every other start.
 const fetchLimit = 10 * time.Minute
 
-// Fetch updates the remote-tracking branches, one command at a time.
-func (h *Host) Fetch(ctx context.Context, remote string) error {
+// Fetch updates the remote-tracking branches, one command at a time. It gets those of
+// branches that the remote has, even in a clone that follows only some.
+func (h *Host) Fetch(ctx context.Context, remote string, branches ...string) error {
 	unlock, err := h.States.LockRepository(ctx)
 	if err != nil {
 		return err
@@ -131,22 +135,34 @@ func (h *Host) Fetch(ctx context.Context, remote string) error {
 		Limit:  fetchLimit,
 		Advice: "run `git fetch " + text.Quote(remote) + "` yourself, or pass --no-fetch",
 	}
-	return wait.Do(ctx, func(ctx context.Context) error { return h.Repo.Fetch(ctx, remote) })
+	return wait.Do(ctx, func(ctx context.Context) error { return h.Repo.Fetch(ctx, remote, branches...) })
 }
 
 // RefreshBase fetches from the base branch's remote, unless this command has tried that already.
 // A remote that is out of reach gives only a warning.
 func (t *Tree) RefreshBase(ctx context.Context) error {
-	remote := t.repo.Remote(t.sandbox.Record().Base)
-	if _, tried := t.host.fetched.Load(remote); remote == "" || tried {
+	if _, tried := t.host.fetched.Load(t.repo.Remote(t.sandbox.Record().Base)); tried {
 		return nil
 	}
-	return t.host.fetchOrWarn(ctx, remote)
+	return t.FetchBase(ctx)
+}
+
+// FetchBase is RefreshBase however lately this command has fetched.
+func (t *Tree) FetchBase(ctx context.Context) error {
+	sandbox := t.sandbox.Record()
+	remote := t.repo.Remote(sandbox.Base)
+	if remote == "" {
+		return nil
+	}
+	if err := t.host.fetchOrWarn(ctx, remote, append([]string{sandbox.Base}, sandbox.Bases...)...); err != nil {
+		return err
+	}
+	return t.followParent(ctx)
 }
 
 // fetchOrWarn fails only if ctx ends.
-func (h *Host) fetchOrWarn(ctx context.Context, remote string) error {
-	if err := h.Fetch(ctx, remote); err != nil && ctx.Err() == nil {
+func (h *Host) fetchOrWarn(ctx context.Context, remote string, branches ...string) error {
+	if err := h.Fetch(ctx, remote, branches...); err != nil && ctx.Err() == nil {
 		h.Events.Warn("could not fetch from %s, going on with what is known: %v", remote, err)
 	}
 	return ctx.Err()
