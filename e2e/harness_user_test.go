@@ -44,6 +44,9 @@ func newUser(t testing.TB) user {
 		"GIT_CONFIG_NOSYSTEM=1",
 		"LANG=C.UTF-8",
 		"TERM=xterm",
+		// No test may call a vendor, or ask a cloud's metadata server for credentials.
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"AWS_EC2_METADATA_DISABLED=true",
 	}}
 	for _, variable := range os.Environ() {
 		for _, prefix := range []string{"PATH=", "DOCKER_HOST=", "DOCKER_TLS", "DOCKER_CERT_PATH=", "SANDBOX_", "REPL_"} {

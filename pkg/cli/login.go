@@ -49,5 +49,5 @@ func (a *app) login(ctx context.Context, name string, args []string) error {
 	if err != nil {
 		return err
 	}
-	return childExit(launcher.Login(ctx, e, chosen, cfg, a.process(args)))
+	return childExit(launcher.Login(ctx, e, ops.events, chosen, cfg, a.process(args)))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bring"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/tunnel"
 )
 
 // Adapter is all that differs from one agent's CLI to another's.
@@ -22,10 +23,15 @@ type Adapter struct {
 	npmPackage  string
 	version     string
 	apis        []api
-	settings    []string // other host variables that pass through
+	settings    []string       // other host variables that pass through
+	preference  *regexp.Regexp // those that do unless the workspace has them; may be nil
 	env         []string
+	offline     Variables // keep it from calling any server but its model's
+	clouds      []cloud
 	reportsCost bool
-	login       []string // arguments
+	login       loginFlow
+	// otherLogins has the API of each provider that only a login leads to.
+	otherLogins map[string]string
 	// ignoredKeys are those that the agent uses only when we tell it to. Where the workspace
 	// has them, they stay set beside a login, since the project's own code may need them.
 	ignoredKeys []string
@@ -53,7 +59,8 @@ type Invocation struct {
 	Variables Variables
 	Unset     []string // variables that the agent must not inherit
 	IsLogin   bool
-	Reports   bool // its status
+	Reports   bool   // its status
+	Tunnel    string // the name of the tunnel's socket, or "" for none
 
 	model string
 }
@@ -72,6 +79,13 @@ type HomeSetup struct {
 	Unset       []string                   `json:"unset,omitempty"`       // variables
 	IsNewLogin  bool                       `json:"isNewLogin,omitempty"`  // what the agent saves replaces any shared login
 	Report      *ReportSetup               `json:"report,omitempty"`      // nil if the agent's status is not reported
+	Tunnel      *TunnelSetup               `json:"tunnel,omitempty"`
+}
+
+// TunnelSetup has launch.js open the container's end of the tunnel, and put its address in place of Placeholder.
+type TunnelSetup struct {
+	Socket      string `json:"socket"`
+	Placeholder string `json:"placeholder"`
 }
 
 var adapters = []*Adapter{claude, codex, gemini, opencode}
@@ -148,23 +162,15 @@ func (a *Adapter) Args(run Invocation) []string {
 	return a.args(run)
 }
 
-// LoginArgs returns the arguments that log a built-in agent in.
-// Any that the user gave replace the flags of the login command, and keep its name.
-func (a *Adapter) LoginArgs(given []string) []string {
-	args := slices.Clone(a.login)
-	if len(given) == 0 {
-		return args
-	}
-	isFlag := func(arg string) bool { return strings.HasPrefix(arg, "-") }
-	return append(slices.DeleteFunc(args, isFlag), given...)
-}
-
 // HomeSetup returns what must be in a built-in agent's HOME before it starts.
 func (a *Adapter) HomeSetup(run Invocation) HomeSetup {
 	home := a.setup(run)
 	home.Unset, home.IsNewLogin = run.Unset, run.IsLogin
 	if run.Reports {
 		home.Report = &a.reporting.watch
+	}
+	if run.Tunnel != "" {
+		home.Tunnel = &TunnelSetup{Socket: run.Tunnel, Placeholder: tunnel.Placeholder}
 	}
 	return home
 }

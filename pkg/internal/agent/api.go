@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/tunnel"
 )
 
 // api is a model API that an agent can use.
@@ -78,7 +79,22 @@ func (a *Adapter) HostVariables() Variables {
 func (a *Adapter) KeyProxyConfig(c Credentials) (proxy gateway.KeyProxyConfig, inside Variables, err error) {
 	host := c.Variables
 	inside = maps.Clone(host)
+	if c.cloudAdvice != "" {
+		return proxy, inside, nil
+	}
+	allow := func(addresses ...string) {
+		for _, address := range addresses {
+			route, _ := gateway.NewRoute(address)
+			proxy.Direct = append(proxy.Direct, route)
+		}
+	}
 	for _, api := range a.apis {
+		if strings.HasPrefix(host[api.address], "http://"+tunnel.Placeholder) {
+			if slices.Contains(c.loggedIn, api.provider) {
+				allow(api.logins...)
+			}
+			continue
+		}
 		route, err := gateway.NewRoute(cmp.Or(host[api.address], api.url))
 		if err != nil {
 			return proxy, nil, fmt.Errorf("%s: %w", api.address, err)
@@ -100,10 +116,12 @@ func (a *Adapter) KeyProxyConfig(c Credentials) (proxy gateway.KeyProxyConfig, i
 		// An agent that has a key for one API needs no way to the others, unless it is logged in there.
 		if host.first(a.keys()...) == "" || slices.Contains(c.loggedIn, api.provider) {
 			proxy.Direct = append(proxy.Direct, route)
-			for _, address := range api.logins {
-				login, _ := gateway.NewRoute(address)
-				proxy.Direct = append(proxy.Direct, login)
-			}
+			allow(api.logins...)
+		}
+	}
+	for _, provider := range c.loggedIn {
+		if address, known := a.otherLogins[provider]; known {
+			allow(address)
 		}
 	}
 	return proxy, inside, nil

@@ -19,12 +19,16 @@ var claude = &Adapter{
 	}},
 	env: []string{
 		"IS_SANDBOX=1", // or it refuses to skip permissions as root
-		"DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"DISABLE_AUTOUPDATER=1", "DISABLE_INSTALLATION_CHECKS=1",
 		// This moves the lock for a refresh too, so that of all sandboxes only one spends the refresh token.
 		"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + LoginDir,
 	},
+	settings:    []string{customHeadersVariable},
+	preference:  claudePreference,
+	offline:     Variables{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+	clouds:      claudeClouds,
 	reportsCost: true,
-	login:       []string{"auth", "login"},
+	login:       loginFlow{command: []string{"auth", "login"}}, // its page shows a code to paste
 	layout:      claudeLayout,
 
 	args: func(run Invocation) []string {

@@ -10,12 +10,19 @@ var codexAPI = api{
 	logins: []string{"https://chatgpt.com", "https://auth.openai.com"},
 }
 
-const codexSettings = ".codex/config.toml"
+const (
+	codexSettings    = ".codex/config.toml"
+	chatGPTLoginPort = 1455
+)
 
 var codex = &Adapter{
 	name: "codex", npmPackage: "@openai/codex", version: "0.177.3",
-	apis:        []api{codexAPI},
-	login:       []string{"login", "--device-auth"},
+	apis: []api{codexAPI},
+	login: loginFlow{
+		command: []string{"login"}, port: chatGPTLoginPort, noBrowser: []string{"--device-auth"},
+		noBrowserNeeds: "this login uses a device code. You or your workspace's admin must first turn those on, " +
+			"in ChatGPT's security settings.",
+	},
 	ignoredKeys: []string{"OPENAI_API_KEY"},
 	layout:      codexLayout,
 

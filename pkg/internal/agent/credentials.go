@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/tunnel"
 )
 
 // CredentialSources are all that an agent could pay with.
@@ -17,13 +19,15 @@ type CredentialSources struct {
 
 // Credentials are what an agent is given, so that it uses the right one for each API.
 type Credentials struct {
-	Variables Variables // the host's, without the keys that lost
-	Unset     []string  // the workspace's keys that lost
-	Notice    string    // tells the user what is in use; empty if the agent has no credential
+	Variables Variables      // the host's, without the keys that lost
+	Unset     []string       // the workspace's keys that lost
+	Notice    string         // tells the user what is in use; empty if the agent has no credential
+	Routes    []tunnel.Route // the APIs that it calls through the host
 
-	loggedIn   []string // the providers for which a stored login is in use
-	keys       []string // the variables in use
-	unusedKeys []string // the variables that are set and not in use
+	cloudAdvice string   // how to mend the credentials of the cloud in use; "" without one
+	loggedIn    []string // the providers for which a stored login is in use
+	keys        []string // the variables in use
+	unusedKeys  []string // the variables that are set and not in use
 }
 
 // UseSubscription reports whether login is a working subscription that the agent pays with.
@@ -160,7 +164,12 @@ func subscriptionByKey(name string, keys []string, login StoredLogin) apiChoice 
 // LoginHint says how to mend the credentials after the API has refused them.
 func (a *Adapter) LoginHint(c Credentials) string {
 	login := fmt.Sprintf("run `docker sandbox login %s`", a.name)
+	if a.login.needs != "" {
+		login += " (which needs " + a.login.needs + ")"
+	}
 	switch {
+	case c.cloudAdvice != "":
+		return c.cloudAdvice
 	case len(c.keys) > 0:
 		return fmt.Sprintf("correct %s, or unset it and %s", strings.Join(c.keys, " or "), login)
 	case len(c.unusedKeys) > 0:

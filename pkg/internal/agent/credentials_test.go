@@ -125,6 +125,7 @@ func TestTheGatewayOpensTheLoginsHostsAndGetsNoKeyThatLost(t *testing.T) {
 		{codex, codexSubscription, "OPENAI_API_KEY", "", "api.openai.com chatgpt.com auth.openai.com"},
 		{gemini, geminiSubscription, "GEMINI_API_KEY", "", "generativelanguage.googleapis.com cloudcode-pa.googleapis.com oauth2.googleapis.com"},
 		{opencode, opencodeChatGPT, "OPENAI_API_KEY ANTHROPIC_API_KEY", "api.anthropic.com", "api.openai.com chatgpt.com auth.openai.com"},
+		{opencode, opencodeCopilot, "ANTHROPIC_API_KEY", "api.anthropic.com", "api.githubcopilot.com"},
 	} {
 		proxy, _, err := c.agent.KeyProxyConfig(c.agent.ChooseCredentials(CredentialSources{Host: exported(c.host), Logins: c.agent.parseLogins(c.files)}))
 		assert.NilError(t, err)

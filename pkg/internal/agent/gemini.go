@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
@@ -14,9 +15,14 @@ var gemini = &Adapter{
 		address: "GOOGLE_GEMINI_BASE_URL", url: "https://generativelanguage.googleapis.com",
 		logins: []string{"https://cloudcode-pa.googleapis.com", "https://oauth2.googleapis.com"},
 	}},
-	settings:    []string{"GOOGLE_CLOUD_PROJECT"},
-	env:         []string{"NO_BROWSER=true"},
-	login:       []string{"--skip-trust"}, // it has no command for that, and asks at start
+	settings:   []string{"GOOGLE_CLOUD_PROJECT"},
+	env:        []string{"NO_BROWSER=true"},
+	preference: regexp.MustCompile(`^GEMINI_MODEL$`),
+	clouds:     geminiClouds,
+	login: loginFlow{
+		flags: []string{"--skip-trust"}, // it has no command for that, and asks at start
+		needs: "a paid Gemini Code Assist licence",
+	},
 	ignoredKeys: []string{"GEMINI_API_KEY"},
 	layout:      geminiLayout,
 
@@ -30,7 +36,9 @@ var gemini = &Adapter{
 
 	setup: func(run Invocation) HomeSetup {
 		auth := "oauth-personal"
-		if run.Variables["GEMINI_API_KEY"] != "" {
+		if run.Variables.isOn(geminiVertex) {
+			auth = "vertex-ai"
+		} else if run.Variables["GEMINI_API_KEY"] != "" {
 			auth = "gemini-api-key"
 		}
 		return HomeSetup{

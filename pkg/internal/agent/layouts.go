@@ -24,7 +24,7 @@ var (
 var claudePreference = regexp.MustCompile(`^(ANTHROPIC_(\w+_)?MODEL(_OPTION)?|ANTHROPIC_BETAS|VERTEX_REGION_\w+|` +
 	`ANTHROPIC_BEDROCK_(REGION_PREFIX|SERVICE_TIER)|MAX_(THINKING|MCP_OUTPUT)_TOKENS|ENABLE_TOOL_SEARCH|` +
 	`(API|BASH_DEFAULT|BASH_MAX)_TIMEOUT_MS|BASH_MAX_OUTPUT_LENGTH|MCP_(TOOL_)?TIMEOUT|CLAUDE_AUTOCOMPACT_PCT_OVERRIDE|` +
-	`DISABLE_(TELEMETRY|ERROR_REPORTING|COST_WARNINGS|PROMPT_CACHING\w*|AUTO_COMPACT)|` +
+	`DO_NOT_TRACK|DISABLE_(TELEMETRY|ERROR_REPORTING|COST_WARNINGS|PROMPT_CACHING\w*|AUTO_COMPACT)|` +
 	`CLAUDE_CODE_(SUBAGENT_MODEL|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|NO_FLICKER|DISABLE_\w+|EXPERIMENTAL_\w+))$`)
 
 var claudeLayout = bring.Layout{
@@ -52,6 +52,7 @@ var claudeLayout = bring.Layout{
 				terminalProgressBarEnabled feedbackSurveyRate`),
 			Hooks:     []string{"hooks", "statusLine", "fileSuggestion"},
 			Variables: "env", HarmlessVariable: claudePreference.MatchString,
+			HostVariable: cloudVariable.MatchString,
 		},
 		{
 			Path: ".claude.json", IsState: true, Servers: "mcpServers", Projects: "projects",

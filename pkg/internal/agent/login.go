@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -12,6 +13,44 @@ const (
 	// LoginDir is where an agent's container has the volume with its logins.
 	LoginDir = "/sandbox/login"
 )
+
+// loginFlow is how an agent logs in.
+type loginFlow struct {
+	command, flags []string
+	// port is the one on localhost to which a browser returns, or 0.
+	port int
+	// noBrowser are the flags for a login that needs no such port, and noBrowserNeeds is what that login needs.
+	noBrowser      []string
+	noBrowserNeeds string
+	// needs is what an account must have for its login to work, or "".
+	needs string
+}
+
+// LoginPlan is one run of an agent's login.
+type LoginPlan struct {
+	Args      []string
+	Variables Variables
+	Notice    string // for the user, or ""
+}
+
+// LoginPort returns the port of localhost to which a browser returns at the end of the agent's login, or 0.
+func (a *Adapter) LoginPort() int { return a.login.port }
+
+// PlanLogin returns how a built-in agent logs in. Arguments that the user gave replace the flags of the
+// login command, and keep its name. obstacle, if not "", says why no browser can return to LoginPort.
+func (a *Adapter) PlanLogin(given []string, obstacle string) LoginPlan {
+	flags, notice := a.login.flags, ""
+	if a.login.needs != "" {
+		notice = fmt.Sprintf("This login needs %s. Without one, set %s.", a.login.needs, a.keys()[0])
+	}
+	switch {
+	case len(given) > 0:
+		flags = given
+	case obstacle != "" && a.login.port != 0:
+		flags, notice = a.login.noBrowser, fmt.Sprintf("As %s, %s", obstacle, a.login.noBrowserNeeds)
+	}
+	return LoginPlan{Args: slices.Concat(a.login.command, flags), Variables: maps.Clone(a.offline), Notice: notice}
+}
 
 // LoginFiles are the files of a login volume, by name. A sandbox may have written anything in them.
 type LoginFiles map[string][]byte

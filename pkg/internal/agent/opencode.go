@@ -39,7 +39,11 @@ var opencode = &Adapter{
 	},
 	env:         []string{"OPENCODE_DISABLE_AUTOUPDATE=1", `OPENCODE_PERMISSION={"*":"allow"}`},
 	reportsCost: true,
-	login:       []string{"auth", "login"},
+	login: loginFlow{
+		command: []string{"auth", "login"}, port: chatGPTLoginPort,
+		noBrowserNeeds: "ChatGPT's browser login cannot finish; choose its headless one.",
+	},
+	otherLogins: map[string]string{"github-copilot": "https://api.githubcopilot.com"},
 	layout:      opencodeLayout,
 
 	args: func(run Invocation) []string {

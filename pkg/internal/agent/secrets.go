@@ -24,7 +24,8 @@ func HideInCommits(secrets secret.Set, commits []git.Commit) []git.Commit {
 
 // SecretValues returns the agents' keys, and the values that `env` passes by name.
 func SecretValues(env config.Env, workspace Variables) []string {
-	values := env.SecretValues(workspace)
+	headers := Variables{customHeadersVariable: os.Getenv(customHeadersVariable)}
+	values := append(env.SecretValues(workspace), headers.headerSecrets()...)
 	for _, a := range adapters {
 		for _, name := range a.keys() {
 			values = append(values, os.Getenv(name))

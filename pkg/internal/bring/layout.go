@@ -51,6 +51,8 @@ type SettingsFile struct {
 	// Variables is the key with the agent's environment, and HarmlessVariable tells which of those may come.
 	Variables        string
 	HarmlessVariable func(name string) bool
+	// HostVariable, if set, tells which of the others have their effect on the host, and so are not missed.
+	HostVariable func(name string) bool
 	// Servers is the key with the MCP servers, by name.
 	Servers string
 	// Projects is the key with further Servers for each of the host's folders.

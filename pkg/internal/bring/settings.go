@@ -151,7 +151,7 @@ func (c *collector) chooseHarmless(chosen settings, document object) (count int)
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if chosen.HarmlessVariable(name) {
 			chosen.values[dotted(chosen.Variables).child(name)] = variables[name]
-		} else {
+		} else if chosen.HostVariable == nil || !chosen.HostVariable(name) {
 			others = append(others, name)
 		}
 	}

@@ -35,7 +35,7 @@ func TestAskExplainsHowTheAgentEnded(t *testing.T) {
 	}
 	replay := workflowtest.Replaying
 	notLoggedIn := func(name string) string {
-		return fmt.Sprintf("%[1]s is not logged in; run `docker sandbox login %[1]s`, or set ", name)
+		return fmt.Sprintf("%[1]s is not logged in; run `docker sandbox login %[1]s`", name)
 	}
 	for name, c := range map[string]struct {
 		agent string

@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
@@ -50,12 +52,14 @@ type LoginEngine interface {
 	Access(ctx context.Context) (engine.Access, error)
 	EnsureSharedVolume(ctx context.Context, name string) error
 	Run(ctx context.Context, container engine.OneOff) error
+	pipeEngine
 }
 
 // Login runs the agent's own login, with any process.Args, outside any sandbox.
 // What it stores is then in force in every sandbox on that engine.
 func Login(
-	ctx context.Context, e LoginEngine, chosen *agent.Adapter, cfg config.Config, process engine.Process,
+	ctx context.Context, e LoginEngine, events event.Reporter, chosen *agent.Adapter, cfg config.Config,
+	process engine.Process,
 ) error {
 	if chosen.IsCustom() {
 		return fmt.Errorf("agent.command has no login; list its key under `env` in %s, or name an agent", config.FileName)
@@ -68,12 +72,20 @@ func Login(
 	if err != nil {
 		return err
 	}
-	process.Args = chosen.LoginArgs(process.Args)
+	browser := listenForBrowser(chosen)
+	defer browser.close()
+	plan := chosen.PlanLogin(process.Args, browser.obstacle)
+	if plan.Notice != "" {
+		events.Say("%s", plan.Notice)
+	}
+	process.Args = plan.Args
 	// It gets no key, which would make the agent think that it is logged in.
-	container, err := newContainer(ctx, e, chosen, access.User, agent.Invocation{IsLogin: true}, process)
+	how := agent.Invocation{IsLogin: true, Variables: plan.Variables}
+	container, err := newContainer(ctx, e, chosen, access.User, how, process)
 	if err != nil {
 		return err
 	}
+	container.Alongside = func(ctx context.Context, id string) { browser.forward(ctx, e, id) }
 	container.Image = image
 	container.Env = append(container.Env, "HOME="+names.HomeDir)
 	return e.Run(ctx, container)
@@ -120,8 +132,22 @@ func (s *Session) chooseCredentials(ctx context.Context, shared *Logins, inherit
 		}
 	}
 	s.noteLogins(logins)
-	sources := agent.CredentialSources{Host: s.Agent.HostVariables(), Workspace: inherited, Logins: logins}
-	s.credentials = s.Agent.ChooseCredentials(sources)
+	if s.transport, err = company.HTTPTransport(s.config); err != nil {
+		return err
+	}
+	host, contained := s.Agent.HostEnvironment(s.config), s.Link.Record().Contained()
+	if s.Agent.UsesCloud(host) {
+		sources := agent.CloudSources{Host: host, Workspace: inherited, Transport: s.transport}
+		s.credentials, err = s.Agent.CloudCredentials(ctx, sources)
+	} else {
+		host = agent.ParseVariables(os.Environ()) // the preferences in the agent's settings are brought with them
+		sources := agent.CredentialSources{Host: s.Agent.HostVariables(), Workspace: inherited, Logins: logins}
+		s.credentials, err = s.Agent.ThroughHost(s.Agent.ChooseCredentials(sources), contained)
+	}
+	if err != nil {
+		return err
+	}
+	maps.Copy(s.credentials.Variables, s.Agent.Preferences(host, inherited, contained))
 	shared.sayOnce(s.credentials.Notice)
 	return nil
 }

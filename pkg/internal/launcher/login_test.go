@@ -12,6 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest/workflowtest"
 )
@@ -103,11 +104,13 @@ func TestAskStartsAgainWhenAnotherAgentHadTheLogin(t *testing.T) {
 
 func TestLogin(t *testing.T) {
 	t.Setenv("CODEX_API_KEY", "the-hosts-key")
+	t.Setenv("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.2 22")
 	agents := &workflowtest.Agents{Act: func(workflowtest.Call) error { return nil }}
 	login := func(settings config.Agent, args ...string) error {
 		chosen, err := agent.Choose(settings, "", "")
 		assert.NilError(t, err)
-		return launcher.Login(t.Context(), agents.LoginEngine(), chosen, config.Config{}, engine.Process{Args: args})
+		process := engine.Process{Args: args}
+		return launcher.Login(t.Context(), agents.LoginEngine(), event.Reporter{}, chosen, config.Config{}, process)
 	}
 	codex := config.Agent{Name: "codex"}
 

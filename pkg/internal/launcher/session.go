@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"sync"
 	"time"
 
@@ -49,6 +50,7 @@ type Session struct {
 	accountFiles []engine.File
 
 	credentials  agent.Credentials
+	transport    *http.Transport     // for the calls that go through the host
 	logins       []agent.StoredLogin // as last seen
 	secretValues []string
 	secrets      secret.Set // of secretValues
@@ -87,7 +89,7 @@ func (s *Session) readAccountFiles(ctx context.Context) {
 // container returns the agent's container, connected to the streams of process.
 func (s *Session) container(ctx context.Context, how agent.Invocation, process engine.Process) (engine.OneOff, error) {
 	record := s.Link.Record()
-	how.Unset, how.WorkDir = s.credentials.Unset, record.WorkDir
+	how.Unset, how.WorkDir, how.Tunnel = s.credentials.Unset, record.WorkDir, s.tunnelName()
 	process.Args = append(s.Agent.Args(how), process.Args...)
 	container, err := newContainer(ctx, s.engine, s.Agent, record.User, how, process)
 	if err != nil {
@@ -97,6 +99,9 @@ func (s *Session) container(ctx context.Context, how agent.Invocation, process e
 	if record.Mode == config.Mount {
 		container.HostDir, container.OwnDirs = record.MountedFilesDir(), []string{names.OwnDir}
 		container.Files = append(container.Files, s.accountFiles...)
+	}
+	if how.Tunnel != "" {
+		container.Alongside = func(ctx context.Context, id string) { s.serveTunnel(ctx, id, how.Tunnel) }
 	}
 	container.Activity, container.Grace = activity.Own(ctx), stopGrace
 	container.Env = append(container.Env, "SANDBOX_BRIEFING="+briefingFile)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,11 +24,14 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
 
+// agentVariable matches those of the developer's variables that would move an agent's API or its folder.
+var agentVariable = regexp.MustCompile(`^(ANTHROPIC|CLAUDE|CODEX|GEMINI|GOOGLE)_|_BASE_URL$`)
+
 // Isolate is gittest.Isolate, without the developer's own keys and logins.
 func Isolate(run func() int) int {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if agent.IsKey(name) || strings.HasSuffix(name, "_BASE_URL") || name == agent.LoginVariable {
+		if agent.IsKey(name) || agentVariable.MatchString(name) || name == agent.LoginVariable {
 			_ = os.Unsetenv(name)
 		}
 	}
