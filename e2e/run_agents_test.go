@@ -32,21 +32,28 @@ func TestRunWithEachAgent(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t).withModelKeys().with("APP_TOKEN=" + appToken)
 	r.configure("env: [APP_TOKEN]\n")
+	r.writeAgentSetups()
 	r.start("topic")
 	m := r.model("topic")
 	for _, agent := range realAgents {
-		t.Run(agent.name, func(t *testing.T) { assertCompletesATask(r.during(t), m, agent) })
+		t.Run(agent.name, func(t *testing.T) {
+			assertCompletesATask(r.during(t), m, agent)
+			m := m
+			m.user = r.during(t)
+			m.assertHas(m.last(), agent.name+"-instruction", agent.name+"-skill")
+		})
 	}
 	assert.Equal(t, r.git("diff", "--name-only", "main", "topic"), "work.txt")
 	assert.Equal(t, r.sh("topic", "git status --porcelain --ignored"), "")
 
+	t.Run("the user's set-up", func(t *testing.T) { assertClaudeFeelsAtHome(r.during(t), m) })
 	t.Run("keys stay out of sight", func(t *testing.T) { assertKeysAreOutOfSight(r.during(t), m) })
 
 	r.logInToCodex()
 	m.script(completeStep())
 	r.runAgent("topic", 0, "complete", "--agent", "codex", "--model", "scripted")
 	assert.Equal(t, m.last().Key, loginKey)
-	assert.Check(t, !r.exists("../.codex"), "the login reached the host")
+	assert.Check(t, !r.exists("../.codex/auth.json"), "the login reached the host")
 	m.close()
 	r.must("clean", "topic", "--force")
 	assertContains(t, r.inLogin("codex", "cat auth.json"), loginKey)
