@@ -16,7 +16,8 @@ func (a *app) loginCommand() *cobra.Command {
 		Short: "Log an agent in, once for all sandboxes",
 		Long: `Log an agent in, once for all sandboxes.
 
-It runs the agent's own login, with any ARG, and keeps the credentials in a volume.`,
+It runs the agent's own login, with any ARG, and keeps the credentials in a volume.
+A browser's return to localhost reaches that login.`,
 		Args:              firstNames("agent", agent.Names()),
 		ValidArgsFunction: cobra.FixedCompletions(agent.Names(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
