@@ -40,7 +40,7 @@ Ctrl-\ leaves the agent working, and so does closing the terminal; attach return
 	cmd.RunE = a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
 		request.Branch, request.Engine = args[0], ops.engines.Current()
 		job := supervisor.Job{Agent: *choice, Start: request, Interactive: &supervisor.Interactive{
-			Args: args[1:], Env: agentTerminalVariables(), Detached: detach,
+			Args: args[1:], Env: terminalVariables(), Detached: detach,
 		}}
 		job.Interactive.Height, job.Interactive.Width = a.Out().GetTtySize()
 		switch {
@@ -75,9 +75,6 @@ func (a *app) interactThroughStreams(ctx context.Context, ops *operations, job s
 	agentErr, err := s.InteractThrough(ctx, job, a.process(job.Interactive.Args))
 	return cmp.Or(childExit(agentErr), err)
 }
-
-// agentTerminalVariables adds the time zone, in which an agent shows when its limits end.
-func agentTerminalVariables() []string { return append(terminalVariables(), hostVariables("TZ")...) }
 
 func addAgentFlag(cmd *cobra.Command, choice *launcher.Choice) {
 	choiceFlag(cmd, &choice.Name, "agent", "Agent to use", agent.Names()...)

@@ -85,6 +85,7 @@ func (f *Follower) ExecSynced(ctx context.Context, link *workspace.Link, service
 		return err
 	}
 	defer link.MarkShell(service)()
+	process = link.InUsersZone(service, process)
 	run := func() error {
 		if awaitCoverCheck() {
 			return errNotRun

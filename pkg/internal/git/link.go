@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -29,6 +30,23 @@ func (r *Repo) GitFiles() map[string]GitFile {
 		files[worktree] = GitFile{Worktree: worktree, GitDir: gitDir}
 	}
 	return files
+}
+
+// LinkedWorktreeAbove returns the outermost folder on the way to file that is a linked worktree, or "".
+func (r *Repo) LinkedWorktreeAbove(file string) (outermost string) {
+	var worktrees []os.FileInfo
+	for worktree := range r.adminDirs() {
+		if info, err := os.Stat(worktree); err == nil {
+			worktrees = append(worktrees, info)
+		}
+	}
+	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		info, err := os.Stat(dir)
+		if err == nil && slices.ContainsFunc(worktrees, func(known os.FileInfo) bool { return os.SameFile(info, known) }) {
+			outermost = dir
+		}
+	}
+	return outermost
 }
 
 func (f GitFile) path() string { return filepath.Join(f.Worktree, ".git") }

@@ -13,6 +13,7 @@ type Status struct {
 	Head     ID
 	Staged   []string
 	Unstaged []string // edited or untracked
+	Modules  []string // those of Unstaged that are a submodule at another commit
 	Deleted  []string // gone from the disk, but not from the index
 	Intent   []string // added with `git add -N`
 	Unmerged []string
@@ -63,6 +64,9 @@ func (r *Repo) status(ctx context.Context, env ...string) (Status, error) {
 				status.Deleted = append(status.Deleted, path)
 			} else if rest[1] != '.' {
 				status.Unstaged = append(status.Unstaged, path)
+			}
+			if strings.HasPrefix(rest[1:], "M S") {
+				status.Modules = append(status.Modules, path)
 			}
 			if rest[1] == 'A' {
 				status.Intent = append(status.Intent, path)

@@ -32,6 +32,7 @@ func TestThroughAContainer(t *testing.T) {
 		"hidden edits":    TestAHiddenEditIsSavedAndNotSynced,
 		"submodule":       TestSubmodule,
 		"LFS":             TestLFS,
+		"marks":           TestMarksWaitForAGitInsideAndLeaveItsOwn,
 	} {
 		t.Run(name, test)
 	}

@@ -22,6 +22,9 @@ type hostSide struct {
 	position
 	scratchSuffix string
 	index         []byte // the index file at the last snapshot
+	// overlooksModules leaves a submodule's unstaged move out of snapshots. The sandbox
+	// overlooks that too, and would otherwise seem to have undone it.
+	overlooksModules bool
 }
 
 func (*hostSide) name() string { return "host" }
@@ -124,6 +127,9 @@ func (h *hostSide) snapshot(ctx context.Context, scope scope) (Snapshot, error) 
 	}
 	s.Work = s.Index
 	edited := slices.Concat(status.Unstaged, status.Unmerged)
+	if h.overlooksModules {
+		edited = slices.DeleteFunc(edited, func(path string) bool { return slices.Contains(status.Modules, path) })
+	}
 	if scope == indexOnly || len(edited)+len(status.Deleted) == 0 {
 		return s, nil
 	}

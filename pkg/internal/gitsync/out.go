@@ -23,11 +23,13 @@ func (r *round) syncOut(ctx context.Context) (err error) {
 	if err := r.keepOtherRefs(ctx); err != nil {
 		return err
 	}
+	if !r.Layout.SharedWorktree || len(r.state.Modules) > 0 {
+		if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
+			return err
+		}
+	}
 	if r.Layout.SharedWorktree {
 		return r.exchange(ctx)
-	}
-	if r.result.Stranded, err = r.sandbox.stranded(ctx); err != nil {
-		return err
 	}
 	return r.out(ctx)
 }

@@ -89,13 +89,15 @@ func TestSettingsAreCopiedWithoutCredentials(t *testing.T) {
 	})
 }
 
+func withSubmodule(t *testing.T) gittest.Dir {
+	main := newMain(t)
+	main.Git("submodule", "add", gittest.Init(t, filepath.Join(tempDir(t), "lib")).Path, "vendor/my lib")
+	main.Git("commit", "-m", "Add a submodule")
+	return main
+}
+
 func TestSubmodule(t *testing.T) {
-	inBothModes(t, func(t *testing.T) gittest.Dir {
-		main := newMain(t)
-		main.Git("submodule", "add", gittest.Init(t, filepath.Join(tempDir(t), "lib")).Path, "vendor/my lib")
-		main.Git("commit", "-m", "Add a submodule")
-		return main
-	}, func(t *testing.T, p *pair) {
+	inBothModes(t, withSubmodule, func(t *testing.T, p *pair) {
 		p.host.Git("submodule", "update", "--init")
 		roundTrip(t, p)
 		assert.Equal(t, p.box.Read("vendor/my lib/README.md"), "hello\n")

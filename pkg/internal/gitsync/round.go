@@ -64,6 +64,9 @@ func (r *round) prepare(ctx context.Context) error {
 	if err := r.resumeNext(ctx); err != nil {
 		return err
 	}
+	if err := r.sendHabits(ctx); err != nil {
+		return err
+	}
 	return r.mirror(ctx)
 }
 

@@ -186,9 +186,6 @@ func (s *sandboxSide) hiddenFiles(ctx context.Context) ([]string, error) {
 }
 
 func (s *sandboxSide) stranded(ctx context.Context) ([]string, error) {
-	if s.Layout.SharedWorktree {
-		return nil, nil
-	}
 	reply, err := s.session.ask(ctx, "stranded")
 	return strings.FieldsFunc(reply, func(r rune) bool { return r == '\n' }), err
 }

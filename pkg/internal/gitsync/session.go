@@ -159,10 +159,20 @@ func (s *session) copyToBoundary(w io.Writer) error {
 
 // ask runs an operation that takes no input, and returns its output.
 func (s *session) ask(ctx context.Context, op string, args ...string) (string, error) {
+	return s.reply(ctx, request{op: op, args: args, size: -1})
+}
+
+// exchange is ask with text as the operation's input.
+func (s *session) exchange(ctx context.Context, text, op string, args ...string) (string, error) {
+	return s.reply(ctx, request{op: op, args: args, input: strings.NewReader(text), size: int64(len(text))})
+}
+
+func (s *session) reply(ctx context.Context, r request) (string, error) {
 	output := &bounded.Head{Limit: maxReply}
-	err := s.do(ctx, request{op: op, args: args, size: -1, output: output})
+	r.output = output
+	err := s.do(ctx, r)
 	if err == nil && output.Overflowed() {
-		err = fmt.Errorf("the sandbox's reply to %q is over %d MB; remove some of its refs or files", op, maxReply>>20)
+		err = fmt.Errorf("the sandbox's reply to %q is over %d MB; remove some of its refs or files", r.op, maxReply>>20)
 	}
 	return output.String(), err
 }

@@ -21,7 +21,8 @@ seen=$GIT_DIR/sandbox-seen
 newline='
 '
 modules=$GIT_DIR/sandbox-modules
-trap 'rm -f "$input" "$scratch" "$scratch.was" "$scratch.mark" "$scratch.ref"' EXIT
+marks=$GIT_DIR/sandbox-marks
+trap 'rm -f "$input" "$scratch" "$scratch.was" "$scratch.mark" "$scratch.ref" "$scratch.list"' EXIT
 cd "$GIT_WORK_TREE" || exit 1
 command -v git >/dev/null || { echo "the workspace's image has no git; use an image that has it" >&2; exit 1; }
 
@@ -119,6 +120,17 @@ op_gitfile() {
 	echo "$line"
 }
 
+# zone [NAME]
+op_zone() {
+	if [ -n "${TZ:-}" ]; then
+		echo own
+	elif [ -f "/usr/share/zoneinfo/${1:-}" ]; then
+		echo file
+	else
+		echo none
+	fi
+}
+
 # init BRANCH_REF BASE_REF. The input is the configuration. origin.git stands in for the remote.
 op_init() {
 	mkdir -p "$GIT_DIR/objects/info" "$GIT_DIR/objects/pack" "$GIT_DIR/refs/heads" "$GIT_DIR/info" "$GIT_DIR/hooks" \
@@ -139,6 +151,61 @@ op_put() {
 }
 op_append() { cat "$input" >>"$GIT_DIR/$1"; }
 op_get() { cat "$GIT_DIR/$1"; }
+
+# The input is an archive of files that git can do without, as an image can without tar.
+op_unpack() { ! command -v tar >/dev/null || tar -xf "$input" -C "$GIT_DIR"; }
+
+op_version() { git version; }
+
+# The input has a line "HOOK RUNNER PATH" for each of the host's hooks. One that was installed in the sandbox stays.
+op_hooks() {
+	cd "$GIT_DIR"
+	if [ -f hooks.list ]; then
+		while read -r hook _; do
+			[ "$(readlink "hooks/$hook")" != "../host-hooks/$hook" ] || rm "hooks/$hook"
+		done <hooks.list
+	fi
+	rm -rf host-hooks
+	mkdir -p hooks host-hooks
+	mv -f "$input" hooks.list
+	while read -r hook runner file; do
+		if [ "$runner" = link ]; then
+			ln -s "$GIT_WORK_TREE/$file" "host-hooks/$hook"
+		else
+			cp run-hook.sh "host-hooks/$hook"
+			chmod 755 "host-hooks/$hook"
+		fi
+		[ -e "hooks/$hook" ] || ln -sf "../host-hooks/$hook" "hooks/$hook"
+	done <hooks.list
+}
+
+# set_marks ''|no- puts the host's marks on the scratch index, or takes them off. Its files that are not there
+# are passed over. The list has a line "FLAG PATH" for each, with another byte for a path's own newlines.
+set_marks() {
+	[ -s "$marks" ] || return 0
+	for flag in skip-worktree assume-unchanged; do
+		LC_ALL=C sed -n "s/^$flag //p" "$marks" >"$scratch.list"
+		[ -s "$scratch.list" ] || continue
+		staging ls-files -z -t | tr '\n\0' '\1\n' | LC_ALL=C sed -n 's/^[HS] //p' | LC_ALL=C grep -Fxf "$scratch.list" |
+			tr '\1\n' '\n\0' | staging update-index "--$1$flag" -z --stdin
+	done
+}
+
+# The input is the new list. It prints as lock does.
+op_marks() {
+	if [ ! -f "$GIT_DIR/index" ]; then
+		mv -f "$input" "$marks"
+		return
+	fi
+	lock index || return 0
+	rm -f "$scratch"
+	cp -p "$GIT_DIR/index" "$scratch"
+	set_marks no-
+	former=$marks marks=$input
+	set_marks ''
+	mv -f "$scratch" "$GIT_DIR/index"
+	mv -f "$input" "$former"
+}
 
 # One ref that clashes with a name chosen in the sandbox must not hold up the others.
 op_refs() {
@@ -251,6 +318,7 @@ op_check() {
 	elif ! as_seen "$1"; then
 		echo moved
 	elif [ "$sharing" = copy ] && [ "$2" != "$3" ]; then
+		set_marks no- # or a marked file that was only touched would count as edited
 		staging update-index -q --refresh || true
 		staging read-tree -n -m -u "$2" "$3" || echo files
 	fi
@@ -261,12 +329,13 @@ stage() {
 	staging read-tree -i --reset "$1"
 	[ ! -s "$input" ] || staging --literal-pathspecs add -N -f --pathspec-file-nul --pathspec-from-file="$input" || true
 	if [ "$sharing" = mount ]; then
-		# The host's submodules point at git directories that are not here.
+		# A submodule's commits stay here, so no commit of the branch may name one.
 		[ ! -f .gitmodules ] || gitlinks staging | staging update-index --skip-worktree --stdin
 		if [ -s "$GIT_DIR/info/sparse-checkout" ]; then
 			staging ls-files -z --deleted | staging update-index -z --skip-worktree --stdin
 		fi
 	fi
+	set_marks ''
 }
 
 # write_ref NAME CONTENT is for a ref whose lock we hold. Git before 2.34 cannot hold one for us.
@@ -332,31 +401,107 @@ op_drop() {
 	rm -f "$GIT_DIR/$1"
 }
 
-
-# module NAME TREE: fill the submodule whose path is the input. It gets files and no repository.
-op_module() {
-	path=$(cat "$input")
-	mkdir -p "$modules" "$path"
+# make_module KEY makes a submodule's repository, and prints what the host has sent to it. The input's
+# lines are its path, its git directory, its parent's, its name, and then its configuration.
+op_make_module() {
+	mkdir -p "$modules"
+	{
+		IFS= read -r path
+		IFS= read -r dir
+		IFS= read -r parent
+		IFS= read -r name
+		mkdir -p "$GIT_DIR/$dir/objects/pack" "$GIT_DIR/$dir/refs"
+		[ -s "$GIT_DIR/$dir/HEAD" ] || cat >"$GIT_DIR/$dir/config"
+	} <"$input"
+	[ -s "$GIT_DIR/$dir/HEAD" ] || echo "ref: refs/heads/unborn" >"$GIT_DIR/$dir/HEAD"
+	# An earlier release gave it files and an index, but no repository.
+	[ ! -f "$modules/$1.index" ] || mv -f "$modules/$1.index" "$GIT_DIR/$dir/index"
+	printf '%s' "$dir" >"$modules/$1.dir"
 	printf '%s' "$path" >"$modules/$1.path"
-	git update-ref "refs/modules/$1" "$2"
-	cd "./$path"
-	export GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="$modules/$1.index"
-	git update-index -q --refresh || true
-	git read-tree -m -u "$2"
+	git config --file "$GIT_DIR/$parent/config" "submodule.$name.active" true
+	op_in_module "$1" sent
+}
+op_sent() { git for-each-ref --format='%(objectname)' refs/sandbox-host; }
+
+# in_module KEY OPERATION ARGUMENT... runs an operation that needs no files on a submodule's repository.
+op_in_module() {
+	GIT_DIR=$GIT_DIR/$(cat "$modules/$1.dir")
+	operation=$2
+	shift 2
+	"op_$operation" "$@"
 }
 
-# Folders whose work no snapshot holds: nested repositories and edited submodules.
+# module KEY COMMIT checks the host's commit out, unless that is the last one that it did. The input is its .git.
+op_module() {
+	path=$(cat "$modules/$1.path")
+	GIT_DIR=$GIT_DIR/$(cat "$modules/$1.dir")
+	[ "$sharing" = mount ] || mkdir -p "./$path"
+	cd "./$path"
+	GIT_WORK_TREE=$PWD
+	if [ "$sharing" = copy ]; then
+		[ -d .git ] || cat "$input" >.git
+	elif [ "$(cat .git)" != "$(cat "$input")" ]; then
+		echo uncovered
+	fi
+	was=$(resolve refs/sandbox-host/HEAD)
+	[ "$was" != "$2" ] || return 0
+	old=$(git rev-parse --quiet --verify HEAD) || old=''
+	if [ "$sharing" = copy ]; then
+		git update-index -q --refresh || true
+		git read-tree -m -u ${old:+"$old"} "$2"
+	else
+		git read-tree -i -m ${old:+"$old"} "$2" || git read-tree -i --reset "$2"
+	fi
+	# Commits that were made here keep a name, unless the host now has the same files.
+	if [ -n "$old" ] && [ -n "$(own_commits "$old")" ] && ! git diff-tree --quiet "$old" "$2"; then
+		git update-ref "refs/heads/sandbox-$old" "$old"
+	fi
+	git update-ref --no-deref HEAD "$2"
+	git update-ref refs/sandbox-host/HEAD "$2"
+	echo moved
+}
+own_commits() { git rev-list -n 1 "$1" --not --glob=refs/sandbox-host --remotes; }
+
+# Prints the lines of its input that are not the path of a submodule from the host.
+without_modules() {
+	set +f
+	while IFS= read -r folder; do
+		for module in "$modules"/*.path; do
+			[ ! -f "$module" ] || [ "$folder" != "$(cat "$module")" ] || [ -d "$folder/.git" ] || continue 2
+		done
+		printf '%s\n' "$folder"
+	done
+}
+
+# has_work MODULE PATH: whether a submodule has commits of its own or, in a copy, edits.
+has_work() (
+	if [ -f "$1.dir" ]; then
+		GIT_DIR=$GIT_DIR/$(cat "$1.dir")
+		[ -z "$(own_commits --all)" ] || return 0
+		set -- "$2" status --porcelain --untracked-files=normal --ignore-submodules=all
+	else # from an earlier release
+		export GIT_INDEX_FILE="$1.index"
+		set -- "$2" ls-files --modified --others --exclude-standard
+	fi
+	[ "$sharing" = copy ] && cd "./$1" || return 1
+	GIT_WORK_TREE=$PWD
+	shift
+	[ -n "$(git "$@")" ]
+)
+
+# Folders whose work no snapshot holds: nested repositories and changed submodules.
 op_stranded() {
-	nested
-	gitlinks git | while IFS= read -r path; do [ ! -e "$path/.git" ] || printf '%s\n' "$path"; done
+	if [ "$sharing" = copy ]; then
+		{
+			nested
+			gitlinks git | while IFS= read -r path; do [ ! -e "$path/.git" ] || printf '%s\n' "$path"; done
+		} | without_modules
+	fi
 	set +f
 	for module in "$modules"/*.path; do
 		[ -f "$module" ] || continue
 		path=$(cat "$module")
-		[ -d "$path" ] || continue
-		edits=$(cd "./$path" && export GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="${module%.path}.index" &&
-			git ls-files --modified --others --exclude-standard)
-		[ -z "$edits" ] || printf '%s\n' "$path"
+		! has_work "${module%.path}" "$path" || printf '%s\n' "$path"
 	done
 }
 

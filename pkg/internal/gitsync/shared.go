@@ -29,6 +29,13 @@ func (s *Syncer) Follow(ctx context.Context) (Result, error) {
 
 // exchange brings both sides of a shared worktree to the same commit.
 func (r *round) exchange(ctx context.Context) error {
+	if err := r.exchangeCommits(ctx); err != nil {
+		return err
+	}
+	return r.shareModules(ctx)
+}
+
+func (r *round) exchangeCommits(ctx context.Context) error {
 	if !r.state.started() {
 		return r.reset(ctx, false)
 	}

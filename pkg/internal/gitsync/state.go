@@ -19,12 +19,18 @@ type state struct {
 	Next     *move             `json:"next,omitempty"`     // the sandbox's, once the host has made its own
 	Mirrored map[string]git.ID `json:"mirrored,omitempty"` // the host's refs as last sent
 	Kept     []git.ID          `json:"kept,omitempty"`     // other refs of the sandbox, saved already
-	Modules  map[string]git.ID `json:"modules,omitempty"`  // submodule trees as last sent
+	Modules  map[string]string `json:"modules,omitempty"`  // digests of the submodules as last sent
 	Settings string            `json:"settings,omitempty"` // digest of the settings last sent
 	Branch   string            `json:"branch,omitempty"`   // its name in the sandbox, once that has been renamed
 	Arrived  bool              `json:"arrived,omitempty"`  // see HasArrivals
 
 	LineEndsChecked bool `json:"lineEndsChecked,omitempty"` // see warnOfCRLF
+
+	Hooks       string   `json:"hooks,omitempty"`       // digest of the host's hooks when last sent
+	Marks       string   `json:"marks,omitempty"`       // digest of the marks last sent
+	ModuleStamp string   `json:"moduleStamp,omitempty"` // of all submodules when last sent
+	Resolutions int64    `json:"resolutions,omitempty"` // time of the newest that rerere was sent
+	Named       []string `json:"named,omitempty"`       // see warnOnce
 }
 
 // started reports whether the code has arrived in the sandbox.

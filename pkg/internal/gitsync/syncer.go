@@ -25,6 +25,8 @@ type Layout struct {
 	SharedWorktree bool
 	// Alternates are the host's object folders, which a shared sandbox borrows.
 	Alternates []string
+	// CoversModules means that a start covers the .git of each submodule of a shared worktree.
+	CoversModules bool
 	// Volumes are folders of WorkTree that are mounted apart and hold no work. An
 	// image may have filled them before any .gitignore has arrived.
 	Volumes []string
@@ -54,6 +56,7 @@ type Syncer struct {
 
 	mu      sync.Mutex
 	session *session
+	marks   hostMarks
 }
 
 // Result is what a sync did. It is valid beside an error too.
@@ -121,7 +124,7 @@ func (s *Syncer) run(ctx context.Context, step func(*round) error) (Result, erro
 
 func (s *Syncer) attempt(ctx context.Context, number int, result *Result, step func(*round) error) error {
 	r := &round{Syncer: s, attempt: number, result: result, host: &hostSide{Syncer: s}, sandbox: &sandboxSide{Syncer: s}}
-	r.sandbox.state = &r.state
+	r.sandbox.state, r.host.overlooksModules = &r.state, true
 	defer r.host.discardScratch()
 	if err := r.inspect(ctx); err != nil {
 		return err

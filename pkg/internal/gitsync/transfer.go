@@ -85,7 +85,8 @@ func (s *sandboxSide) send(ctx context.Context, wanted []git.ID) error {
 	return s.sendPack(ctx, s.Repo, revisions(wanted, common))
 }
 
-func (s *sandboxSide) sendPack(ctx context.Context, repo *git.Repo, revisions string) error {
+// sendPack is to the branch's repository, unless within names an operation that leads to another.
+func (s *sandboxSide) sendPack(ctx context.Context, repo *git.Repo, revisions string, within ...string) error {
 	args := []string{"pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout"}
 	var flags []string
 	if IsPartial(repo) {
@@ -99,7 +100,8 @@ func (s *sandboxSide) sendPack(ctx context.Context, repo *git.Repo, revisions st
 		_ = packWriter.CloseWithError(err)
 	}()
 	defer pack.Close()
-	err := s.session.do(ctx, request{op: "receive", args: flags, input: pack, size: -1})
+	words := slices.Concat(within, []string{"receive"}, flags)
+	err := s.session.do(ctx, request{op: words[0], args: words[1:], input: pack, size: -1})
 	select {
 	case packErr := <-packed:
 		return errors.Join(packErr, err)

@@ -106,6 +106,7 @@ func (s *Session) container(ctx context.Context, how agent.Invocation, process e
 	container.Activity, container.Grace = activity.Own(ctx), stopGrace
 	container.Env = append(container.Env, "SANDBOX_BRIEFING="+briefingFile)
 	container.Files = append(container.Files, engine.TextFile(briefingFile, 0o644, []byte(s.briefing), names.User{}))
+	container.Process = s.Link.InUsersZone(names.Workspace, container.Process)
 	repl, hasREPL := nreplOf(record)
 	if !hasREPL {
 		return container, nil

@@ -116,7 +116,24 @@ func (g *generator) mountCode(service *types.ServiceConfig) error {
 		}
 	}
 	service.Volumes = volumes
+	g.coverSubmodules(service)
 	return nil
+}
+
+// coverSubmodules leads git from each submodule to its private repository, wherever the worktree's .git is covered.
+func (g *generator) coverSubmodules(service *types.ServiceConfig) {
+	for _, cover := range slices.Clone(service.Volumes) {
+		if !isBind(cover) || cover.Source != g.GitLink {
+			continue
+		}
+		code := path.Dir(cover.Target)
+		for _, link := range g.ModuleLinks {
+			target := path.Join(code, link.Folder, ".git")
+			if enclosingMount(*service, target).Target == code && !hasMountAt(service, target) {
+				service.Volumes = append(service.Volumes, g.bind(link.File, target, true))
+			}
+		}
+	}
 }
 
 // codeMounts returns the mounts that replace a service's bind of one of the repository's folders.

@@ -48,7 +48,12 @@ type Placement struct {
 	GitLink    string   // covers the worktree's .git
 	PortDecoy  string   // covers .nrepl-port, which nREPL overwrites and deletes
 	ObjectDirs []string // the private repository borrows their objects
+	// ModuleLinks cover the .git of the submodules.
+	ModuleLinks []ModuleLink
 }
+
+// ModuleLink is the host's File that leads from a submodule's Folder to its private GitDir.
+type ModuleLink struct{ Folder, File, GitDir string }
 
 // generator edits a copy of the model's project, one step at a time.
 type generator struct {

@@ -173,3 +173,14 @@ func TestGenerateUsesEnvFilesAsTheyWereResolved(t *testing.T) {
 	assert.Equal(t, *environment["URL"], fmt.Sprintf("http://localhost:%d/a", placement.Ports[0].Published))
 	assert.Assert(t, environment["ENVIRON_NAME"] == nil, "our default must not override the env file")
 }
+
+func TestASubmodulesGitFileIsCoveredWhereTheWorktreeShows(t *testing.T) {
+	compose := "services: {web: {image: web, volumes: ['.:/app', '/app/vendor']}, part: {image: web, volumes: ['./lib:/lib']}}"
+	m := model(t, "topic", config.Config{Compose: &config.List{"compose.yaml"}}, fs.WithFile("compose.yaml", compose))
+	links := []ModuleLink{{Folder: "lib", File: "/link"}, {Folder: "vendor/other", File: "/link"}}
+	out, err := resolveAndGenerate(t, m, Placement{Mode: config.Mount, GitLink: "/gitlink", ModuleLinks: links})
+	assert.NilError(t, err)
+	assert.DeepEqual(t, GitCovers(out, "/link"), map[string][]string{
+		"workspace": {"/workspace/lib/.git", "/workspace/vendor/other/.git"}, "web": {"/app/lib/.git"},
+	})
+}

@@ -186,6 +186,9 @@ func (g *Generator) placement(ctx context.Context, record state.Record, model *d
 	}
 	if !record.IsOfFirstRelease() {
 		placement.Included = worktree.ReadSettings(os.DirFS(g.Repo.Root), record.Included)
+		if placement.ModuleLinks, err = g.moduleLinks(ctx, record); err != nil {
+			return project.Placement{}, err
+		}
 	}
 	placement.Addresses = project.NewBook(model, placement)
 	return placement, nil
@@ -240,6 +243,9 @@ func (g generated) write(record state.Record) (digest string, err error) {
 	}
 	if record.Mode == config.Mount {
 		if err := store.WriteFile(g.placement.GitLink, []byte(names.GitCoverLine+"\n"), 0o644); err != nil {
+			return "", err
+		}
+		if err := writeModuleLinks(g.placement.ModuleLinks); err != nil {
 			return "", err
 		}
 		if _, err := os.Stat(g.placement.PortDecoy); err != nil && record.NREPLPort != 0 {

@@ -20,6 +20,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/timezone"
 )
 
 // Record is what is stored about a sandbox, in <git common dir>/sandbox/<id>/state.json.
@@ -114,6 +115,8 @@ type Stack struct {
 	GitImage     string              `json:"gitImage,omitempty"`
 	ImageEnv     map[string]string   `json:"imageEnv,omitempty"`
 	ShellEnv     map[string]string   `json:"shellEnv,omitempty"`
+	// Zone is what the workspace offers for the user's time zone, as of the last start.
+	Zone *timezone.Support `json:"zone,omitempty"`
 	// SetUp is nil until the commands that set a dev container up have succeeded.
 	SetUp *SetUp `json:"setUp,omitempty"`
 	// ToolImage is an image that no sandbox can have changed; see definition.Model.ToolImage.

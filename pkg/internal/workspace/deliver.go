@@ -44,6 +44,9 @@ func (l *Link) DeliverCode(ctx context.Context, containerID string, newCheckout 
 	if err := l.warnIfSyncStopped(l.report(ctx, result, err)); err != nil {
 		return err
 	}
+	if err := l.recordZoneSupport(ctx, syncer); err != nil {
+		return err
+	}
 	if newCheckout != "" && result.HostChanged && sandbox.Mode == config.Mount {
 		// The sandbox's commits came after the new checkout, and their files went with the old one.
 		if err := syncer.Worktree.CatchUp(ctx, newCheckout); err != nil {

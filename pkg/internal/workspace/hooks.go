@@ -96,6 +96,7 @@ func (l *Link) runHook(ctx context.Context, name string, hook config.Hook) error
 
 // Exec runs a process in the workspace, under WatchCover. A non-zero exit is an *engine.ExitError.
 func (l *Link) Exec(ctx context.Context, process engine.Process) error {
+	process = l.InUsersZone(names.Workspace, process)
 	return l.WatchCover(ctx, func() error { return l.Stack().Exec(ctx, names.Workspace, process) })
 }
 
@@ -119,7 +120,7 @@ func (l *Link) execHidingSecrets(ctx context.Context, service string, args []str
 		return err
 	}
 	run := func(stdout, stderr io.Writer) error {
-		process := engine.Process{Args: args, Stdout: stdout, Stderr: stderr}
+		process := l.InUsersZone(service, engine.Process{Args: args, Stdout: stdout, Stderr: stderr})
 		return l.WatchCover(ctx, func() error { return e.Exec(ctx, containerID, process) })
 	}
 	if len(cfg.Env.SecretValues(nil)) == 0 { // then a progress bar need not wait for its line to end

@@ -30,7 +30,7 @@ func PausedBySandbox(err error) *gitsync.PausedError {
 }
 
 func strandedText(folders []string) string {
-	return fmt.Sprintf("the work in %s stays in the sandbox, as sync carries no nested repository and no edit to a submodule", text.List(folders))
+	return fmt.Sprintf("the work in %s stays in the sandbox, as sync carries no nested repository and no change to a submodule", text.List(folders))
 }
 
 func (l *Link) report(ctx context.Context, result gitsync.Result, err error) error {

@@ -28,6 +28,7 @@ func ContainerLayout(sandbox state.Record, repo *git.Repo) gitsync.Layout {
 	layout := gitsync.Layout{GitDir: names.CodeDir + "/.git", WorkTree: names.CodeDir, Volumes: sandbox.CodeVolumes}
 	if sandbox.Mode == config.Mount {
 		layout.GitDir, layout.SharedWorktree = names.PrivateGitDir, true
+		layout.CoversModules = !sandbox.IsOfFirstRelease()
 		for n := range repo.ObjectDirs() {
 			layout.Alternates = append(layout.Alternates, names.ObjectsDir(n))
 		}
