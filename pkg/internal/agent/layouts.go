@@ -160,3 +160,6 @@ func (a *Adapter) UserSetup(wanted config.Bring, repository string, run Invocati
 	layout.Seeds = a.setup(run).Defaults
 	return bring.Agent(layout, wanted, repository)
 }
+
+// FolderMovedBy returns the workspace's variable that keeps the agent from finding its set-up, or "".
+func (a *Adapter) FolderMovedBy(workspace Variables) string { return a.layout.MovedBy(workspace) }

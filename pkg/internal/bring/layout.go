@@ -6,8 +6,11 @@ package bring
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Layout is where one agent keeps the user's set-up.
@@ -61,6 +64,17 @@ type SettingsFile struct {
 	FileNames string
 	// IsState means that the other keys are the agent's own notes, which nobody misses.
 	IsState bool
+}
+
+// MovedBy returns the variable of a sandbox that makes the agent look elsewhere than in Dir, or "".
+func (l Layout) MovedBy(variables map[string]string) string {
+	for _, move := range l.Moves {
+		dir := variables[move.Variable]
+		if move.Path == l.Dir && dir != "" && path.Join(dir, move.Below) != path.Join(names.HomeDir, l.Dir) {
+			return move.Variable
+		}
+	}
+	return ""
 }
 
 // hostPath returns where the host has one of the agent's paths.

@@ -154,6 +154,7 @@ func (l *Launcher) Open(ctx context.Context, chosen *agent.Adapter, link *worksp
 	s.repository = l.Trust.Repo.Root
 	s.readAccountFiles(ctx)
 	s.warnOfExposedKeys()
+	s.warnOfMovedFolder(agent.ParseVariables(environment))
 	s.briefing = briefing(record, environment)
 	if err := s.chooseCredentials(ctx, l.Logins, agent.ParseVariables(environment)); err != nil {
 		return nil, err

@@ -48,3 +48,13 @@ func TestAnAgentIsToldOfTheServicesAndGetsAToolForTheREPL(t *testing.T) {
 		assert.Check(t, cmp.Contains(strings.Join(call.Env, " "), "NREPL_HOST=repl NREPL_PORT=7888"))
 	}
 }
+
+func TestAWorkspaceThatMovesTheAgentsFolderIsNamed(t *testing.T) {
+	t.Parallel()
+	w := newSandbox(t, "")
+	for folder, isMoved := range map[string]bool{"/home/node/.claude": true, "/home/sandbox/.claude/": false, "": false} {
+		agents := &workflowtest.Agents{Environment: []string{"CLAUDE_CONFIG_DIR=" + folder, "CODEX_HOME=/elsewhere"}}
+		open(t, w, agents.Launcher(w), "claude")
+		assert.Check(t, cmp.Equal(strings.Contains(w.Said(), "add `env: [CLAUDE_CONFIG_DIR=]`"), isMoved), folder)
+	}
+}
