@@ -72,11 +72,7 @@ func classify(status int, message string) *Failure {
 	if match := quotedStatus.FindStringSubmatch(message); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
-	failure := &Failure{Kind: kindOf(status, message), Message: message}
-	if failure.Kind == FailureRateLimit {
-		failure.ResetAt = resetTime(message, time.Now())
-	}
-	return failure
+	return &Failure{Kind: kindOf(status, message), Message: message}
 }
 
 func kindOf(status int, message string) FailureKind {
@@ -101,14 +97,14 @@ func kindOf(status int, message string) FailureKind {
 	return FailureOther
 }
 
-// resetTime returns the time at which a message says to try again, or zero. An agent's container is on UTC.
+// resetTime returns the time at which a message says to try again, or zero. now is in the agent's time zone.
 func resetTime(message string, now time.Time) time.Time {
 	match := quotedReset.FindStringSubmatch(message)
 	if match == nil {
 		return time.Time{}
 	}
-	day := cmp.Or(match[1]+match[2], now.UTC().Format("Jan 2, 2006"))
-	at, err := time.Parse("Jan 2, 2006 3:04 PM", day+" "+match[3])
+	day := cmp.Or(match[1]+match[2], now.Format("Jan 2, 2006"))
+	at, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", day+" "+match[3], now.Location())
 	if err != nil {
 		return time.Time{}
 	}

@@ -53,5 +53,7 @@ func TestCodexSaysWhenItsLimitEnds(t *testing.T) {
 
 	now := time.Date(2026, 12, 22, 9, 0, 0, 0, time.UTC)
 	assert.Equal(t, resetTime("Try again at 1:05 PM.", now), time.Date(2026, 12, 22, 13, 6, 0, 0, time.UTC))
+	evening := now.In(time.FixedZone("", -10*3600)) // of the day before
+	assert.Check(t, resetTime("Try again at 11:30 PM.", evening).Equal(now.Add(31*time.Minute)))
 	assert.Check(t, resetTime("Try again later.", now).IsZero())
 }

@@ -40,6 +40,7 @@ type StreamOptions struct {
 	Events  event.Reporter
 	Log     io.Writer // gets the full stream; may be nil
 	Secrets secret.Set
+	Zone    *time.Location // the agent's; nil for UTC
 
 	Idle   time.Duration // how long the agent may only retry, or 0 for no limit
 	Budget float64       // USD, or 0 for no limit
@@ -180,6 +181,9 @@ func (r *StreamReader) apply(events []Event) {
 		}
 		if e.failure != nil {
 			r.failure = e.failure
+			if e.failure.Kind == FailureRateLimit && e.failure.ResetAt.IsZero() {
+				e.failure.ResetAt = resetTime(e.failure.Message, time.Now().In(cmp.Or(r.options.Zone, time.UTC)))
+			}
 			if e.failure.Kind == FailureLogin {
 				r.options.Stop(e.failure)
 			}

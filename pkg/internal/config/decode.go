@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -52,7 +53,18 @@ func Decode[T any](content []byte, target *T) error {
 	if document.Kind == 0 {
 		return nil
 	}
-	return DecodeNode(document.Content[0], target)
+	err := DecodeNode(document.Content[0], target)
+	if at := keyAsText.FindIndex(content); err != nil && at != nil {
+		return noBreakSpace(bytes.Count(content[:at[0]], []byte("\n")) + 1)
+	}
+	return err
+}
+
+// keyAsText matches a key that a no-break space has turned into the start of a value.
+var keyAsText = regexp.MustCompile(`(?m)^ *\w+:\x{a0}`)
+
+func noBreakSpace(line int) error {
+	return fmt.Errorf("line %d: it has a no-break space; use a plain one", line)
 }
 
 // syntaxError names the slips of pasted text, which the parser describes obscurely.
@@ -66,7 +78,7 @@ func syntaxError(content []byte, err error) error {
 		case strings.Contains(line, " *.") || strings.Contains(line, "[*."):
 			return fmt.Errorf(`line %d: a value that starts with * needs quotes, as in "*.example.com"`, n+1)
 		case strings.Contains(line, ":\u00a0") || strings.HasPrefix(line, "\u00a0"):
-			return fmt.Errorf("line %d: it has a no-break space; use a plain one", n+1)
+			return noBreakSpace(n + 1)
 		}
 	}
 	return fmt.Errorf("%s; correct the YAML", strings.TrimPrefix(err.Error(), "yaml: "))

@@ -69,7 +69,8 @@ func (s *Session) askOnce(parent context.Context, request Request) (_ agent.Repl
 		events, early = events.AlsoTo(progress), earlyAfterStart
 	}
 	reader := s.Agent.NewStreamReader(agent.StreamOptions{
-		Events: events, Log: request.Log, Secrets: s.secrets, Idle: request.Idle, Budget: request.Budget, Stop: stop,
+		Events: events, Log: request.Log, Secrets: s.secrets, Zone: s.zone,
+		Idle: request.Idle, Budget: request.Budget, Stop: stop,
 	})
 	stdout := &bounded.Lines{Activity: activity, Handle: func(line []byte) {
 		progress.within(earlyAfterOutput)

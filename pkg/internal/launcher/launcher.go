@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
@@ -155,6 +156,10 @@ func (l *Launcher) Open(ctx context.Context, chosen *agent.Adapter, link *worksp
 	s.readAccountFiles(ctx)
 	s.warnOfExposedKeys()
 	s.warnOfMovedFolder(agent.ParseVariables(environment))
+	s.zone = time.Local
+	if own, hasOwn := agent.ParseVariables(environment)["TZ"]; hasOwn {
+		s.zone, _ = time.LoadLocation(own)
+	}
 	s.briefing = briefing(record, environment)
 	if err := s.chooseCredentials(ctx, l.Logins, agent.ParseVariables(environment)); err != nil {
 		return nil, err

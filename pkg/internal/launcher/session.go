@@ -46,6 +46,7 @@ type Session struct {
 	workspace  string // its container
 	image      string
 	briefing   string
+	zone       *time.Location // in which the agent tells the time
 	// accountFiles are the workspace's, in which the user has an account.
 	accountFiles []engine.File
 
