@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,9 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string,
 		return err
 	}
 	if err := buildForOnePlatform(p, services); err != nil {
+		return err
+	}
+	if err := e.buildThroughProxy(ctx, p); err != nil {
 		return err
 	}
 	usesBake := e.prepareBuilder()
@@ -75,6 +79,19 @@ func (e *BuildError) Error() string {
 	return fmt.Sprintf("build %s: %v", strings.Join(e.Services, ", "), e.Cause)
 }
 func (e *BuildError) Unwrap() error { return e.Cause }
+
+// exitOfStep matches the words of BuildKit, of the classic builder and of Podman. None has a field for the code.
+var exitOfStep = regexp.MustCompile(`(?:exit code:|non-zero code:|exit status) (\d+)`)
+
+// ExitCode returns that of the step that failed, or 0 if the build failed in another way.
+func (e *BuildError) ExitCode() int {
+	match := exitOfStep.FindStringSubmatch(e.Cause.Error())
+	if match == nil {
+		return 0
+	}
+	code, _ := strconv.Atoi(match[1])
+	return code
+}
 
 // prepareBuilder reports whether Compose will build by running `buildx bake`.
 func (e *Engine) prepareBuilder() (usesBake bool) {

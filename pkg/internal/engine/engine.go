@@ -16,6 +16,7 @@ type Engine struct {
 	events   event.Reporter
 	logOnly  bool // it prints only to events; see Pool.ForLog
 	watchdog *watchdog
+	proxy    *knownProxy
 }
 
 // Host returns the address at which the engine was reached.

@@ -1,18 +1,15 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
-	"github.com/containerd/platforms"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/image"
 
@@ -127,41 +124,4 @@ func (e *Engine) RemoveImages(ctx context.Context, project string) error {
 		}
 	}
 	return err
-}
-
-// Layer is a build on top of another image.
-type Layer struct {
-	Name    string
-	Context string // a folder of the unpacked templates, whose parent is named for their content
-	Base    string
-	// Platform chooses among those that Base has. All stages are built for the same one.
-	Platform string
-	Args     map[string]string
-	// Fresh builds it again without the cache.
-	Fresh bool
-}
-
-// EnsureLayer returns the image of a layer, which is built once for each base image.
-func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
-	base, err := e.api.ImageInspect(ctx, layer.Base)
-	if err != nil {
-		return "", err
-	}
-	platform := cmp.Or(layer.Platform, platforms.Format(platformOfImage(base)))
-	parts := []string{base.ID, platform, filepath.Base(filepath.Dir(layer.Context))}
-	for _, name := range slices.Sorted(maps.Keys(layer.Args)) {
-		parts = append(parts, name, layer.Args[name])
-	}
-	image := "docker-sandbox/" + layer.Name + ":" + names.Digest(parts...)[:12]
-	build := &types.BuildConfig{
-		Context: layer.Context, Dockerfile: "Dockerfile", Args: types.Mapping(layer.Args).ToMappingWithEquals(),
-		Labels: types.Labels{names.LabelGlobal: "true"}, NoCache: layer.Fresh,
-	}
-	p := &types.Project{Name: "docker-sandbox", WorkingDir: layer.Context, Services: types.Services{
-		layer.Name: {Name: layer.Name, Image: image, Platform: platform, Build: build},
-	}}
-	if layer.Fresh {
-		return image, e.EnsureImages(ctx, p, layer.Name)
-	}
-	return image, e.EnsureImages(ctx, p)
 }

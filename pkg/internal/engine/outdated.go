@@ -18,6 +18,9 @@ func (e *Engine) Outdated(ctx context.Context, p *types.Project) (services []str
 	if p, err = labelled(p); err != nil {
 		return nil, err
 	}
+	if err := e.unmaskProxy(ctx, p); err != nil {
+		return nil, err
+	}
 	changedNetworks, err := e.changedNetworks(ctx, p)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ func (e *Engine) RunCompose(ctx context.Context, args []string, hooks RemovalHoo
 	e.prepareBuilder()
 	return guardBuilds(ctx, func(ctx context.Context) error {
 		backend := &hookedBackend{hooks: hooks, outdated: e.Outdated, ask: prompt.NewPrompt(e.cli.In(), e.cli.Out()).Confirm}
+		backend.unmaskProxy, backend.buildThroughProxy = e.unmaskProxy, e.buildThroughProxy
 		backend.Compose = compose.NewComposeService(uncheckedCLI{e.cli}, compose.WithPrompt(func(question string, preset bool) (bool, error) {
 			return backend.confirm(ctx, question, preset)
 		}))
@@ -71,6 +72,26 @@ type hookedBackend struct {
 	outdated  func(context.Context, *types.Project) ([]string, error)
 	dryRun    bool
 	assumeYes bool
+
+	unmaskProxy, buildThroughProxy func(context.Context, *types.Project) error
+}
+
+// addProxy gives a saved project what our own commands give it.
+func (b *hookedBackend) addProxy(ctx context.Context, p *types.Project) error {
+	if b.unmaskProxy == nil {
+		return nil
+	}
+	if err := b.unmaskProxy(ctx, p); err != nil {
+		return err
+	}
+	return b.buildThroughProxy(ctx, p)
+}
+
+func (b *hookedBackend) Build(ctx context.Context, p *types.Project, options api.BuildOptions) error {
+	if err := b.addProxy(ctx, p); err != nil {
+		return err
+	}
+	return b.Compose.Build(ctx, p, options)
 }
 
 func (b *hookedBackend) DryRunMode(ctx context.Context, dryRun bool) (context.Context, error) {
@@ -166,6 +187,9 @@ func (b *hookedBackend) Wait(ctx context.Context, name string, options api.WaitO
 }
 
 func (b *hookedBackend) Scale(ctx context.Context, p *types.Project, options api.ScaleOptions) error {
+	if err := b.addProxy(ctx, p); err != nil {
+		return err
+	}
 	if err := b.runHook(ctx, b.hooks.BeforeContainers, scalesToZero(p)); err != nil {
 		return err
 	}
@@ -187,6 +211,9 @@ func (b *hookedBackend) Up(ctx context.Context, p *types.Project, options api.Up
 }
 
 func (b *hookedBackend) RunOneOffContainer(ctx context.Context, p *types.Project, options api.RunOptions) (int, error) {
+	if err := b.addProxy(ctx, p); err != nil {
+		return 0, err
+	}
 	if err := b.runHook(ctx, b.hooks.BeforeContainers, options.RemoveOrphans); err != nil {
 		return 0, err
 	}
@@ -195,6 +222,9 @@ func (b *hookedBackend) RunOneOffContainer(ctx context.Context, p *types.Project
 
 func (b *hookedBackend) beforeCreate(ctx context.Context, p *types.Project, options *api.CreateOptions) error {
 	selectForwarders(p)
+	if err := b.addProxy(ctx, p); err != nil {
+		return err
+	}
 	// With --yes, Compose would delete a volume without calling confirm.
 	b.assumeYes, options.AssumeYes = options.AssumeYes, false
 	forced := options.Recreate == api.RecreateForce || options.RecreateDependencies == api.RecreateForce

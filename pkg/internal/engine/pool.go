@@ -69,7 +69,7 @@ func (p *Pool) Connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 		if err != nil {
 			return nil, err
 		}
-		return &Engine{cli: e.cli, api: e.api, events: p.Events, logOnly: true, watchdog: e.watchdog}, nil
+		return &Engine{cli: e.cli, api: e.api, events: p.Events, logOnly: true, watchdog: e.watchdog, proxy: e.proxy}, nil
 	}
 	for {
 		try, isNew := p.attemptFor(endpoint.Host)
@@ -159,7 +159,7 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{cli: cli, api: cli.Client(), events: p.Events, watchdog: watchdog}, nil
+	return &Engine{cli: cli, api: cli.Client(), events: p.Events, watchdog: watchdog, proxy: &knownProxy{}}, nil
 }
 
 func (p *Pool) cliFor(endpoint Endpoint) (command.Cli, error) {

@@ -53,6 +53,9 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 	if err != nil {
 		return nil, err
 	}
+	if err := e.unmaskProxy(ctx, p); err != nil {
+		return nil, err
+	}
 	if err := e.ensureGlobalVolumes(ctx, p); err != nil {
 		return nil, err
 	}

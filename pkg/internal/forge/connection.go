@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 )
 
 // Location is where a repository is.
@@ -54,6 +56,10 @@ const maxReason = 500
 
 // Explain words a failed step for the user, without the token. status is 0 if no reply came.
 func (c Connection) Explain(step string, status int, err error) error {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("cannot %s of %s: %w; to trust your company's authority, list its certificate under "+
+			"`certificates` in your %s", step, c.Location, untrusted, config.UserFileName)
+	}
 	if unsent, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("cannot %s of %s: %w", step, c.Location, unsent.Err) // its URL may be a signed one
 	}

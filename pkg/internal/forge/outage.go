@@ -63,7 +63,7 @@ func mayPass(request *http.Request, response *http.Response, err error) bool {
 		return isRead(request) && response.StatusCode >= http.StatusInternalServerError
 	}
 	failed, isNetwork := errors.AsType[*net.OpError](err)
-	if isNetwork && failed.Op == "dial" { // nothing was sent
+	if isNetwork && (failed.Op == "dial" || failed.Op == "proxyconnect") { // nothing was sent
 		return true
 	}
 	_, stalled := errors.AsType[*deadline.ExceededError](err)

@@ -48,6 +48,8 @@ type Registry struct {
 	Kinds []Kind
 	// FirstRetryPause is the pause before a failed read is first repeated. Zero means a second.
 	FirstRetryPause time.Duration
+	// User has the certificates to trust.
+	User config.User
 }
 
 // Open returns the forge of a remote, or ErrUnknown. It makes no request, so a
@@ -66,7 +68,11 @@ func (r Registry) Open(
 	if err != nil {
 		return nil, err
 	}
-	return kind.Open(r.connect(kind, place, login, networkTransport(), notify))
+	network, err := networkTransport(r.User)
+	if err != nil {
+		return nil, err
+	}
+	return kind.Open(r.connect(kind, place, login, network, notify))
 }
 
 func (r Registry) connect(kind Kind, place Location, login Credential, network http.RoundTripper, notify func(string)) Connection {

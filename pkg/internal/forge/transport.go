@@ -12,6 +12,8 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 )
 
@@ -116,13 +118,14 @@ func (t signingTransport) RoundTrip(original *http.Request) (*http.Response, err
 	return response, nil
 }
 
-func networkTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:                 http.ProxyFromEnvironment,
-		TLSHandshakeTimeout:   replyTimeout,
-		ResponseHeaderTimeout: replyTimeout,
-		IdleConnTimeout:       time.Minute,
+func networkTransport(user config.User) (*http.Transport, error) {
+	transport, err := company.HTTPTransport(config.Config{User: user})
+	if err != nil {
+		return nil, err
 	}
+	transport.TLSHandshakeTimeout, transport.ResponseHeaderTimeout = replyTimeout, replyTimeout
+	transport.IdleConnTimeout = time.Minute
+	return transport, nil
 }
 
 // watchedBody is a reply whose wait lasts until it is closed.

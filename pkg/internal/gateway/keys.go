@@ -7,17 +7,15 @@ import (
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
+	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 //go:embed keys.conf
 var keysTemplate string
-
-// Serve is a command that reads a KeyProxyConfig from its input, prints a line, and keeps
-// the pass in force until that input closes.
-var Serve = []string{"/gateway/pass.sh"}
 
 // These go into nginx's settings, where other characters would be syntax.
 var (
@@ -40,7 +38,8 @@ func NewKey(value string) (Key, error) {
 type Route struct {
 	URL    *url.URL
 	Keys   []Key
-	Listen int // the gateway's port
+	Listen int    // the gateway's port
+	Tunnel string // the socket that leads to the API, in a gateway that has an Upstream
 }
 
 // NewRoute returns a route to the API at base, with no keys yet.
@@ -65,6 +64,21 @@ func (r Route) Address() string { return fmt.Sprintf("http://%s:%d%s", Service, 
 type KeyProxyConfig struct {
 	Keyed  []Route // the gateway adds the keys
 	Direct []Route // the agent has its own login, and goes through the proxy
+}
+
+// Serve returns a command for the gateway that has these variables, and its input. The command prints
+// a line, and keeps the pass in force until that input closes.
+func (p KeyProxyConfig) Serve(variables []string) (command []string, input string, err error) {
+	command = []string{"/gateway/pass.sh"}
+	if slices.Contains(variables, tunnelSetting) && len(p.Keyed) > 0 {
+		command, p.Keyed = []string{"sh", "-c", tunnelsScript, "sh"}, slices.Clone(p.Keyed)
+		for n, route := range p.Keyed {
+			p.Keyed[n].Tunnel = "/tmp/tunnel." + rand.Text()
+			command = append(command, p.Keyed[n].Tunnel, net.JoinHostPort(route.URL.Hostname(), route.RemotePort()))
+		}
+	}
+	input, err = p.Text()
+	return command, input, err
 }
 
 // Text returns the input of Serve: the direct hosts, then nginx's settings, each ending in a dot.

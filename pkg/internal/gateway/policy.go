@@ -19,6 +19,9 @@ const (
 	ProxyPort = 3128
 )
 
+// BaseImage is the default of the gateway's Dockerfile.
+const BaseImage = "debian:12.12-slim"
+
 // Await is a command that returns once the gateway listens.
 var Await = []string{"bash", "-c", fmt.Sprintf("until : </dev/tcp/127.0.0.1/%d; do sleep 0.02; done 2>/dev/null", ProxyPort)}
 
@@ -42,6 +45,7 @@ type Policy struct {
 	Sandboxes netip.Prefix   // the range of all sandboxes' subnets, if the user has chosen it
 	Services  []string       // their names, for clients that ignore NO_PROXY
 	Relays    []Relay
+	Upstream  *Upstream // nil for a direct connection
 }
 
 // Relay leads from a port of the gateway, which the engine publishes, to a service.
@@ -59,7 +63,11 @@ func (p Policy) Environment() ([]string, error) {
 		return nil, err
 	}
 	ports, err := render(portsTemplate, p.Relays)
-	return []string{"GATEWAY_SQUID=" + squid, "GATEWAY_PORTS=" + ports}, err
+	variables := []string{"GATEWAY_SQUID=" + squid, "GATEWAY_PORTS=" + ports}
+	if p.Upstream != nil {
+		variables = append(variables, tunnelSetting)
+	}
+	return variables, err
 }
 
 func render[T any](text string, data T) (string, error) {

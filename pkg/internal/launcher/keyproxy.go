@@ -39,12 +39,8 @@ func (s *Session) openKeyProxy(ctx context.Context) (variables agent.Variables, 
 
 // keepKeyProxy installs the proxy in each new gateway too, as a change to the allowlist replaces the gateway.
 func (s *Session) keepKeyProxy(ctx context.Context, proxy gateway.KeyProxyConfig) (closeProxy func(), err error) {
-	settings, err := proxy.Text()
-	if err != nil {
-		return nil, err
-	}
 	ctx, stop := context.WithCancel(ctx)
-	ended, err := s.installKeyProxy(ctx, settings)
+	ended, err := s.installKeyProxy(ctx, proxy)
 	if err != nil {
 		stop()
 		return nil, err
@@ -53,7 +49,7 @@ func (s *Session) keepKeyProxy(ctx context.Context, proxy gateway.KeyProxyConfig
 	keeping.Go(func() {
 		<-ended
 		for ctx.Err() == nil {
-			if ended, err := s.installKeyProxy(ctx, settings); err == nil {
+			if ended, err := s.installKeyProxy(ctx, proxy); err == nil {
 				<-ended
 			}
 			time.Sleep(250 * time.Millisecond)
@@ -66,8 +62,16 @@ func (s *Session) keepKeyProxy(ctx context.Context, proxy gateway.KeyProxyConfig
 }
 
 // installKeyProxy returns once the proxy is serving. It goes on until ctx ends or the gateway does.
-func (s *Session) installKeyProxy(ctx context.Context, settings string) (ended <-chan struct{}, err error) {
+func (s *Session) installKeyProxy(ctx context.Context, proxy gateway.KeyProxyConfig) (ended <-chan struct{}, _ error) {
 	container, err := s.Link.Stack().Running(ctx, gateway.Service)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := s.engine.Environment(ctx, container)
+	if err != nil {
+		return nil, err
+	}
+	command, settings, err := proxy.Serve(variables)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func (s *Session) installKeyProxy(ctx context.Context, settings string) (ended <
 			time.AfterFunc(keyProxyCloseTime, disconnect)
 		})()
 		input := io.MultiReader(strings.NewReader(settings), stdin)
-		serve := engine.Process{Args: gateway.Serve, Stdin: input, Stdout: stdoutWriter}
+		serve := engine.Process{Args: command, Stdin: input, Stdout: stdoutWriter}
 		_ = stdoutWriter.CloseWithError(s.engine.ExecUntilInputEnds(connection, container, serve))
 	}()
 	if !control.AwaitFirstLine(ctx, s.events, gateway.Service, bufio.NewScanner(stdout), stdout) {

@@ -120,7 +120,7 @@ func (l *Launcher) withImage(
 	}
 	layer := layerOptions{
 		base: link.Record().Image, platform: link.Record().Platform, musl: s.isAlpine(ctx),
-		variables: s.config.Variables, fresh: reinstall,
+		config: s.config, fresh: reinstall,
 	}
 	s.image, err = ensureImage(ctx, s.engine, chosen, layer)
 	return s, err

@@ -10,6 +10,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -30,11 +32,11 @@ type ImageBuilder interface {
 
 // layerOptions say what an agent's layer goes on.
 type layerOptions struct {
-	base      string // empty for the image of the plain template
-	platform  string // that the base was asked for, if any
-	musl      bool
-	variables map[string]string
-	fresh     bool
+	base     string // empty for the image of the plain template
+	platform string // that the base was asked for, if any
+	musl     bool
+	config   config.Config
+	fresh    bool
 }
 
 // ensureImage returns the base image with the agent on top.
@@ -46,19 +48,32 @@ func ensureImage(ctx context.Context, e ImageBuilder, chosen *agent.Adapter, opt
 	if err != nil {
 		return "", err
 	}
-	plain, err := project.Plain(ctx, templatesDir, options.variables)
+	plain, err := project.Plain(ctx, templatesDir, options.config.Variables)
 	if err != nil {
 		return "", err
 	}
-	service := plain.Services[names.Workspace]
-	node := *service.Build.Args["NODE_IMAGE"]
+	node := *plain.Services[names.Workspace].Build.Args["NODE_IMAGE"]
 	if options.musl {
 		const variable = "SANDBOX_ALPINE_NODE_IMAGE"
-		node = cmp.Or(os.Getenv(variable), options.variables[variable], muslNodeImage)
+		node = cmp.Or(os.Getenv(variable), options.config.Variables[variable], muslNodeImage)
 	}
 	base, platform := options.base, options.platform
 	if base == "" {
-		base, platform = service.Image, service.Platform
+		platform = plain.Services[names.Workspace].Platform
+	}
+	certificates, err := company.LoadCertificates(options.config)
+	if err != nil {
+		return "", err
+	}
+	if len(certificates) > 0 {
+		layers := project.Layers{Templates: templatesDir, Certificates: certificates}
+		if node, err = e.EnsureLayer(ctx, layers.TrustOn(node, platform)); err != nil {
+			return "", err
+		}
+		layers.PutUnder(plain) // which starts from that same image
+	}
+	if base == "" {
+		base = plain.Services[names.Workspace].Image
 		if err := e.EnsureImages(ctx, plain); err != nil {
 			return "", err
 		}
@@ -72,7 +87,8 @@ func ensureImage(ctx context.Context, e ImageBuilder, chosen *agent.Adapter, opt
 		},
 	})
 	if err != nil && ctx.Err() == nil {
-		return "", fmt.Errorf("cannot add %s %s to the image %s. The build needs npm's registry, "+
+		return "", fmt.Errorf("cannot add %s %s to the image %s. The build needs npm's registry "+
+			"(behind a company's proxy, HTTPS_PROXY and `certificates` in your config.yaml), "+
 			"and an image that can run Node 22, such as one based on Debian 11 or Alpine; "+
 			"use such an image, or install an agent in yours and set agent.command: %w",
 			chosen.Name(), version, base, err)

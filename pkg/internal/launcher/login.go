@@ -64,7 +64,7 @@ func Login(
 	if chosen.IsCustom() {
 		return fmt.Errorf("agent.command has no login; list its key under `env` in %s, or name an agent", config.FileName)
 	}
-	image, err := ensureImage(ctx, e, chosen, layerOptions{variables: cfg.Variables})
+	image, err := ensureImage(ctx, e, chosen, layerOptions{config: cfg})
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,10 @@ const (
 	LabelBranch = "docker-sandbox.branch"
 	// LabelActivity, on an agent's container, is the id of that agent's record.
 	LabelActivity = "docker-sandbox.activity"
+	// LabelLayers, on the workspace, is a digest of what our layers add to its image.
+	LabelLayers = "docker-sandbox.layers"
+	// LabelProxy marks a service whose variables name a company's proxy. They get its login when it is created.
+	LabelProxy = "docker-sandbox.proxy"
 	// LabelGlobal marks what belongs to no one sandbox: caches, logins and template images.
 	LabelGlobal = "docker-sandbox.shared"
 )

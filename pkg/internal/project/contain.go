@@ -3,6 +3,7 @@ package project
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/netip"
 	"path"
 	"path/filepath"
@@ -83,6 +84,14 @@ func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports
 			}
 		}
 	}
+	labels := types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch}
+	direct := slices.Collect(maps.Keys(hosts))
+	for _, subnet := range policy.Inside {
+		direct = append(direct, subnet.String())
+	}
+	if policy.Upstream = gateway.NewUpstream(g.Proxy.Masked(), direct); policy.Upstream != nil {
+		labels[names.LabelProxy] = "true"
+	}
 	environment, err := policy.Environment()
 	if err != nil {
 		return err
@@ -118,7 +127,7 @@ func (g *generator) addGateway(hostNames []string, relays []gateway.Relay, ports
 			Driver:  "json-file",
 			Options: types.Options{"max-size": "5m", "max-file": "2"},
 		},
-		Labels: types.Labels{names.LabelID: g.model.ID, names.LabelBranch: g.model.Branch},
+		Labels: labels,
 	}
 	return nil
 }
@@ -174,22 +183,12 @@ func (g *generator) leadsInside(addresses []string) bool {
 
 // useProxy points a service at the gateway for all but the inside names.
 func (g *generator) useProxy(service *types.ServiceConfig, inside []string) {
-	direct := []string{"localhost", names.Loopback, "0.0.0.0", "::1", gateway.Service}
-	for _, name := range inside {
-		// Entries match as suffixes, so a service named app would take all of .app off the proxy.
+	// Entries match as suffixes, so a service named app would take all of .app off the proxy.
+	inside = slices.DeleteFunc(slices.Clone(inside), func(name string) bool {
 		endsInName := func(host config.Host) bool { return strings.HasSuffix(host.Name, "."+name) }
-		if !slices.ContainsFunc(*g.model.Config.Network.Allow, endsInName) {
-			direct = append(direct, name)
-		}
-	}
-	for _, key := range g.model.OwnNetworks() {
-		direct = append(direct, g.Subnets[key].String())
-	}
-	for name, addresses := range service.ExtraHosts {
-		if g.leadsInside(addresses) {
-			direct = append(direct, name)
-		}
-	}
+		return slices.ContainsFunc(*g.model.Config.Network.Allow, endsInName)
+	})
+	direct := append(g.directNames(service, inside), gateway.Service)
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		if own := service.Environment[name]; own != nil && *own != "" {
 			direct = append(direct, *own)

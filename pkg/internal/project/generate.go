@@ -13,6 +13,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/address"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -33,7 +34,10 @@ type Placement struct {
 	Included map[string][]byte
 	// Addresses comes from NewBook.
 	Addresses address.Book
-	// GitImage is the image that we have made of a service's or a dev container's, once that is built.
+	// Certificates and Proxy are those of the user's company.
+	Certificates company.Certificates
+	Proxy        company.Proxy
+	// GitImage is the workspace's image with our layers, once that is built.
 	GitImage string
 	// ImageEnv are that image's variables, and ShellEnv those that its user's shell adds or changes.
 	ImageEnv, ShellEnv map[string]string
@@ -107,6 +111,8 @@ func Generate(model *definition.Model, placement Placement) (*types.Project, err
 		if err := g.contain(); err != nil {
 			return nil, err
 		}
+	} else if g.Proxy.IsSet() {
+		g.useCompanyProxy()
 	}
 	g.addForwarders()
 	for key, volume := range out.Volumes {

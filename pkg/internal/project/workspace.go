@@ -16,10 +16,7 @@ func (g *generator) configureWorkspace(service *types.ServiceConfig) {
 	if image := g.model.Config.Workspace.Image; image != "" {
 		service.Image, service.Build = image, nil
 	}
-	if g.GitImage != "" && g.model.NeedsUserLayer() {
-		service.Image, service.Build, service.PullPolicy = g.GitImage, nil, types.PullPolicyNever
-		g.addShellEnvironment(service)
-	}
+	g.useLayers(service)
 	service.User, service.WorkingDir = g.User.String(), names.CodeDir
 	service.Entrypoint, service.Command, service.Init = names.Idle, types.ShellCommand{}, new(true)
 	service.HealthCheck = &types.HealthCheckConfig{Disable: true}

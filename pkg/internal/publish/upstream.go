@@ -51,6 +51,7 @@ func (f UpstreamFinder) Find(ctx context.Context, options Options) (*Upstream, e
 		return nil, errors.New("the repository has no remote to publish to; add one with `git remote add`")
 	}
 	notify := func(notice string) { f.Events.Say("%s", notice) }
+	f.Forges.User = cfg.User
 	u.Forge, err = f.Forges.Open(ctx, f.Host.Repo, u.Remote, cfg.Forge, notify)
 	if errors.Is(err, forge.ErrUnknown) {
 		u.Forge, err = nil, nil

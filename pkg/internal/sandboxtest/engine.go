@@ -18,6 +18,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
@@ -43,6 +44,8 @@ type Engine struct {
 	RivalTakesSubnet bool
 	// Blind means that it does not see the host's files.
 	Blind bool
+	// CompanyProxy is the proxy for its containers.
+	CompanyProxy company.Proxy
 
 	dir string
 
@@ -86,6 +89,8 @@ func (e *Engine) BootID(context.Context) string            { return e.ID }
 func (e *Engine) HasSubpaths() bool                        { return true }
 func (e *Engine) HasStartInterval() bool                   { return true }
 func (e *Engine) Cores(context.Context) (int, error)       { return 2, nil }
+
+func (e *Engine) Proxy(context.Context) (company.Proxy, error) { return e.CompanyProxy, nil }
 
 func (e *Engine) Access(context.Context) (engine.Access, error) {
 	return engine.HostPlatform().Access(), nil

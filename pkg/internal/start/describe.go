@@ -10,6 +10,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -31,6 +32,11 @@ func (a *attempt) describe(ctx context.Context) {
 	}
 	for _, advice := range model.Advice() {
 		a.events.Say("%s", advice)
+	}
+	if proxy := a.generated.placement.Proxy; proxy.LeftOut != "" {
+		a.events.Warning(proxy.LeftOut)
+	} else if model.Contained() && !gateway.CanUse(proxy) {
+		a.events.Warn("the gateway cannot use a SOCKS proxy, and connects directly; give HTTPS_PROXY an http:// address")
 	}
 	if record.Temporary {
 		return

@@ -6,6 +6,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/datacopy"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -39,6 +40,7 @@ type Facts interface {
 	Sees(ctx context.Context, project string, folders ...string) (_ bool, awaitRemoval func(), _ error)
 	HasSubpaths() bool
 	HasStartInterval() bool
+	Proxy(ctx context.Context) (company.Proxy, error)
 	Cores(ctx context.Context) (int, error)
 	RunningContainers(ctx context.Context) ([]engine.Container, error)
 	Subnets(ctx context.Context) (map[netip.Prefix]string, error)

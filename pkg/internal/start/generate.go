@@ -11,8 +11,10 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/definition"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/fspath"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -48,8 +50,8 @@ func (g *Generator) preview(ctx context.Context, record state.Record) (generated
 	if err != nil {
 		return nil, nil, err
 	}
-	generated, err = project.Generate(model, placement)
-	return generated, model.Notices, err
+	made, err := generateFor(model, placement)
+	return made.project, model.Notices, err
 }
 
 // define loads a sandbox's definition, and makes in record the choices that it has yet to make.
@@ -160,6 +162,10 @@ func (g *Generator) placement(ctx context.Context, record state.Record, model *d
 	if err != nil {
 		return project.Placement{}, err
 	}
+	certificates, err := company.LoadCertificates(model.Config)
+	if err != nil {
+		return project.Placement{}, err
+	}
 	isIgnored := func(path string) bool {
 		// A pattern for folders does not match one that is not there yet, unless it is written as one.
 		return g.Repo.Git(ctx, "check-ignore", "--", path, path+"/").Run() == nil
@@ -174,6 +180,7 @@ func (g *Generator) placement(ctx context.Context, record state.Record, model *d
 		Environment:    environment,
 		MissingPaths:   model.MissingPaths(isIgnored),
 		ImageVolumes:   record.ImageVolumes,
+		Certificates:   certificates,
 		GitImage:       record.GitImage,
 		GitLink:        record.GitCover(),
 		ObjectDirs:     g.Repo.ObjectDirs(),
@@ -202,6 +209,17 @@ func subnetRequest(record state.Record, model *definition.Model) alloc.SubnetReq
 type generated struct {
 	project   *types.Project
 	placement project.Placement
+	// firstLayers are the images that its builds start from, in the order in which they can be built.
+	firstLayers []engine.Layer
+}
+
+func generateFor(model *definition.Model, placement project.Placement) (generated, error) {
+	p, err := project.Generate(model, placement)
+	if err != nil {
+		return generated{}, err
+	}
+	layers := project.Layers{Templates: model.Templates, Certificates: placement.Certificates}
+	return generated{project: p, placement: placement, firstLayers: layers.PutUnder(p)}, nil
 }
 
 // generate returns the project, fitted to what the engine can do.
@@ -217,8 +235,10 @@ func (g *Generator) generate(ctx context.Context, facts Facts, record state.Reco
 			return generated{}, err
 		}
 	}
-	p, err := project.Generate(model, placement)
-	return generated{project: p, placement: placement}, err
+	if placement.Proxy, err = facts.Proxy(ctx); err != nil {
+		return generated{}, err
+	}
+	return generateFor(model, placement)
 }
 
 // writeProject saves the Compose file that the containers' labels point at, and the one for the user's own Compose.

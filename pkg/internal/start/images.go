@@ -1,7 +1,6 @@
 package start
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/devcontainer"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
@@ -28,7 +25,7 @@ import (
 func (a *attempt) ensureImages(ctx context.Context) (err error) {
 	images, record := a.plan.engine.Images, a.sandbox.Record()
 	before := record
-	record.GitImage = "" // our layer can be built only once the image below it exists
+	record.GitImage = "" // our layers can be built only once the image below them exists
 	if before.GitImage != "" {
 		if a.generated, err = a.generate(ctx, record); err != nil {
 			return err
@@ -41,12 +38,12 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 	if err := a.build(ctx, a.generated.project, rebuild); err != nil {
 		return err
 	}
-	if a.plan.model.NeedsUserLayer() {
-		if record.GitImage, err = a.ensureUserLayer(ctx); err != nil {
-			return err
-		}
+	if record.GitImage, err = a.ensureLayers(ctx); err != nil {
+		return err
 	}
-	if record.GitImage != before.GitImage {
+	if !a.plan.model.NeedsUserLayer() {
+		record.ImageEnv, record.ShellEnv = nil, nil
+	} else if record.GitImage != before.GitImage {
 		if record.ImageEnv, record.ShellEnv, err = a.probeShell(ctx, record.GitImage); err != nil {
 			return err
 		}
@@ -73,6 +70,11 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 
 // build makes sure of a project's images. A build that needs git gets a copy of its context, with a repository of its own.
 func (a *attempt) build(ctx context.Context, p *types.Project, rebuild []string) error {
+	for _, layer := range a.generated.firstLayers {
+		if _, err := a.plan.engine.Images.EnsureLayer(ctx, layer); err != nil {
+			return fmt.Errorf("prepare %s for your company's network: %w", layer.Base, err)
+		}
+	}
 	record := a.sandbox.Record()
 	root, err := os.OpenRoot(record.Worktree())
 	if err != nil {
@@ -118,39 +120,7 @@ func (a *attempt) copyWithRepository(ctx context.Context, copier *pathguard.Cont
 	return a.link.Tree().PutRepositoryIn(ctx, build.Context)
 }
 
-// ensureUserLayer returns the workspace's image with git added, and its user's files handed to the host's user.
-func (a *attempt) ensureUserLayer(ctx context.Context) (string, error) {
-	images, model := a.plan.engine.Images, a.plan.model
-	workspace := a.generated.project.Services[names.Workspace]
-	base, platform := workspace.Image, engine.PlatformOf(a.generated.project, workspace)
-	imageUser, labels, err := images.ImageUser(ctx, base)
-	if err != nil {
-		return "", err
-	}
-	user, owner := model.Project.Services[model.Config.Workspace.Service].User, strconv.Quote(model.Config.Workspace.Service)
-	if dev := model.DevContainer; dev != nil {
-		user, owner = cmp.Or(dev.User, devcontainer.ImageUser(labels)), dev.Name
-		if dev.NodeImage != "" {
-			base, err = images.EnsureLayer(ctx, engine.Layer{
-				Name: "node", Context: filepath.Join(model.Templates, "toolchain"),
-				Base: base, Platform: platform, Args: map[string]string{"IMAGE": base, "NODE_IMAGE": dev.NodeImage},
-			})
-		}
-		if err != nil {
-			return "", fmt.Errorf("cannot add Node to the image of %s; install Node in it, and remove that feature: %w", owner, err)
-		}
-	}
-	image, err := images.EnsureLayer(ctx, engine.Layer{
-		Name: "git", Context: filepath.Join(model.Templates, "user-layer"), Base: base, Platform: platform,
-		Args: map[string]string{"WORKSPACE_IMAGE": base, "IMAGE_USER": cmp.Or(user, imageUser), "HOST_USER": a.sandbox.Record().User.String()},
-	})
-	if err != nil {
-		return "", fmt.Errorf("cannot add git to the image of %s; install git in it, or base it on Debian or Alpine: %w", owner, err)
-	}
-	return image, nil
-}
-
-// The layer's scripts.
+// The scripts of the layer that adds git.
 var (
 	linkHome      = []string{"sh", "-c", `[ ! -f "$0" ] || sh "$0"`, "/opt/sandbox-user/link-home.sh"}
 	printShellEnv = []string{"sh", "/opt/sandbox-user/shell-env.sh"}
@@ -158,9 +128,6 @@ var (
 
 // probeShell returns the variables of an image with our layer, and those that its user's shell sets besides.
 func (a *attempt) probeShell(ctx context.Context, image string) (imageEnv, shellEnv map[string]string, err error) {
-	if image == "" {
-		return nil, nil, nil
-	}
 	record, output := a.sandbox.Record(), bounded.Head{Limit: 256 << 10}
 	helper := engine.Helper{Image: image, User: record.User.String()}
 	if err := a.plan.engine.Containers.RunInHelper(ctx, record.Project, helper, engine.Process{Args: printShellEnv, Stdout: &output}); err != nil {

@@ -136,6 +136,12 @@ func (a *attempt) withLatestDefinition(ctx context.Context, saved *types.Project
 		a.events.Warn("network.allow or the limits have changed, which only %s applies; the services restart as they were last started", apply)
 		return saved, record.ProjectDigest, nil
 	}
+	layersOf := func(p *types.Project) string { return p.Services[names.Workspace].Labels[names.LabelLayers] }
+	if slices.Contains(a.request.Restart, names.Workspace) && layersOf(saved) != layersOf(a.generated.project) {
+		a.events.Warn("the workspace's packages, setup or certificates have changed, which only %s applies; "+
+			"the services restart as they were last started", apply)
+		return saved, record.ProjectDigest, nil
+	}
 	merged, kept := project.WithServicesOf(saved, a.generated.project, a.request.Restart)
 	if len(kept) > 0 {
 		a.events.Say("Restarting %s as last started, since the definition now lacks it, or has it on other ports or networks.", text.List(kept))
