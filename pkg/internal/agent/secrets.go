@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/company"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
@@ -31,5 +32,5 @@ func SecretValues(env config.Env, workspace Variables) []string {
 			values = append(values, os.Getenv(name))
 		}
 	}
-	return values
+	return append(values, company.Passwords(workspace)...)
 }

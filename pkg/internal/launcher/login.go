@@ -49,6 +49,7 @@ func loginVolume(chosen *agent.Adapter, user names.User) (string, error) {
 // LoginEngine is what Login asks of an engine.
 type LoginEngine interface {
 	ImageBuilder
+	Proxy(ctx context.Context) (company.Proxy, error)
 	Access(ctx context.Context) (engine.Access, error)
 	EnsureSharedVolume(ctx context.Context, name string) error
 	Run(ctx context.Context, container engine.OneOff) error
@@ -64,6 +65,11 @@ func Login(
 	if chosen.IsCustom() {
 		return fmt.Errorf("agent.command has no login; list its key under `env` in %s, or name an agent", config.FileName)
 	}
+	proxy, err := e.Proxy(ctx)
+	if err != nil {
+		return err
+	}
+	process.Env = append(loginEnvironment(proxy, cfg.Env), process.Env...)
 	image, err := ensureImage(ctx, e, chosen, layerOptions{config: cfg})
 	if err != nil {
 		return err

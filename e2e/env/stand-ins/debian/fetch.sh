@@ -4,4 +4,4 @@ set -euo pipefail
 # shellcheck source=e2e/env/lib.sh
 source "${env_dir:?}/lib.sh"
 
-offline_debian_root root.tar ca-certificates curl git less libnginx-mod-stream nginx procps squid
+offline_debian_root root.tar ca-certificates curl git less libnginx-mod-stream nginx procps socat squid
