@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -216,14 +217,10 @@ func TestARunGoesThroughTheCompanysProxyAndTrustsItsAuthority(t *testing.T) {
 	assert.Equal(t, r.sh("topic", "cat /opt/fetched; "+fetch), "reachedreachedreachedinside")
 	assert.Check(t, !n.wasAsked("web"))
 
-	output := []string{started.Combined()}
-	for _, name := range []string{"claude", "codex"} {
-		m.script(shellStep("env | grep -i _proxy"), commitStep("By "+name), completeStep())
-		run := r.runAgent("topic", 0, "complete", "--agent", name, "--timeout", "3m")
-		assert.Equal(t, r.lastSubject("topic"), "By "+name)
-		output = append(output, run.View)
-	}
-	r.assertHidesProxyPassword(output...)
+	m.script(shellStep("env | grep -i _proxy"), commitStep("Add the work"), textStep("It is "+proxyPassword+"\n"+completeSignal))
+	run := r.runAgent("topic", 0, "complete", "--timeout", "3m")
+	assert.Equal(t, r.lastSubject("topic"), "Add the work")
+	r.assertHidesProxyPassword(started.Combined(), run.View, run.Reply)
 
 	// Compose's own commands give a container the same variables, and so keep it.
 	workspace := r.container("topic", "workspace")
@@ -231,9 +228,10 @@ func TestARunGoesThroughTheCompanysProxyAndTrustsItsAuthority(t *testing.T) {
 	assert.Equal(t, r.container("topic", "workspace"), workspace)
 	assertFails(t, r.with("HTTPS_PROXY=", "http_proxy=").sandbox("compose", "topic", "--", "up", "--detach"), 1, "password")
 
-	// The login's container asks the proxy for its maker's server, which the proxy refuses.
-	r.sandbox("login", "codex", "--", "--device-auth")
-	assert.Check(t, n.wasAsked("auth.openai.com"))
+	var loginArrived atomic.Bool
+	n.sites.Store("login.company.example", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loginArrived.Store(true) }))
+	login := r.sandbox("login", "codex", "--", "--device-auth", "--experimental_issuer", "https://login.company.example")
+	assert.Check(t, loginArrived.Load(), login.Combined())
 }
 
 func TestTheGatewayGoesThroughTheCompanysProxy(t *testing.T) {

@@ -69,6 +69,9 @@ func Login(
 	if err != nil {
 		return err
 	}
+	if proxy.LeftOut != "" {
+		events.Warning(proxy.LeftOut)
+	}
 	process.Env = append(loginEnvironment(proxy, cfg.Env), process.Env...)
 	image, err := ensureImage(ctx, e, chosen, layerOptions{config: cfg})
 	if err != nil {
