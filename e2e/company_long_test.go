@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -34,6 +35,8 @@ const (
 	proxyUser = `CORP\ada`
 	// proxyPassword has characters that mean something in a URL, to Squid, to Compose and in XML.
 	proxyPassword = `Quince7 p@ss:%41$x#&<"`
+	// codexLoginHost is a name that the proxy answers for itself, as one that decrypts TLS does.
+	codexLoginHost = "auth.openai.com"
 )
 
 // companyNetwork is a proxy that needs a password, and the only way to the names in .company.example,
@@ -82,7 +85,8 @@ func (n *companyNetwork) issueCertificates(t *testing.T) tls.Certificate {
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
 	site := &x509.Certificate{
-		SerialNumber: big.NewInt(2), Subject: pkix.Name{CommonName: "Sites"}, DNSNames: []string{"*.company.example"},
+		SerialNumber: big.NewInt(2), Subject: pkix.Name{CommonName: "Sites"},
+		DNSNames:  []string{"*.company.example", codexLoginHost},
 		NotBefore: root.NotBefore, NotAfter: root.NotAfter, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	var err error
@@ -105,12 +109,13 @@ func (n *companyNetwork) serveProxy(response http.ResponseWriter, request *http.
 	n.mu.Lock()
 	n.asked = append(n.asked, request.URL.Hostname())
 	n.mu.Unlock()
+	_, isServed := n.sites.Load(request.URL.Hostname())
 	login := &http.Request{Header: http.Header{"Authorization": request.Header["Proxy-Authorization"]}}
 	switch user, password, _ := login.BasicAuth(); {
 	case user != proxyUser || password != proxyPassword:
 		response.Header().Set("Proxy-Authenticate", `Basic realm="company"`)
 		response.WriteHeader(http.StatusProxyAuthRequired)
-	case !strings.HasSuffix(request.URL.Hostname(), ".company.example"):
+	case !isServed && !strings.HasSuffix(request.URL.Hostname(), ".company.example"):
 		response.WriteHeader(http.StatusForbidden)
 	case request.Method == http.MethodConnect:
 		n.tunnel(response)
@@ -232,6 +237,32 @@ func TestARunGoesThroughTheCompanysProxyAndTrustsItsAuthority(t *testing.T) {
 	n.sites.Store("login.company.example", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loginArrived.Store(true) }))
 	login := r.sandbox("login", "codex", "--", "--device-auth", "--experimental_issuer", "https://login.company.example")
 	assert.Check(t, loginArrived.Load(), login.Combined())
+}
+
+func TestABrowsersLoginReturnsToTheHostsLocalhost(t *testing.T) {
+	t.Parallel()
+	n := newCompanyNetwork(t, "")
+	r := newCompanyRepo(t, n).withModelURLs()
+	tokens := decode[struct{ Tokens json.RawMessage }](t, expiredCodexLogin()).Tokens
+	n.sites.Store(codexLoginHost, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.FormValue("code") != "granted" {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		_, _ = w.Write(tokens)
+	}))
+
+	login := r.background("login", "codex")
+	login.expect("https://" + codexLoginHost + "/oauth/authorize?")
+	query, err := url.ParseQuery(strings.TrimSpace(login.expect("\n")))
+	assert.NilError(t, err)
+	page, err := http.Get("http://localhost:1455/auth/callback?code=granted&state=" + query.Get("state"))
+	assert.NilError(t, err)
+	assert.NilError(t, page.Body.Close())
+
+	assert.Equal(t, page.StatusCode, http.StatusOK)
+	assert.Equal(t, login.wait(), 0)
+	assertContains(t, r.inLogin("codex", "cat auth.json"), "refresh-0")
 }
 
 func TestTheGatewayGoesThroughTheCompanysProxy(t *testing.T) {
