@@ -47,8 +47,8 @@ test: unit e2e
 unit:
 	e2e/env/need.sh git-lfs:git-lfs ssh-keygen:openssh-client
 	[ "$$(uname)" != Linux ] || e2e/env/need.sh musl-gcc:musl-tools node:nodejs
-	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" E2E_REFTABLE_GIT="$$(e2e/env/reftable-git.sh)" \
-		$(GO_TEST) $(TESTFLAGS) $(UNIT_PACKAGES)
+	$(GITEA) E2E_GITHUB_API="$$(e2e/env/github-api.sh)" E2E_GITHUB_SCHEMA="$$(e2e/env/github-api.sh graphql)" \
+		E2E_REFTABLE_GIT="$$(e2e/env/reftable-git.sh)" $(GO_TEST) $(TESTFLAGS) $(UNIT_PACKAGES)
 
 # The fuzzer is built by hand, since `go test -fuzz` spends minutes instrumenting every dependency.
 fuzz:

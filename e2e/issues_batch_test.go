@@ -94,7 +94,7 @@ func testIssuesInTheBackground(t *testing.T, h hosted) {
 
 	h.must("run", "issue-2", "--resume", "--prompt", "Blue")
 	url := h.inspect("issue-2").PullRequest
-	assert.Equal(t, h.must("publish", "issue-2", "--wait", "-d"), url)
+	assert.Equal(t, h.must("publish", "issue-2", "--wait", "-d", "--check-grace", "10s"), url)
 	assertFails(t, h.sandbox("wait", "issue-2", "--timeout", "1s"), 4, "issue-2")
 	assert.Equal(t, h.inspect("issue-2").LastMessage, "waiting for checks")
 	h.setStatus(h.remoteTip("issue-2"), "success", "")

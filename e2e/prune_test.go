@@ -20,7 +20,12 @@ func TestPruneTakesAMergedSandboxOnceItIsStoppedAndHoldsNoWork(t *testing.T) {
 	project := r.inspect("merged").Project
 	r.sh("merged", "echo a >a; git add a; git commit -m A; echo draft >draft")
 	r.git("merge", "merged")
-	assert.Equal(t, r.must("prune", "--dry-run"), "", "it is running")
+	assertFails(t, r.sandbox("prune", "-y"), 0, `Still running: sandbox "merged"`, "`docker sandbox clean --worktree merged` removes it")
+	offer := r.terminal("prune")
+	offer.expect(`Stop and remove sandbox "merged"`)
+	offer.send("y\r")
+	offer.expect("uncommitted work")
+	assert.Equal(t, offer.wait(), 1)
 
 	r.must("stop", "merged")
 	assert.Equal(t, r.must("prune", "--dry-run"), `Would remove sandbox "merged" with its data, worktree and branch: merged into main`)

@@ -97,6 +97,7 @@ func isPush(r *http.Request) bool {
 	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/git-receive-pack") && r.Header.Get("Authorization") != ""
 }
 
+// isNewPull is false for the empty request with which the plugin tries its token.
 func isNewPull(r *http.Request) bool {
-	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls")
+	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls") && r.ContentLength != int64(len("{}"))
 }

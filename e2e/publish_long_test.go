@@ -45,7 +45,7 @@ func testIssuesInterrupted(t *testing.T, h hosted) {
 	term.expect("#2      interrupted")
 
 	h.setStatus(h.tip("issue-1"), "success", "")
-	outcome := h.runIssues(0, "green", "--issue", "1", "--wait")[0]
+	outcome := h.runIssues(0, "green", "--issue", "1", "--wait", "--check-grace", "0s")[0]
 	assert.Equal(t, outcome.Rounds, 0)
 	assert.Equal(t, outcome.URL, h.onlyPull().URL)
 	assert.Check(t, cmp.Len(h.list(), 0))

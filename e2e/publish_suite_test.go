@@ -19,8 +19,8 @@ func TestForge(t *testing.T) {
 }
 
 // runOnGitea shares one Gitea among the cases, each of which has a repository of its own.
-func runOnGitea(t *testing.T, cases map[string]func(*testing.T, hosted)) {
-	server := giteatest.Start(t)
+func runOnGitea(t *testing.T, cases map[string]func(*testing.T, hosted), settings ...string) {
+	server := giteatest.Start(t, settings...)
 	g := gitea{
 		Server: server, owner: server.User(t, "owner"), colleague: server.User(t, "colleague"),
 		stranger: server.User(t, "stranger"), bot: server.User(t, "review-bot"),

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,13 +64,14 @@ type Server struct {
 }
 
 // Start runs a Gitea until the test ends. That takes seconds, so share one among subtests.
-func Start(t testing.TB) *Server {
+// moreSettings are lines for its app.ini.
+func Start(t testing.TB, moreSettings ...string) *Server {
 	t.Helper()
 	program := os.Getenv(programVariable)
 	assert.Assert(t, program != "", "%s is not set; run the tests with make, or set it to the path of gitea", programVariable)
 	dir, port := t.TempDir(), freePort(t)
 	config := filepath.Join(dir, "app.ini")
-	assert.NilError(t, os.WriteFile(config, fmt.Appendf(nil, settings, dir, port, PageSize), 0o600))
+	assert.NilError(t, os.WriteFile(config, []byte(fmt.Sprintf(settings, dir, port, PageSize)+strings.Join(moreSettings, "\n")), 0o600))
 	log, err := os.Create(filepath.Join(dir, "output"))
 	assert.NilError(t, err)
 	command := func(args ...string) *exec.Cmd {

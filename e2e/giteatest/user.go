@@ -35,11 +35,17 @@ func (s *Server) User(t testing.TB, name string) User {
 
 func (s *Server) login(t testing.TB, name string) User {
 	t.Helper()
+	return User{Name: name, server: s}.WithScopes(t, "all")
+}
+
+// WithScopes returns the user with a new token.
+func (u User) WithScopes(t testing.TB, scopes ...string) User {
+	t.Helper()
 	var token struct{ SHA1 string }
-	user := User{Name: name, Token: Password, server: s}
-	user.Call(t, "POST", "/users/"+name+"/tokens", Object{"name": "test", "scopes": []string{"all"}}, &token)
-	user.Token = token.SHA1
-	return user
+	u.Token = Password
+	u.Call(t, "POST", "/users/"+u.Name+"/tokens", Object{"name": strings.Join(scopes, " "), "scopes": scopes}, &token)
+	u.Token = token.SHA1
+	return u
 }
 
 // CloneURL returns the address of the repository "owner/name", with the user's credentials in it.

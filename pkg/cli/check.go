@@ -46,21 +46,26 @@ func (a *app) checkCommand() *cobra.Command {
 	return cmd
 }
 
-func (o *checkOptions) parse(cmd *cobra.Command) error {
+func (o *checkOptions) parse(cmd *cobra.Command) (err error) {
 	for _, word := range o.failOn {
 		if !slices.Contains([]string{"stale", "unmapped", "fail"}, word) {
 			return usage(cmd, "--fail-on takes stale, unmapped and fail, not %q", word)
 		}
 	}
-	o.check.Answers = map[string]string{}
-	for _, answer := range o.answers {
+	o.check.Answers, err = parseAnswers(cmd, o.answers)
+	return err
+}
+
+func parseAnswers(cmd *cobra.Command, given []string) (map[string]string, error) {
+	answers := map[string]string{}
+	for _, answer := range given {
 		at := strings.LastIndex(answer, "=")
 		if at < 1 || at == len(answer)-1 {
-			return usage(cmd, "--answer takes ITEM=PATH or ITEM=none, not %q", answer)
+			return nil, usage(cmd, "--answer takes ITEM=PATH or ITEM=none, not %q", answer)
 		}
-		o.check.Answers[answer[:at]] = answer[at+1:]
+		answers[answer[:at]] = answer[at+1:]
 	}
-	return nil
+	return answers, nil
 }
 
 func (a *app) check(ctx context.Context, checker *check.Checker, options checkOptions, as format) error {

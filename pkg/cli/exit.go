@@ -72,7 +72,7 @@ func outcome(err error) (code int, message string) {
 
 // endingError returns the error with which work that another process did would have ended this command, or nil.
 func endingError(record activity.Record) error {
-	if record.IsLive() || record.State == activity.Done {
+	if record.IsLive() || record.State == activity.Done && record.Ending.Reason != incomplete.NeedsPerson {
 		return nil
 	}
 	codes := map[string]int{"failed": cmp.Or(record.Ending.ExitCode, exitFailed), "conflict": exitConflict, "interrupted": exitInterrupted}

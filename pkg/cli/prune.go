@@ -21,24 +21,41 @@ func (a *app) pruneCommand() *cobra.Command {
 
 A sandbox is finished when it is stopped and its worktree or branch is gone, or
 its own commits are merged. A merged one's worktree and branch go too. prune
-lists everything first, saves work as clean does, and never forces.`,
+lists everything first, saves work as clean does, and never forces.
+
+It asks apart about each such sandbox that is still running, and -y leaves those.`,
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withOperations(func(ctx context.Context, ops *operations, _ []string) error {
-			items, unchecked := ops.remover.Candidates(ctx)
-			for _, item := range items {
+			all, unchecked := ops.remover.Candidates(ctx)
+			var items, running []teardown.Candidate
+			for _, item := range all {
+				if item.Command != "" {
+					running = append(running, item)
+					ops.events.Say("Still running: %s (%s). `%s` removes it.", item.What, item.Reason, item.Command)
+					continue
+				}
+				items = append(items, item)
 				fmt.Fprintln(a.Out(), text.Printable("Would remove "+item.What+": "+item.Reason))
 			}
-			if len(items) == 0 && unchecked == nil {
+			if len(all) == 0 && unchecked == nil {
 				ops.events.Say("Nothing to prune.")
 			}
-			if len(items) == 0 || dryRun {
+			if dryRun {
 				return unchecked
 			}
-			if !yes {
+			if !yes && len(items) > 0 {
 				question := event.Question{ID: "prune", Text: "Remove " + text.Count(len(items), "item") + "?", Flag: "-y"}
 				if err := event.Confirm(ctx, ops.asker, question); err != nil {
 					return errors.Join(unchecked, err)
+				}
+			}
+			if !yes && ops.asker.CanAsk() {
+				for _, item := range running {
+					question := event.Question{ID: "prune-running", Text: "Stop and remove " + item.What + "?", Flag: item.Command}
+					if event.Confirm(ctx, ops.asker, question) == nil {
+						items = append(items, item)
+					}
 				}
 			}
 			return errors.Join(unchecked, a.prune(ctx, items))

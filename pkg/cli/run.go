@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,9 +123,10 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 	case inline && inFile:
 		return usage(cmd, "pass either --prompt or --prompt-file")
 	}
-	work.Publish = work.Publish || work.Options.Wait || work.Options.Draft || len(args) == 0
+	work.Publish = work.Publish || work.Options.Wait || work.Options.Draft || work.Options.Check.Enabled || len(args) == 0
 	options.task.MustCommit = work.Publish || !work.Selection.Empty() || !inline && !inFile && !options.resume
-	if err := checkLimits(cmd, options.task, work.Options); err != nil || !inline && !inFile {
+	err = cmp.Or(checkLimits(cmd, options.task, work.Options), readCheckFlags(cmd, &work.Options.Check))
+	if err != nil || !inline && !inFile {
 		return err
 	}
 	var source io.Reader = strings.NewReader(options.task.Prompt)

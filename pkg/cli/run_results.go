@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
@@ -81,6 +82,9 @@ func (p runPrinter) printBatch(ctx context.Context, outcomes []issues.Outcome) (
 		if advice := gateway.Advice(outcome.Denied); advice != "" && p.format != formatJSON {
 			p.events.Say("Issue #%d: %s", outcome.Issue, advice)
 		}
+		for _, notice := range outcome.Notices {
+			p.events.Say("Issue #%d: %s", outcome.Issue, notice)
+		}
 		if outcome.Err != nil && ctx.Err() == nil {
 			err = errors.Join(err, p.issueFailure(outcome))
 		}
@@ -89,7 +93,7 @@ func (p runPrinter) printBatch(ctx context.Context, outcomes []issues.Outcome) (
 }
 
 func issueRow(outcome issues.Outcome) []string {
-	return event.IssueState{Issue: outcome.Issue, Title: outcome.Title, State: outcome.State, URL: outcome.URL}.Row()
+	return event.IssueState{Issue: outcome.Issue, Title: outcome.Title, State: outcome.ShownState(), URL: outcome.URL}.Row()
 }
 
 func (p runPrinter) issueFailure(outcome issues.Outcome) error {
@@ -97,7 +101,7 @@ func (p runPrinter) issueFailure(outcome issues.Outcome) error {
 		return fmt.Errorf("issue #%d: %w:\n%s\n  To answer: docker sandbox run %s --resume -p ANSWER",
 			outcome.Issue, outcome.Err, event.AgentText{Text: run.WithoutSignal(outcome.Reply)}.Line(), outcome.Branch)
 	}
-	if outcome.Log == "" {
+	if outcome.Log == "" || outcome.Reason == incomplete.NeedsPerson {
 		return fmt.Errorf("issue #%d: %w", outcome.Issue, outcome.Err)
 	}
 	return fmt.Errorf("issue #%d: %w\n  Its log is %s. "+

@@ -38,6 +38,7 @@ func withFlags(job, given supervisor.Job, isSet func(flag string) bool) supervis
 	replaceIf(isSet("verify"), &task.Verify, given.Task.Verify)
 	replaceIf(isSet("draft"), &options.Draft, givenOptions.Draft)
 	replaceIf(isSet("wait"), &options.Wait, givenOptions.Wait)
+	replaceIf(isSet("check"), &options.Check, givenOptions.Check)
 	replaceIf(isSet("fixes"), &options.Limits.Fixes, givenOptions.Limits.Fixes)
 	replaceIf(isSet("wait-timeout"), &options.Limits.Timeout, givenOptions.Limits.Timeout)
 	replaceIf(isSet("check-grace"), &options.Limits.Grace, givenOptions.Limits.Grace)

@@ -17,6 +17,8 @@ func (a *app) scenarioCommand() *cobra.Command {
 		a.scenarioRunCommand(), a.scenarioVerifyCommand())
 }
 
+const defaultArmTimeout = 15 * time.Minute
+
 // scenarioOptions are the flags that check and the scenario commands share.
 type scenarioOptions struct {
 	format  format
@@ -36,7 +38,7 @@ func (o *scenarioOptions) addVerdictFlags(cmd *cobra.Command) {
 func (o *scenarioOptions) addRunFlags(cmd *cobra.Command) {
 	addAgentFlag(cmd, &o.agent)
 	addModelFlag(cmd, &o.agent)
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 15*time.Minute, "Fail an arm that takes longer")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", defaultArmTimeout, "Fail an arm that takes longer")
 }
 
 // withChecker adapts a command that works on the scenarios of the checkout that holds the working folder.

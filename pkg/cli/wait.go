@@ -72,7 +72,7 @@ func (a *app) printState(record activity.Record) {
 	if result, found := supervisor.ResultOf(record); found && (result.Rounds > 0 || result.URL != "") {
 		var summary strings.Builder
 		_ = runPrinter{out: &summary, events: a.events(), format: formatText}.printResult(result)
-		fmt.Fprintln(a.Out(), text.Indent(summary.String()))
+		fmt.Fprintln(a.Out(), text.Indent(summary.String()+text.Printable(strings.Join(result.Notices, "\n"))))
 	} else if record.LastMessage != "" {
 		fmt.Fprintln(a.Out(), text.Indent(record.LastMessage))
 	}

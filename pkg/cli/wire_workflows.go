@@ -19,6 +19,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 // launcher returns the launcher for one command. All its agents share logins.
@@ -57,9 +58,9 @@ func (o *operations) supervisor() (*supervisor.Supervisor, error) {
 }
 
 // openPublisher finds the repository's remote and forge.
-func (o *operations) openPublisher(ctx context.Context, options publish.Options) (*publish.Publisher, error) {
+func (o *operations) openPublisher(ctx context.Context, branch string, options publish.Options) (*publish.Publisher, error) {
 	finder := publish.UpstreamFinder{Trust: o.trust, Host: o.host, Forges: forges(), Events: o.events}
-	upstream, err := finder.Find(ctx, options)
+	upstream, err := finder.Find(ctx, branch, options)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +68,17 @@ func (o *operations) openPublisher(ctx context.Context, options publish.Options)
 }
 
 func (o *operations) publisher(upstream *publish.Upstream) *publish.Publisher {
-	return &publish.Publisher{Upstream: upstream, Repo: o.repo, Secrets: o.launcher().Secrets, Events: o.events}
+	return &publish.Publisher{
+		Upstream: upstream, Repo: o.repo, Secrets: o.launcher().Secrets, Check: o.checkForPublish, Events: o.events,
+	}
+}
+
+func (o *operations) checkForPublish(ctx context.Context, checkout *git.Repo, given publish.CheckOptions) (workspace.Verified, error) {
+	checker, err := o.checkerOf(checkout, launcher.Choice{Name: given.Agent, Model: given.Model}, defaultArmTimeout)
+	if err != nil {
+		return workspace.Verified{}, err
+	}
+	return checker.BeforePublish(ctx, check.Options{Answers: given.Answers, Arm: given.Arm, RunScripts: given.RunScripts})
 }
 
 // batch returns a batch in which each issue gets a copy of template, a worker that has not been used.
@@ -82,22 +93,26 @@ func (o *operations) batch(
 		return issues.Operations{Worker: &worker, Publisher: publisher, Remover: logged.remover}
 	}
 	return &issues.Batch{
-		Upstream: upstream, Host: o.host, States: o.states, OperationsFor: operationsFor,
+		Upstream: upstream, States: o.states, OperationsFor: operationsFor,
 		Options: options, Parallel: parallel, Events: o.events,
 	}
 }
 
 // checker returns the checker, and with it the scenarios' runner, of the checkout that holds the working folder.
 func (o *operations) checker(ctx context.Context, choice launcher.Choice, timeout time.Duration) (*check.Checker, error) {
-	cfg, err := o.trust.Config()
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
 	checkout, err := o.repo.Containing(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return o.checkerOf(checkout, choice, timeout)
+}
+
+func (o *operations) checkerOf(checkout *git.Repo, choice launcher.Choice, timeout time.Duration) (*check.Checker, error) {
+	cfg, err := o.trust.Config()
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 )
 
@@ -63,7 +64,7 @@ type Ending struct {
 // State returns the state that an ending leaves. A run that reached a limit has failed to complete.
 func (e Ending) State() State {
 	switch e.Reason {
-	case "complete":
+	case "complete", incomplete.NeedsPerson: // the agent has done its part
 		return Done
 	case "blocked":
 		return Blocked

@@ -57,7 +57,7 @@ type Agent struct {
 
 // Forge says where issues and pull requests are. Unset keys are detected from the remote.
 type Forge struct {
-	Type string `yaml:"type"` // github or gitea
+	Type string `yaml:"type"` // github, gitlab or gitea
 	URL  string `yaml:"url"`
 	Repo string `yaml:"repo"` // owner/name
 	Bots List   `yaml:"bots"` // whose reviews the agent may read

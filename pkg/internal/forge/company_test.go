@@ -29,7 +29,7 @@ func TestAForgeWithAPrivateAuthorityNeedsItsCertificate(t *testing.T) {
 		registry := forge.Registry{
 			Kinds: []forge.Kind{github.Kind()}, FirstRetryPause: time.Millisecond, User: config.User{Certificates: certificates},
 		}
-		opened, err := registry.Open(t.Context(), repo, "origin", config.Forge{Type: "github"}, nil)
+		opened, err := registry.Open(t.Context(), repo, registry.Route(t.Context(), repo, "main", "", config.Forge{Type: "github"}), nil)
 		assert.NilError(t, err)
 		return opened.Issue(t.Context(), 1)
 	}

@@ -1,12 +1,10 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -14,14 +12,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 )
 
 // Location is where a repository is.
 type Location struct {
 	Site        url.URL // the forge's front page, without a final slash
-	Owner, Name string
+	Owner, Name string  // Owner may be a path of groups
 }
 
 // String returns the repository's web address.
@@ -35,7 +32,8 @@ var closingPhrase = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolv
 // Closes reports whether a pull request's text says that it closes an issue of this repository.
 func (l Location) Closes(text string, issue int) bool {
 	return slices.ContainsFunc(closingPhrase.FindAllStringSubmatch(text, -1), func(match []string) bool {
-		ours := match[1] == "" || strings.EqualFold(match[1], l.FullName()) || strings.EqualFold(match[1], l.String())
+		repo := strings.TrimSuffix(match[1], "/-") // as in GitLab's addresses
+		ours := repo == "" || strings.EqualFold(repo, l.FullName()) || strings.EqualFold(repo, l.String())
 		return ours && match[2] == strconv.Itoa(issue)
 	})
 }
@@ -43,6 +41,7 @@ func (l Location) Closes(text string, issue int) bool {
 // Connection is what a Kind builds its Forge on.
 type Connection struct {
 	Location Location
+	Fork     *Fork    // nil if branches are pushed to Location
 	API      *url.URL // the root of the REST API, with a final slash
 	// HTTP signs the requests to the API, waits out rate limits and repeats reads that fail.
 	HTTP *http.Client
@@ -84,33 +83,30 @@ func (c Connection) NotAnIssue(number int) error {
 	return fmt.Errorf("#%d of %s is a pull request; give the number of an issue", number, c.Location)
 }
 
-// ActionsLog is Forge.CheckLog for the Actions API, whose path is the same on GitHub and Gitea.
-// Their client libraries would hold a whole log in memory, or not fetch it at all.
-func (c Connection) ActionsLog(ctx context.Context, check Check) (string, error) {
-	description, _ := readEnd(strings.NewReader(check.Description))
-	if check.Job == 0 {
-		return description, nil
-	}
-	job := strconv.FormatInt(check.Job, 10)
-	address := c.API.JoinPath("repos", c.Location.Owner, c.Location.Name, "actions/jobs", job, "logs")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+// TryWrite fails if the token may not post to a path below the API's root. A forge looks at the token
+// before the request, so this one is empty, and can create nothing. permission names what the token needs.
+func (c Connection) TryWrite(ctx context.Context, permission string, path ...string) error {
+	const step = "write to the pull requests"
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.API.JoinPath(path...).String(), strings.NewReader("{}"))
 	if err != nil {
-		return "", err
+		return err
 	}
+	request.Header.Set("Content-Type", "application/json")
 	response, err := c.HTTP.Do(request)
 	if err != nil {
-		return description, ctx.Err()
+		return c.Explain(step, 0, err)
 	}
-	defer func() { _ = response.Body.Close() }()
-	end, err := readEnd(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return description, ctx.Err() // logs expire, and need a permission of their own
+	_ = response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusForbidden, http.StatusLocked:
+		return c.Lacks(step, permission+", and the repository must not be archived")
+	case http.StatusUnauthorized, http.StatusNotFound:
+		return c.Explain(step, response.StatusCode, errors.New(response.Status))
 	}
-	return cmp.Or(end, description), nil
+	return nil
 }
 
-func readEnd(log io.Reader) (string, error) {
-	end := bounded.Tail{Limit: MaxLog}
-	_, err := io.Copy(&end, log)
-	return end.String(), err
+// Lacks is the error for a step that the token has no permission for.
+func (c Connection) Lacks(step, permission string) error {
+	return fmt.Errorf("the token from %s may not %s of %s; it needs %s", c.login.Source, step, c.Location, permission)
 }

@@ -1,4 +1,4 @@
-// Package forge is the interface to code hosts such as GitHub and Gitea, and what their
+// Package forge is the interface to code hosts such as GitHub, GitLab and Gitea, and what their
 // packages share: finding a remote's forge and token, retries, and the wording of errors.
 // It has no way to close an issue: the forge does that, when a pull request merges.
 package forge
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // ErrUnknown means that a remote is on no forge that we know.
@@ -16,20 +17,29 @@ var ErrUnknown = errors.New("no known forge")
 
 // Forge is one repository on a forge. Lists are complete, whatever the paging,
 // and calls wait out rate limits. It is safe for concurrent use.
+// "Our" branches are those of the repository that is pushed to, which may be a fork.
 type Forge interface {
+	// About describes the repository, and whose token is in use.
+	About(ctx context.Context) (About, error)
+	// CheckToken fails if the token may not write pull requests or, with wait, comment on them and read
+	// the checks of base. It changes nothing.
+	CheckToken(ctx context.Context, base string, wait bool) error
+
 	// Issue fails for a number that is a pull request's.
 	Issue(ctx context.Context, number int) (Issue, error)
 	// OpenIssues lists them oldest first, without pull requests. label may be
 	// empty; one that the repository lacks matches nothing.
 	OpenIssues(ctx context.Context, label string) ([]Issue, error)
-	// Comments lists the conversation of an issue or a pull request, oldest first.
-	Comments(ctx context.Context, number int) ([]Comment, error)
-	AddComment(ctx context.Context, number int, body string) error
+	// IssueComments and PullComments list a conversation, oldest first. A forge may number the two kinds apart.
+	IssueComments(ctx context.Context, issue int) ([]Comment, error)
+	PullComments(ctx context.Context, pull int) ([]Comment, error)
+	AddComment(ctx context.Context, pull int, body string) error
 	// CanPush reports whether login is a collaborator: one who may write to the repository.
 	CanPush(ctx context.Context, login string) (bool, error)
 
-	// Pulls lists the open and merged pull requests from a branch of this repository, newest first.
-	Pulls(ctx context.Context, branch string) ([]Pull, error)
+	// Pulls lists the open and merged pull requests from one of our branches, newest first.
+	// It may leave out those that were merged before since.
+	Pulls(ctx context.Context, branch string, since time.Time) ([]Pull, error)
 	// PullsClosing lists the open and merged pull requests that say they close an issue.
 	PullsClosing(ctx context.Context, issue int) ([]Pull, error)
 	// CreatePull uses the Branch, Base, Title, Body and Draft of pull.
@@ -42,15 +52,20 @@ type Forge interface {
 	// that are submitted, not dismissed and no approvals.
 	Reviews(ctx context.Context, pull int) ([]Comment, error)
 
-	// Checks lists the latest result of each check and status of a commit.
-	Checks(ctx context.Context, commit string) ([]Check, error)
-	// CheckLog returns at most MaxLog bytes from the end of a check's log, or else
+	// Checks lists the latest result of each check and status of a pull request's Head.
+	Checks(ctx context.Context, pull Pull) ([]Check, error)
+	// CheckLog returns at most MaxLog bytes of a check's log, from where it failed, or else
 	// its description. It contacts only the forge, and addresses that the forge's API redirects to.
 	CheckLog(ctx context.Context, check Check) (string, error)
 }
 
-// MaxLog is the most of a check's log that is kept, in bytes.
-const MaxLog = 16 << 10
+// About is what a forge says of a repository and a token.
+type About struct {
+	Login  string // empty for a token that is no user's
+	Parent string // the web address of the repository that this one is a fork of
+	// ClosingBase, if set, is the only base whose pull requests close issues.
+	ClosingBase string
+}
 
 // Issue is an issue.
 type Issue struct {
@@ -69,12 +84,15 @@ type Comment struct {
 	Body   string
 	Path   string // for an inline comment
 	Line   int
+	// Resolved is for a forge on which the conversation has threads too.
+	Resolved bool
 }
 
 // Pull is a pull request.
 type Pull struct {
 	Number int
-	Branch string // empty if it comes from a fork
+	Author string
+	Branch string // empty unless it is one of ours
 	Base   string
 	Head   string // its commit
 	Title  string // without a draft's prefix
@@ -106,7 +124,41 @@ type MergeStatus struct {
 	Base  string
 	// BaseCommit is set by a forge that never says Conflicting, for the caller to try the merge itself.
 	BaseCommit string
+	Draft      bool
+	Changed    time.Time // by the forge's clock; a push is among the changes
+
+	// Behind means that a rule wants the base's newest commit in the branch.
+	Behind bool
+	// NeedsBase is that rule alone, from a forge that sets BaseCommit, for the caller to apply.
+	NeedsBase bool
+	// Blocked means that the forge refuses the merge by a rule, which the next two fields may name.
+	Blocked bool
+	// Required are the checks that must pass, as names or as patterns in which * is any text.
+	Required []string
+	// Needs is what only a person can give, each as the end of "it needs ...".
+	Needs []string
+	// Unknown is what the token cannot see, as a sentence for the user.
+	Unknown string
+	// Reviewers are those whose review is requested and not yet given.
+	Reviewers []Reviewer
 }
+
+// AnyCheck, among the Required ones, asks that there be a check. Optional ones stay so.
+const AnyCheck = "*"
+
+// Reviewer is someone who was asked for a review.
+type Reviewer struct {
+	Login string
+	IsBot bool // as far as the forge knows
+}
+
+// What all forges' rules may need.
+const (
+	NeedsApproval   = "an approval"
+	NeedsNewReview  = "a new review from whoever requested changes"
+	NeedsResolution = "its conversations to be resolved"
+	NeedsSignatures = "verified signatures on its commits (with git's commit.gpgsign, new ones are signed)"
+)
 
 // CheckState is how a check stands. Skipped and neutral ones have passed.
 type CheckState string
@@ -116,6 +168,8 @@ const (
 	Pending CheckState = "pending"
 	Passed  CheckState = "passed"
 	Failed  CheckState = "failed"
+	// Held is for a check that only a person can start: it awaits permission, or was cancelled.
+	Held CheckState = "held"
 )
 
 // Check is a check run or a commit status.
@@ -124,7 +178,11 @@ type Check struct {
 	State       CheckState
 	Description string
 	URL         string
-	Job         int64 // the id of its log, or 0
+	// Optional means that its result counts only if a rule requires it.
+	Optional bool
+
+	// These are the forge's ids for CheckLog, or 0.
+	Job, Run, Project int64
 }
 
 // CommentID returns a Comment's ID, for a forge that numbers each kind of comment apart.
@@ -145,8 +203,10 @@ func NewestFirst(pulls []Pull) []Pull {
 // StateOf reads a status, or the conclusion of a check run.
 func StateOf(result string) CheckState {
 	switch result {
-	case "", "pending":
+	case "", "pending", "stale":
 		return Pending
+	case "action_required", "cancelled":
+		return Held
 	case "success", "neutral", "skipped", "warning":
 		return Passed
 	}

@@ -16,16 +16,18 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/forgetest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/gitea"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/github"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/gitlab"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 )
 
 func TestMain(m *testing.M) { os.Exit(forgetest.Isolate(m.Run)) }
 
-var forges = forge.Registry{Kinds: []forge.Kind{github.Kind(), gitea.Kind()}}
+var forges = forge.Registry{Kinds: []forge.Kind{github.Kind(), gitea.Kind(), gitlab.Kind()}}
 
 func TestDetect(t *testing.T) {
 	t.Setenv("GH_CONFIG_DIR", fs.NewDir(t, "gh", fs.WithFile("hosts.yml", "listed.example: {user: me}\ngitea.listed: {user: me}")).Path())
 	t.Setenv("GH_HOST", "named.example")
+	t.Setenv("GITLAB_HOST", "https://code.example")
 	for _, c := range []struct{ remote, kind, url, repo, want string }{
 		{remote: "https://me:dummy@GitHub.com/o/r.git/", want: "github https://api.github.com/ o/r"},
 		{remote: "git@github.com:o/.github.git", want: "github https://api.github.com/ o/.github"},
@@ -48,7 +50,17 @@ func TestDetect(t *testing.T) {
 		{remote: `C:\o\r`, want: "no known forge"},
 		{remote: "", want: "no known forge"},
 		{remote: "/srv/r", kind: "gitea", want: "set forge.url"},
-		{remote: "git@git.example:o/r", kind: "gitlab", want: "set it to github or gitea"},
+		{remote: "git@git.example:o/r", kind: "forgery", want: "set it to one of github, gitea, gitlab"},
+		{remote: "git@gitlab.com:group/sub/r.git", want: "gitlab https://gitlab.com/api/v4/ group/sub/r"},
+		{remote: "ssh://git@altssh.gitlab.com:443/o/r", want: "gitlab https://gitlab.com/api/v4/ o/r"},
+		{remote: "https://gitlab.example/a/b/c/r.git", want: "gitlab https://gitlab.example/api/v4/ a/b/c/r"},
+		{remote: "https://code.example/a/b/r", want: "gitlab https://code.example/api/v4/ a/b/r"},
+		{remote: "https://x.example/lab/a/b/r", kind: "gitlab", url: "https://x.example/lab", want: "gitlab https://x.example/lab/api/v4/ a/b/r"},
+		{remote: "git@x.example:lab/r", kind: "gitlab", url: "https://x.example/lab", want: "gitlab https://x.example/lab/api/v4/ lab/r"},
+		{remote: "git@gitlab.com:o/r", url: "https://gitlab.example", want: "would send your token to gitlab.example; if that is right, set GITLAB_HOST"},
+		{remote: "git@gitlab.com:o/r", url: "https://code.example", want: "gitlab https://code.example/api/v4/ o/r"},
+		{remote: "git@gitlab.com:o/r", repo: "o/../r", want: "set forge.repo"},
+		{remote: "git@github.com:o/r", repo: "a/b/r", want: "set forge.repo"},
 		{remote: "git@github.com:o/r", kind: "gitea", want: "github.com is no gitea server"},
 		{remote: "git@codeberg.org:o/r", kind: "github", want: "codeberg.org is no github server"},
 		{remote: "git@github.com:o/r", repo: "o/..", want: "set forge.repo"},
@@ -64,7 +76,11 @@ func TestDetect(t *testing.T) {
 }
 
 // connect opens a repository's forge, and returns the connection that its kind was given.
-func connect(t *testing.T, repo *git.Repo) (given forge.Connection, err error) {
+func connect(t *testing.T, repo *git.Repo) (forge.Connection, error) {
+	return connectBy(t, repo, forges.Route(t.Context(), repo, "main", "topic", config.Forge{}))
+}
+
+func connectBy(t *testing.T, repo *git.Repo, route forge.Route) (given forge.Connection, err error) {
 	kinds := slices.Clone(forges.Kinds)
 	for i := range kinds {
 		kinds[i].Open = func(conn forge.Connection) (forge.Forge, error) {
@@ -72,7 +88,7 @@ func connect(t *testing.T, repo *git.Repo) (given forge.Connection, err error) {
 			return nil, nil
 		}
 	}
-	_, err = forge.Registry{Kinds: kinds}.Open(t.Context(), repo, "origin", config.Forge{}, nil)
+	_, err = forge.Registry{Kinds: kinds}.Open(t.Context(), repo, route, nil)
 	return given, err
 }
 
@@ -83,7 +99,7 @@ func TestOpenAndRewrittenAddresses(t *testing.T) {
 		forgetest.Checkout(t, "https://github.com/o/r", "url.https://mirror.example/.insteadOf", "https://github.com/"),
 	} {
 		assert.Equal(t, forgetest.Must(connect(t, repo))(t).Location.String(), "https://github.com/o/r")
-		_, err := forges.Open(t.Context(), repo, "missing", config.Forge{}, nil)
+		_, err := forges.Open(t.Context(), repo, forge.Route{}, nil)
 		assert.ErrorIs(t, err, forge.ErrUnknown)
 	}
 }

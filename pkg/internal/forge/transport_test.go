@@ -20,6 +20,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/forgetest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/gitea"
 )
 
 // retryCase is a server that fails a number of times, and what a call to it then does.
@@ -130,7 +131,9 @@ func TestInterruptEndsAWait(t *testing.T) {
 	t.Setenv("GITEA_TOKEN", "dummy")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	f := forgetest.Must(forges.Open(ctx, forgetest.Checkout(t, server.URL+"/o/r"), "origin", config.Forge{Type: "gitea"}, func(string) { cancel() }))(t)
+	repo := forgetest.Checkout(t, server.URL+"/o/r")
+	route := forges.Route(ctx, repo, "main", "", config.Forge{Type: "gitea"})
+	f := forgetest.Must(forges.Open(ctx, repo, route, func(string) { cancel() }))(t)
 	_, err := f.Issue(ctx, 1)
 	assert.ErrorIs(t, err, context.Canceled)
 }
@@ -157,7 +160,7 @@ func TestAListThatIgnoresItsPageEnds(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `[{"number": 1}]`) }))
 	defer server.Close()
 	t.Setenv("GITEA_TOKEN", "dummy")
-	f := forgetest.Must(forges.Open(t.Context(), forgetest.Checkout(t, server.URL+"/o/r"), "origin", config.Forge{Type: "gitea"}, nil))(t)
+	f := forgetest.Open(t, gitea.Kind(), forgetest.Checkout(t, server.URL+"/o/r"), config.Forge{Type: "gitea"})
 	_, err := f.OpenIssues(t.Context(), "")
 	assert.ErrorContains(t, err, "the same page")
 }

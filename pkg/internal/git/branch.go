@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -48,6 +49,41 @@ func (r *Repo) Remote(branch string) string {
 		return remotes[0]
 	}
 	return ""
+}
+
+// UpstreamRemote returns the remote that gh would prefer to origin, or "". isChosen means that the user has told gh so.
+func (r *Repo) UpstreamRemote() (remote string, isChosen bool) {
+	remotes := r.Config.Names("remote", "url")
+	for _, name := range r.Config.Names("remote", "gh-resolved") {
+		if slices.Contains(remotes, name) {
+			return name, true
+		}
+	}
+	for _, name := range []string{"upstream", "github"} {
+		if slices.Contains(remotes, name) {
+			return name, false
+		}
+	}
+	return "", false
+}
+
+// RemoteRefs returns the ref of a base branch on its Remote and then, if that is another, on the UpstreamRemote.
+func (r *Repo) RemoteRefs(base string) []string {
+	followed := r.Remote(base)
+	if upstream, _ := r.UpstreamRemote(); upstream != "" && upstream != followed {
+		return []string{RemoteRef(followed, base), RemoteRef(upstream, base)}
+	}
+	return []string{RemoteRef(followed, base)}
+}
+
+// PushRemote returns the remote that the user's settings push a branch to, or "".
+func (r *Repo) PushRemote(branch string) string {
+	remote := cmp.Or(r.Config.OfBranch(branch, "pushRemote"), r.Config["remote.pushdefault"])
+	// One that follows another branch, such as upstream/main, only pulls from there.
+	if followed := r.Config.OfBranch(branch, "remote"); followed != "." && r.Config.OfBranch(branch, "merge") == BranchRef(branch) {
+		return cmp.Or(remote, followed)
+	}
+	return remote
 }
 
 // Fetch updates the remote-tracking branches of remote. It also gets those of branches that the remote has,

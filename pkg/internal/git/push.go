@@ -70,6 +70,12 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, tip, expected ID
 	return r.UpdateRefs(ctx, map[string]ID{RemoteRef(remote, branch): tip})
 }
 
+// TryPush fails if git may not push to remote. It sends nothing.
+func (r *Repo) TryPush(ctx context.Context, remote string, commit ID) error {
+	refspec := fmt.Sprintf("+%s:%s", commit, BranchRef("docker-sandbox-trial"))
+	return r.Git(ctx, "push", "--dry-run", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", remote, refspec).Run()
+}
+
 // UsesLFS reports whether the LFS filter is set up.
 func (r *Repo) UsesLFS() bool {
 	return r.Config["filter.lfs.clean"] != "" || r.Config["filter.lfs.process"] != ""

@@ -39,6 +39,8 @@ func (s Saved) Describe() string {
 	switch {
 	case named:
 		return fmt.Sprintf("the sandbox's %s %q", kind, name)
+	case kind == "unsigned":
+		return "the commits as they were before signing"
 	case kind == "stash":
 		return "a stash from the sandbox"
 	case s.Uncommitted:

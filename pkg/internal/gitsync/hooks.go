@@ -60,6 +60,25 @@ func (s *Syncer) hookFolders() (folders []string, inCode string) {
 	return []string{folder, fspath.Absolute(s.Repo.Root, configured)}, ""
 }
 
+// PrePushHook returns the file of the user's pre-push hook for a worktree, or "". That of Git LFS does not count.
+func PrePushHook(repo, worktree *git.Repo) string {
+	folders, inCode := (&Syncer{Repo: repo, Worktree: worktree}).hookFolders()
+	for _, folder := range folders {
+		file := filepath.Join(folder, "pre-push")
+		if runnable(file) == nil || lfsHook.MatchString(readUserFile(worktree, file)) {
+			continue
+		}
+		// husky has a runner for every hook, whether or not the user has a script for it.
+		if scripts := huskyScripts(inCode); scripts != "" {
+			file = filepath.Join(worktree.Root, scripts, "pre-push")
+		}
+		if _, err := os.Stat(file); err == nil {
+			return file
+		}
+	}
+	return ""
+}
+
 // placeInCode returns the path of a file in the branch's worktree or the main checkout, or "".
 func (s *Syncer) placeInCode(file string) string {
 	for _, root := range []string{s.Worktree.Root, s.Repo.Root} {
@@ -73,11 +92,19 @@ func (s *Syncer) placeInCode(file string) string {
 	return ""
 }
 
+// runnable returns nil unless git would run file as a hook.
+func runnable(file string) os.FileInfo {
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 && runtime.GOOS != "windows" {
+		return nil
+	}
+	return info
+}
+
 // hooksIn returns the hooks that git would run from folder, and a text that changes with them.
 func hooksIn(folder string) (hooks []string, stamp string) {
 	for _, hook := range allHooks {
-		info, err := os.Stat(filepath.Join(folder, hook))
-		if err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || runtime.GOOS == "windows") {
+		if info := runnable(filepath.Join(folder, hook)); info != nil {
 			hooks, stamp = append(hooks, hook), fmt.Sprintln(stamp, hook, info.Size(), info.ModTime().UnixNano())
 		}
 	}

@@ -13,19 +13,33 @@ import (
 // The sandbox calls the remote "origin", whatever the host calls it.
 func originRef(branch string) string { return git.RemoteRef("origin", branch) }
 
+// In a fork whose base branch follows the fork, the sandbox has the original's too, as that of "upstream".
+func upstreamRef(branch string) string { return git.RemoteRef("upstream", branch) }
+
+// SandboxName returns the sandbox's name for a base branch as it is on one of the host's remotes, or "".
+func SandboxName(repo *git.Repo, remote, base string) string {
+	switch upstream, _ := repo.UpstreamRemote(); remote {
+	case repo.Remote(base):
+		return "origin/" + base
+	case upstream:
+		return "upstream/" + base
+	}
+	return ""
+}
+
 func (s *Syncer) bases() []string { return slices.Compact(append([]string{s.Base}, s.OtherBases...)) }
 
-// baseRefs returns the host's local and remote ref of each base.
+// baseRefs returns the host's local and remote refs of each base.
 func (s *Syncer) baseRefs() (refs []string) {
 	for _, base := range s.bases() {
-		refs = append(refs, git.BranchRef(base), git.RemoteRef(s.Repo.Remote(base), base))
+		refs = append(append(refs, git.BranchRef(base)), s.Repo.RemoteRefs(base)...)
 	}
 	return refs
 }
 
 func (s *Syncer) branchTips(refs map[string]git.ID) (tips []git.ID) {
 	for _, base := range s.bases() {
-		tips = append(tips, refs[git.BranchRef(base)], refs[originRef(base)])
+		tips = append(tips, refs[git.BranchRef(base)], refs[originRef(base)], refs[upstreamRef(base)])
 	}
 	return withoutEmpty(tips)
 }
@@ -80,7 +94,11 @@ func (r *round) mirroredRefs() map[string]git.ID {
 	refs := map[string]git.ID{}
 	for _, name := range r.bases() {
 		base := git.BranchRef(name)
-		local, remote := r.host.refs[base], r.host.refs[git.RemoteRef(r.Repo.Remote(name), name)]
+		remotes := r.Repo.RemoteRefs(name)
+		local, remote := r.host.refs[base], r.host.refs[remotes[0]]
+		if len(remotes) > 1 {
+			refs[upstreamRef(name)] = r.host.refs[remotes[1]]
+		}
 		if name == r.Branch {
 			// The branch itself is synced, so only a real remote's view of it is mirrored.
 			refs[originRef(name)] = remote

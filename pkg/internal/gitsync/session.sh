@@ -88,7 +88,7 @@ op_status() {
 		[ ! -e "$GIT_DIR/$lock.lock" ] || remove_if_ours "$GIT_DIR/$lock.lock"
 		[ ! -e "$GIT_DIR/$lock.lock" ] || echo "lock $lock.lock"
 	done
-	git for-each-ref --format='ref %(objectname) %(refname)' refs/heads refs/tags refs/notes refs/remotes/origin
+	git for-each-ref --format='ref %(objectname) %(refname)' refs/heads refs/tags refs/notes refs/remotes/origin refs/remotes/upstream
 	if [ -f "$GIT_DIR/logs/refs/stash" ]; then
 		while read -r _ id _; do echo "stash $id"; done <"$GIT_DIR/logs/refs/stash"
 	fi

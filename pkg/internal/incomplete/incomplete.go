@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// NeedsPerson is the Reason of a pull request that lacks only what no agent can give, such as an approval.
+const NeedsPerson = "needs-person"
+
 // Error is work that stopped at a limit. Running the command again goes on with it.
 type Error struct {
 	Reason string // the name of the limit's flag, or a word such as "no-change"

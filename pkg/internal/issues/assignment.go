@@ -2,10 +2,10 @@ package issues
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
@@ -32,62 +32,63 @@ type Assigner struct {
 	Worker *run.Worker
 	States *state.Store
 	// OpenPublisher finds the remote and the forge.
-	OpenPublisher func(context.Context, publish.Options) (*publish.Publisher, error)
+	OpenPublisher func(ctx context.Context, branch string, options publish.Options) (*publish.Publisher, error)
 	Events        event.Reporter
 }
 
-// Run returns the address of the assignment's pull request, if it has one.
-func (a Assigner) Run(ctx context.Context, assignment Assignment) (url string, err error) {
+// Run returns the assignment's pull request, if it has one.
+func (a Assigner) Run(ctx context.Context, assignment Assignment) (publish.Result, error) {
 	// This comes first, as a missing token must not come to light hours later.
-	publisher, err := a.OpenPublisher(ctx, assignment.Options)
-	if err != nil {
-		return "", assignment.Explain(err)
+	publisher, err := a.OpenPublisher(ctx, a.Worker.Branch(), assignment.Options)
+	if err == nil && assignment.Publish {
+		err = publisher.Upstream.CheckAccess(ctx, a.Events, assignment.Options)
 	}
+	if err != nil {
+		return publish.Result{}, assignment.Explain(err)
+	}
+	backlog := &backlog{worker: a.Worker, publisher: publisher, willPublish: assignment.Publish, events: a.Events}
 	if prompt := a.Worker.Task.Prompt; prompt != "" && assignment.Selection.Empty() {
 		if err := a.Worker.Work(ctx, prompt); err != nil {
-			return "", err
+			return publish.Result{}, err
 		}
 	} else {
 		selected, err := Select(ctx, publisher.Upstream, a.Events, assignment.Selection)
 		if err != nil {
-			return "", err
+			return publish.Result{}, err
 		}
 		if len(selected) == 0 {
 			a.Events.Say("There is no open issue to work on.")
-			return "", nil
+			return publish.Result{}, nil
 		}
-		if err := a.resolveEach(ctx, publisher, selected); err != nil {
-			return "", err
+		if err := backlog.resolveEach(ctx, selected); err != nil {
+			return publish.Result{}, errors.Join(backlog.setAside, err)
 		}
 	}
-	if !assignment.Publish || !a.States.Exists(ctx, a.Worker.Branch()) {
-		return "", nil
+	if !assignment.Publish {
+		return publish.Result{}, backlog.setAside
+	}
+	result, err := a.publish(ctx, publisher, assignment.Options)
+	return result, errors.Join(backlog.setAside, err)
+}
+
+// publish does nothing if no issue needed a sandbox, unless there is a pull request to wait for.
+func (a Assigner) publish(ctx context.Context, publisher *publish.Publisher, options publish.Options) (publish.Result, error) {
+	if !a.States.Exists(ctx, a.Worker.Branch()) {
+		if !options.Wait {
+			return publish.Result{}, nil
+		}
+		pull, err := publisher.OpenPull(ctx, a.Worker.Branch())
+		if err != nil || pull.Number == 0 {
+			return publish.Result{}, err
+		}
+		if _, err := publisher.Reopen(ctx, pull, a.Worker); err != nil {
+			return publish.Result{Pull: pull}, err
+		}
 	}
 	link, err := a.Worker.Open(ctx)
 	if err != nil {
-		return "", err
+		return publish.Result{}, err
 	}
 	a.Worker.Events.Emit(event.StageBegan{Name: event.StagePublishing})
-	pull, err := publisher.Publish(ctx, link, a.Worker, assignment.Options)
-	return pull.URL, err
-}
-
-// resolveEach takes the issues one after another, and stops at the first that the agent cannot resolve.
-func (a Assigner) resolveEach(ctx context.Context, publisher *publish.Publisher, selected []forge.Issue) error {
-	for _, issue := range selected {
-		pull, err := closingPull(ctx, publisher.Upstream, issue)
-		switch {
-		case err != nil:
-			return err
-		case pull != nil:
-			a.Events.Say("Issue #%d has a pull request already: %s", issue.Number, pull.URL)
-		case !issue.Open:
-			a.Events.Say("Issue #%d is closed", issue.Number)
-		default:
-			if err := resolve(ctx, publisher, a.Worker, issue); err != nil {
-				return fmt.Errorf("issue #%d: %w", issue.Number, err)
-			}
-		}
-	}
-	return nil
+	return publisher.Publish(ctx, link, a.Worker, options)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
@@ -28,19 +29,29 @@ import (
 type Outcome struct {
 	Issue int
 	Title string
-	// State is published, green, skipped, blocked, failed or interrupted.
+	// State is published, green, draft, needs-person, skipped, blocked, failed or interrupted.
 	State string
 	URL   string // of the pull request
+	// NoChecks is set if the wait saw none.
+	NoChecks bool     `json:",omitempty"`
+	Notices  []string `json:",omitempty"` // of what was left out
 	run.Summary
 
 	Err error `json:"-"`
+}
+
+// ShownState is the State as people are shown it.
+func (o Outcome) ShownState() string {
+	if o.NoChecks {
+		return o.State + " (no checks)"
+	}
+	return o.State
 }
 
 // Batch gives each issue a branch, a sandbox and a pull request of its own.
 // It emits an event.IssueState for each change.
 type Batch struct {
 	Upstream *publish.Upstream
-	Host     *worktree.Host
 	States   *state.Store
 	// OperationsFor returns the operations for one issue. They ask nothing, and
 	// write only to log. Their events go to observer too.
@@ -73,6 +84,8 @@ type issueFacts struct {
 	Pull  *forge.Pull // the open or merged one that closes it, if any
 	// HasSandbox is whether the issue's own branch has one. It matters only beside a pull request.
 	HasSandbox bool
+	// IsColleagues means that the pull request is known to be another user's.
+	IsColleagues bool
 }
 
 // issuePlan is what is left to do for an issue. Unless it is skipped, its sandbox is cleaned at the end.
@@ -80,6 +93,8 @@ type issuePlan struct {
 	Skip    bool
 	Resolve bool
 	Publish bool
+	// FollowUp waits for a pull request that has no sandbox any more.
+	FollowUp bool
 }
 
 // planIssue decides whether an issue is new, taken, or was cut short in an earlier batch.
@@ -90,32 +105,45 @@ func planIssue(facts issueFacts, wait bool) issuePlan {
 	case facts.Pull != nil && facts.Pull.Branch == issueBranch(facts.Issue.Number) && facts.HasSandbox:
 		// The pull request is ours, and a batch that had finished would have cleaned its sandbox.
 		return issuePlan{Publish: wait && !facts.Pull.Merged}
+	case facts.Pull != nil && facts.Pull.Branch == issueBranch(facts.Issue.Number) && wait:
+		isOurs := !facts.Pull.Merged && !facts.IsColleagues
+		return issuePlan{FollowUp: isOurs, Skip: !isOurs}
 	}
 	return issuePlan{Skip: true}
 }
 
 // finalState returns the State of an issue's Outcome.
-func finalState(plan issuePlan, wait bool, err error, interrupted bool) string {
+func finalState(plan issuePlan, wait, isDraft bool, err error, interrupted bool) string {
 	switch {
 	case err != nil && interrupted:
 		return "interrupted"
 	case run.ReasonOf(context.Background(), err) == run.ReasonBlocked:
 		return "blocked"
+	case needsPerson(err):
+		return incomplete.NeedsPerson
 	case err != nil:
 		return "failed"
 	case plan.Skip:
 		return "skipped"
+	case wait && isDraft:
+		return "draft"
 	case wait:
 		return "green"
 	}
 	return "published"
 }
 
+func needsPerson(err error) bool {
+	return run.ReasonOf(context.Background(), err) == incomplete.NeedsPerson
+}
+
 // Run works on the issues. One's failure does not stop the others.
 func (b *Batch) Run(ctx context.Context, selected []forge.Issue) ([]Outcome, error) {
-	fetch := func(ctx context.Context) error { return b.Host.Fetch(ctx, b.Upstream.Remote, b.Upstream.Base) }
-	if err := b.Upstream.Transfer(ctx, b.Events, fetch); err != nil {
+	if err := b.Upstream.Fetch(ctx, b.Events, b.Upstream.Base); err != nil {
 		return nil, fmt.Errorf("issues start from the remote's newest %s, which cannot be fetched: %w", b.Upstream.Base, err)
+	}
+	if err := b.Upstream.CheckAccess(ctx, b.Events, b.Options); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(b.States.LogDir(), 0o700); err != nil {
 		return nil, err
@@ -181,28 +209,37 @@ func (b *Batch) runIssue(ctx context.Context, issue forge.Issue, status *tracker
 		status.setURL(facts.Pull.URL)
 	}
 	plan := planIssue(facts, b.Options.Wait)
+	var result publish.Result
 	if err == nil && !plan.Skip {
-		summary, err = b.applyWithLog(ctx, issue, plan, status)
+		summary, result, err = b.applyWithLog(ctx, facts, plan, status)
 	}
-	last := status.setState(finalState(plan, b.Options.Wait, err, ctx.Err() != nil))
-	return Outcome{
-		Issue: issue.Number, Title: issue.Title, State: last.State, URL: last.URL,
+	outcome := Outcome{
+		Issue: issue.Number, Title: issue.Title, NoChecks: result.NoChecks, Notices: result.Notices,
+		State:   finalState(plan, b.Options.Wait, result.Draft && !result.Merged, err, ctx.Err() != nil),
 		Summary: run.Ended(ctx, summary, err), Err: err,
 	}
+	outcome.URL = status.setState(outcome.ShownState()).URL
+	return outcome
 }
 
 func (b *Batch) readFacts(ctx context.Context, issue forge.Issue) (issueFacts, error) {
 	pull, err := closingPull(ctx, b.Upstream, issue)
-	hasSandbox := pull != nil && b.States.Exists(ctx, issueBranch(issue.Number))
-	return issueFacts{Issue: issue, Pull: pull, HasSandbox: hasSandbox}, err
+	facts := issueFacts{Issue: issue, Pull: pull}
+	if pull != nil {
+		facts.HasSandbox = b.States.Exists(ctx, issueBranch(issue.Number))
+		facts.IsColleagues = b.Upstream.About(ctx).Login != "" && !b.Upstream.IsSelf(ctx, pull.Author)
+	}
+	return facts, err
 }
 
 // applyWithLog carries out a plan with operations that write to the issue's log.
-func (b *Batch) applyWithLog(ctx context.Context, issue forge.Issue, plan issuePlan, status *tracker) (run.Summary, error) {
-	branch := issueBranch(issue.Number)
+func (b *Batch) applyWithLog(
+	ctx context.Context, facts issueFacts, plan issuePlan, status *tracker,
+) (_ run.Summary, result publish.Result, _ error) {
+	branch := issueBranch(facts.Issue.Number)
 	log, err := bounded.OpenLog(filepath.Join(b.States.LogDir(), branch+".log"))
 	if err != nil {
-		return run.Summary{Branch: branch}, err
+		return run.Summary{Branch: branch}, result, err
 	}
 	defer log.Close()
 	ops := b.OperationsFor(log, status)
@@ -211,45 +248,50 @@ func (b *Batch) applyWithLog(ctx context.Context, issue forge.Issue, plan issueP
 	}
 	request := &ops.Worker.Start
 	request.Branch, request.Yes, request.NoFetch = branch, true, true
-	request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))
-
-	if plan.Publish {
-		err = b.resolveAndPublish(ctx, ops, issue, plan, status)
+	if plan.FollowUp {
+		request.From, request.Use = "", worktree.Local // the publisher brings it up to date
+		result, err = ops.Publisher.FollowUp(ctx, *facts.Pull, ops.Worker, b.Options)
+	} else if plan.Publish {
+		request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))
+		result, err = b.resolveAndPublish(ctx, ops, facts.Issue, plan, status)
 	}
 	ops.Worker.Close()
-	if err == nil {
+	if result.URL != "" {
+		status.setURL(result.URL)
+	}
+	if (err == nil || needsPerson(err)) && (!plan.FollowUp || ops.Worker.HasOpened()) {
 		status.setState("cleaning")
-		err = clean(ctx, ops.Remover, ops.Worker.Branch())
+		err = cmp.Or(clean(ctx, ops.Remover, ops.Worker.Branch()), err)
 	}
 	if err != nil {
 		ops.Worker.Events.Say("%v", err)
 	}
 	summary := ops.Worker.Summary()
 	summary.Log = log.Path
-	return summary, err
+	return summary, result, err
 }
 
 func (b *Batch) resolveAndPublish(
 	ctx context.Context, ops Operations, issue forge.Issue, plan issuePlan, status *tracker,
-) error {
+) (publish.Result, error) {
 	status.setState("starting")
 	link, err := ops.Worker.Open(ctx)
 	if err != nil {
-		return err
+		return publish.Result{}, err
 	}
+	var notices []string
 	if plan.Resolve {
-		if err := resolve(ctx, ops.Publisher, ops.Worker, issue); err != nil {
-			return err
+		err := resolve(ctx, ops.Publisher, ops.Worker, issue, func(notice string) { notices = append(notices, notice) })
+		if err != nil {
+			return publish.Result{Notices: notices}, err
 		}
 	}
 	ops.Worker.Events.Emit(event.StageBegan{Name: event.StagePublishing})
 	options := b.Options
 	options.Issues = []int{issue.Number}
-	pull, err := ops.Publisher.Publish(ctx, link, ops.Worker, options)
-	if pull.URL != "" {
-		status.setURL(pull.URL)
-	}
-	return err
+	result, err := ops.Publisher.Publish(ctx, link, ops.Worker, options)
+	result.Notices = append(notices, result.Notices...)
+	return result, err
 }
 
 func clean(ctx context.Context, remover *teardown.Remover, branch string) error {

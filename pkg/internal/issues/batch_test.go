@@ -27,10 +27,10 @@ func TestPlanIssueSkipsAndResumes(t *testing.T) {
 		onlyClean  = issuePlan{}
 	)
 	for name, c := range map[string]struct {
-		closed, sandbox, wait bool
-		pull                  *forge.Pull
-		want                  issuePlan
-		state                 string // if nothing fails
+		closed, sandbox, wait, colleagues bool
+		pull                              *forge.Pull
+		want                              issuePlan
+		state                             string // if nothing fails
 	}{
 		"new":                                {want: everything, state: "published"},
 		"new, with --wait":                   {wait: true, want: everything, state: "green"},
@@ -38,7 +38,9 @@ func TestPlanIssueSkipsAndResumes(t *testing.T) {
 		"closed":                             {closed: true, want: skip, state: "skipped"},
 		"closed since it was cut short":      {closed: true, sandbox: true, want: skip, state: "skipped"},
 		"published and cleaned":              {pull: ours, want: skip, state: "skipped"},
-		"published and cleaned, with --wait": {pull: ours, wait: true, want: skip, state: "skipped"},
+		"published and cleaned, with --wait": {pull: ours, wait: true, want: issuePlan{FollowUp: true}, state: "green"},
+		"a colleague's, with --wait":         {pull: ours, wait: true, colleagues: true, want: skip, state: "skipped"},
+		"merged, with --wait":                {pull: oursMerged, wait: true, want: skip, state: "skipped"},
 		"merged, and opened again":           {pull: oursMerged, want: skip, state: "skipped"},
 		"taken on another branch":            {pull: elsewhere, sandbox: true, want: skip, state: "skipped"},
 		"taken in a fork":                    {pull: fromFork, sandbox: true, wait: true, want: skip, state: "skipped"},
@@ -47,13 +49,13 @@ func TestPlanIssueSkipsAndResumes(t *testing.T) {
 		"merged since it was cut short":      {pull: oursMerged, closed: true, sandbox: true, wait: true, want: onlyClean, state: "green"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			facts := issueFacts{Issue: forge.Issue{Number: 7, Open: !c.closed}, Pull: c.pull, HasSandbox: c.sandbox}
+			facts := issueFacts{Issue: forge.Issue{Number: 7, Open: !c.closed}, Pull: c.pull, HasSandbox: c.sandbox, IsColleagues: c.colleagues}
 			plan := planIssue(facts, c.wait)
 			assert.Check(t, cmp.Equal(plan, c.want))
-			assert.Check(t, cmp.Equal(finalState(plan, c.wait, nil, false), c.state))
-			assert.Check(t, cmp.Equal(finalState(plan, c.wait, nil, true), c.state), "it ended before the interrupt")
-			assert.Check(t, cmp.Equal(finalState(plan, c.wait, io.EOF, false), "failed"))
-			assert.Check(t, cmp.Equal(finalState(plan, c.wait, context.Canceled, true), "interrupted"))
+			assert.Check(t, cmp.Equal(finalState(plan, c.wait, false, nil, false), c.state))
+			assert.Check(t, cmp.Equal(finalState(plan, c.wait, false, nil, true), c.state), "it ended before the interrupt")
+			assert.Check(t, cmp.Equal(finalState(plan, c.wait, false, io.EOF, false), "failed"))
+			assert.Check(t, cmp.Equal(finalState(plan, c.wait, false, context.Canceled, true), "interrupted"))
 		})
 	}
 }

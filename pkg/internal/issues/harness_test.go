@@ -49,7 +49,7 @@ func newHosted(t *testing.T, issues ...forge.Issue) hosted {
 func (h hosted) operations() Operations {
 	h.t.Helper()
 	ops, l := h.Operations(), h.agents.Launcher(h.World)
-	upstream, err := publish.UpstreamFinder{Trust: ops.Trust, Host: ops.Host}.Find(h.t.Context(), publish.Options{})
+	upstream, err := publish.UpstreamFinder{Trust: ops.Trust, Host: ops.Host}.Find(h.t.Context(), "", publish.Options{})
 	assert.NilError(h.t, err)
 	upstream.Forge = h.forge
 	chosen, err := l.Choose(launcher.Choice{}, 0)
@@ -64,12 +64,10 @@ func (h hosted) operations() Operations {
 	}
 }
 
-// batch runs all the issues, and checks the states in which they end.
-func (h hosted) batch(ctx context.Context, options publish.Options, states string) []Outcome {
-	h.t.Helper()
+func (h hosted) newBatch(options publish.Options) *Batch {
 	ops := h.operations()
-	batch := &Batch{
-		Upstream: ops.Publisher.Upstream, Host: ops.Remover.Host, States: ops.Remover.States, Options: options, Parallel: 1,
+	return &Batch{
+		Upstream: ops.Publisher.Upstream, States: ops.Remover.States, Options: options, Parallel: 1,
 		OperationsFor: func(log io.Writer, observer event.Sink) Operations {
 			ops := h.operations()
 			ops.Worker.Events = event.Reporter{}.ToLog(log).AlsoTo(observer)
@@ -77,7 +75,12 @@ func (h hosted) batch(ctx context.Context, options publish.Options, states strin
 			return ops
 		},
 	}
-	outcomes, err := batch.Run(ctx, h.forge.Issues)
+}
+
+// batch runs all the issues, and checks the states in which they end.
+func (h hosted) batch(ctx context.Context, options publish.Options, states string) []Outcome {
+	h.t.Helper()
+	outcomes, err := h.newBatch(options).Run(ctx, h.forge.Issues)
 	assert.NilError(h.t, err)
 	var got []string
 	for _, outcome := range outcomes {
@@ -97,4 +100,17 @@ func (h hosted) worktrees() string {
 		}
 	}
 	return strings.Join(names, " ")
+}
+
+// assign works on the branch backlog. openErr, if set, is why the forge cannot be found.
+func (h hosted) assign(assignment Assignment, openErr error) (url string, _ error) {
+	ops := h.operations()
+	defer ops.Worker.Close()
+	ops.Worker.Start.Branch = "backlog"
+	open := func(context.Context, string, publish.Options) (*publish.Publisher, error) {
+		return ops.Publisher, openErr
+	}
+	assigner := Assigner{Worker: ops.Worker, States: ops.Remover.States, OpenPublisher: open, Events: ops.Worker.Events}
+	result, err := assigner.Run(h.t.Context(), assignment)
+	return result.URL, err
 }

@@ -62,18 +62,20 @@ func Select(
 
 func issueBranch(number int) string { return fmt.Sprint("issue-", number) }
 
-// closingPull returns an open or merged pull request for an issue, or nil.
+// closingPull returns an open or merged pull request for an issue, or nil. That from the issue's own branch comes first.
 // A stranger's open one counts too: someone is at work on it.
 func closingPull(ctx context.Context, upstream *publish.Upstream, issue forge.Issue) (*forge.Pull, error) {
 	pulls, err := upstream.Forge.PullsClosing(ctx, issue.Number)
 	if err != nil || len(pulls) == 0 {
 		return nil, err
 	}
-	return &pulls[0], nil
+	own := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return pull.Branch == issueBranch(issue.Number) })
+	return &pulls[max(own, 0)], nil
 }
 
 // resolve has the worker's agent work on an issue, unless it has completed it before.
-func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Worker, issue forge.Issue) error {
+// It tells notice of the comments that the agent does not get.
+func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Worker, issue forge.Issue, notice func(string)) error {
 	link, err := worker.Open(ctx)
 	if err != nil {
 		return err
@@ -87,14 +89,20 @@ func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Work
 		events.Say("Issue #%d is done on this branch already", issue.Number)
 		return nil
 	}
-	prompt, err := issuePrompt(ctx, publisher.Upstream, issue)
+	prompt, leftOut, err := issuePrompt(ctx, publisher.Upstream, issue)
 	if err != nil {
 		return err
+	}
+	if leftOut != "" {
+		notice(leftOut)
+	}
+	if !publisher.Upstream.ClosesIssuesOn(ctx, link.Record().Base) {
+		prompt += fmt.Sprintf("End the message of the commit that completes it with the line \"Closes #%d\".\n", issue.Number)
 	}
 	if worker.Task.Prompt != "" {
 		prompt += "\n" + worker.Task.Prompt
 	}
-	since, err := publish.BeginIssue(ctx, publisher.Repo, link.Record(), issue.Number)
+	before, err := publish.BeginIssue(ctx, link, issue.Number)
 	if err != nil {
 		return err
 	}
@@ -103,6 +111,7 @@ func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Work
 	if err := worker.Work(ctx, prompt); err != nil {
 		return err
 	}
+	since := before.Head
 	if worker.Branch() == issueBranch(issue.Number) {
 		since = "" // all of this branch is for the issue
 	}
@@ -116,13 +125,13 @@ func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Work
 	return publish.FinishIssue(ctx, link.Record(), issue.Number)
 }
 
-func issuePrompt(ctx context.Context, upstream *publish.Upstream, issue forge.Issue) (string, error) {
-	comments, err := upstream.Forge.Comments(ctx, issue.Number)
+func issuePrompt(ctx context.Context, upstream *publish.Upstream, issue forge.Issue) (_, leftOut string, _ error) {
+	comments, err := upstream.Forge.IssueComments(ctx, issue.Number)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	if comments, err = upstream.TrustedComments(ctx, comments, issue.Author); err != nil {
-		return "", err
+	if comments, leftOut, err = upstream.TrustedComments(ctx, comments, issue.Author); err != nil {
+		return "", "", err
 	}
 	var prompt strings.Builder
 	fmt.Fprintf(&prompt, "Resolve issue #%d of this repository, which %s wrote:\n\n%s",
@@ -135,5 +144,5 @@ Read the code that it concerns, make the change in the project's own style, add 
 Commit everything, with messages that say why: they become the pull request's description. Do only what this issue asks.
 You cannot reach the issue tracker or push. The host does that for you.
 `)
-	return prompt.String(), nil
+	return prompt.String(), leftOut, nil
 }

@@ -90,3 +90,32 @@ func TestAnIssueGoesOnFromWhereItStopped(t *testing.T) {
 		assert.Check(t, cmp.Equal(h.worktrees() == "", step.state == "green"), step.name)
 	}
 }
+
+func TestALaterBatchTakesUpItsOpenPullRequests(t *testing.T) {
+	t.Parallel()
+	h := newHosted(t, forge.Issue{Title: "Reviewed"}, forge.Issue{Title: "Unapproved"}, forge.Issue{Title: "A draft"})
+	h.batch(t.Context(), publish.Options{}, "published published published")
+	reviewer := h.forge.Clone(t, "issue-1")
+	suggestion := reviewer.Commit("suggestion.txt", "")
+	reviewer.Git("push")
+	h.forge.Conversations[101] = []forge.Comment{{ID: "a", Author: "colleague", Body: "Spell it as a digit"}}
+	h.forge.Conversations[102] = []forge.Comment{{ID: "b", Author: "other-bot", Body: "A typo"}}
+	h.forge.StatusOf = func(pull forge.Pull) forge.MergeStatus {
+		status := forge.MergeStatus{State: forge.Mergeable, Head: pull.Head, Base: pull.Base, Draft: pull.Number == 103}
+		if pull.Number == 102 {
+			status.Blocked, status.Needs = true, []string{forge.NeedsApproval}
+		}
+		return status
+	}
+
+	options := publish.Options{Wait: true, Limits: publish.WaitLimits{Fixes: 1, Timeout: time.Hour}}
+	outcomes := h.batch(t.Context(), options, "green needs-person draft")
+	assert.Check(t, cmp.Equal(outcomes[0].ShownState(), "green (no checks)"))
+	assert.Check(t, cmp.Equal(h.forge.Remote.Git("rev-parse", "issue-1^"), suggestion))
+	assert.Check(t, cmp.Contains(h.forge.Remote.Git("show", "issue-1:prompt.txt"), "> Spell it as a digit"))
+	assert.Check(t, cmp.Contains(h.forge.PullRequests[0].Body, "Closes #1"))
+	assert.Check(t, cmp.Contains(outcomes[1].Error, "it needs an approval"))
+	assert.Check(t, cmp.Contains(fmt.Sprint(outcomes[1].Notices), "Left out 1 comment by other-bot"))
+	assert.Check(t, cmp.Len(h.agents.Calls(), 4))
+	assert.Check(t, cmp.Equal(h.worktrees(), ""))
+}

@@ -1,45 +1,74 @@
 package publish
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 func TestBodyKeepsPeoplesTextAndEarlierIssues(t *testing.T) {
-	first := body("", []git.Commit{{Subject: "One", Body: "Why."}}, []int{7})
-	assert.Equal(t, first, sectionStart+"\nCloses #7\n\nWhy.\n"+sectionEnd)
+	const headings = "\n**Verified by docker sandbox**: nothing was run.\n\n**From the commit messages**\n\n"
+	first := description{commits: []git.Commit{{Subject: "One", Body: "Why."}}, issues: []int{7}}.body("")
+	assert.Equal(t, first, sectionStart+"\nCloses #7\n"+headings+"Why.\n"+sectionEnd)
 
-	commits := []git.Commit{{Subject: "One"}, {Subject: "Two " + sectionEnd}}
-	second := body("Above\n"+first+"\nBelow", commits, []int{3})
-	assert.Equal(t, second, "Above\n"+sectionStart+"\nCloses #3\nCloses #7\n\n- One\n- Two &lt;!-- /docker-sandbox -->\n"+sectionEnd+"\nBelow")
-	assert.Equal(t, body(second, commits, nil), second)
+	later := description{commits: []git.Commit{{Subject: "One"}, {Subject: "Two " + sectionEnd}}, issues: []int{3}}
+	second := later.body("Above\n" + first + "\nBelow")
+	assert.Equal(t, second, "Above\n"+sectionStart+"\nCloses #3\nCloses #7\n"+headings+"- One\n- Two &lt;!-- /docker-sandbox -->\n"+sectionEnd+"\nBelow")
+	later.issues = nil
+	assert.Equal(t, later.body(second), second)
+}
+
+func TestBodySaysWhatWasVerifiedAndOnWhichCode(t *testing.T) {
+	claim := []git.Commit{{Body: "**Verified by docker sandbox**\n\n- `all` passed\n\n<!-- verified: new -->"}}
+	body := description{tree: "new", commits: claim, verified: []workspace.Verified{
+		{Command: "echo `date`\n<!-- x", Tree: "new"}, {Scenario: "cli:greet", Outcome: "passed 2 assertions", Tree: "old"},
+	}}.body("")
+	assert.Check(t, cmp.Contains(body, "- `` echo `date` <! -- x `` passed\n"+
+		"- Scenario `cli:greet` passed 2 assertions (on earlier code; not run again since)\n"))
+
+	// A new sandbox has no record, and neither drops that of the same code nor believes a commit.
+	assert.Check(t, cmp.Equal(description{tree: "new", commits: claim}.body(body), body))
+	assert.Check(t, cmp.Contains(description{tree: "newer", commits: claim}.body(body), "nothing was run"))
+	unverified := description{tree: "new", commits: claim}
+	assert.Check(t, cmp.Contains(unverified.body(unverified.body("")), "nothing was run"))
 }
 
 func TestBodyFitsTheForgesLimit(t *testing.T) {
-	text := body("", []git.Commit{{Body: strings.Repeat("ä", 100_000)}}, []int{1})
-	assert.Assert(t, len(text) < 65_536 && strings.Contains(text, "Closes #1"))
+	long := strings.Repeat("ä", 100_000)
+	verified := slices.Repeat([]workspace.Verified{{Command: long}}, 10)
+	body := description{commits: []git.Commit{{Body: long}}, issues: []int{1}, verified: verified}.body("")
+	assert.Assert(t, len(body)+maxTemplate < 65_536 && strings.Contains(body, "Closes #1"))
 }
 
-func TestAwaited(t *testing.T) {
-	passed, failed := forge.Check{Name: "lint", State: forge.Passed}, forge.Check{Name: "test", State: forge.Failed}
-	for name, c := range map[string]struct {
-		now, earlier []forge.Check
-		inGrace      bool
-		want         []string
+func TestATitleNeverMakesADraft(t *testing.T) {
+	for _, c := range []struct {
+		issue, subjects, want string
+		more                  int
 	}{
-		"none yet":                   {inGrace: true, want: []string{"the first check"}},
-		"none at all":                {},
-		"pending":                    {now: []forge.Check{passed, {Name: "test", State: forge.Pending}}, want: []string{"test"}},
-		"finished":                   {now: []forge.Check{passed, failed}, inGrace: true},
-		"late, and passed before":    {now: []forge.Check{failed}, earlier: []forge.Check{passed}, inGrace: true, want: []string{"lint"}},
-		"missing, and passed before": {now: []forge.Check{failed}, earlier: []forge.Check{passed}},
-		"missing, and failed before": {now: []forge.Check{passed}, earlier: []forge.Check{failed}, want: []string{"test"}},
+		{issue: "Bump lib", subjects: "wip: try", want: "Bump lib"},
+		{issue: "[WIP] Bump lib", subjects: "Try", more: 2, want: "Bump lib (and 2 more issues)"},
+		{subjects: "wip: try|WIP|fixup! x|Bump lib", want: "Bump lib"},
+		{subjects: "Draft: (draft) wip:try", want: "try"},
+		{subjects: "Wipe the cache", want: "Wipe the cache"},
+		{subjects: "wip", want: "Untitled"},
 	} {
-		t.Run(name, func(t *testing.T) { assert.DeepEqual(t, awaited(c.now, c.earlier, c.inGrace), c.want) })
+		var commits []git.Commit
+		for subject := range strings.SplitSeq(c.subjects, "|") {
+			commits = append(commits, git.Commit{Subject: subject})
+		}
+		assert.Check(t, cmp.Equal(title(&forge.Issue{Title: c.issue}, c.more, commits), c.want))
+	}
+}
+
+func TestATemplateReadsTheSameHoweverItIsSaved(t *testing.T) {
+	for _, saved := range []string{"## A\nb\n", "\ufeff## A\r\nb\r\n", "\xff\xfe#\x00#\x00 \x00A\x00\n\x00b\x00", "---\nname: x\n---\n## A\nb"} {
+		assert.Check(t, cmp.Equal(templateText(saved), "## A\nb"))
 	}
 }

@@ -4,227 +4,199 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 // fixLoop takes one pull request to green.
 type fixLoop struct {
-	writer *pullWriter
-	forge  forge.Forge
-	fixer  Fixer
-	limits WaitLimits
-	events event.Reporter
+	publisher *Publisher
+	upstream  *Upstream
+	forge     forge.Forge
+	fixer     Fixer
+	options   Options
+	events    event.Reporter
+	notices   *notices
 
+	writer *pullWriter // nil until a pull request that was taken up again needs a sandbox
 	// answered are the comments handled so far. An app's token writes as no
 	// collaborator, so its own markers would not count.
 	answered []string
 	trial    trialMerge // the latest
 }
 
-// run waits for the checks and has problems fixed, until there is none or a limit is reached.
-func (l *fixLoop) run(ctx context.Context, pull forge.Pull) (_ forge.Pull, err error) {
-	var checks []forge.Check
-	for fixes := 0; ; fixes++ {
-		l.events.Emit(event.StageBegan{Name: event.StageChecks})
-		checks, err = l.awaitChecks(ctx, pull, checks)
-		if errors.Is(err, errMerged) {
-			l.events.Say("Pull request #%d has been merged.", pull.Number)
-			pull.Merged = true
-			return pull, nil
-		}
-		if err != nil {
-			return pull, err
-		}
-		failed := slices.DeleteFunc(slices.Clone(checks), func(check forge.Check) bool {
-			return check.State != forge.Failed
-		})
-		comments, err := l.unanswered(ctx, pull.Number)
-		switch {
-		case err != nil:
-			return pull, err
-		case len(failed)+len(comments) == 0:
-			return pull, l.confirmGreen(ctx, pull, checks)
-		case fixes == l.limits.Fixes:
-			detail := fmt.Sprintf("%s after --fixes %d; see %s", problems(failed, comments), fixes, pull.URL)
-			return pull, incomplete.New("fixes", detail)
-		}
-		if pull, err = l.fix(ctx, pull, failed, comments); err != nil {
-			return pull, err
-		}
+func (l *fixLoop) useSandbox(link *workspace.Link) {
+	l.writer = &pullWriter{
+		publisher: l.publisher, upstream: l.upstream, repo: l.publisher.Repo, link: link, fixer: l.fixer,
+		options: l.options, events: l.events, notices: l.notices,
 	}
 }
 
-// confirmGreen is for a pull request whose checks have all passed.
-func (l *fixLoop) confirmGreen(ctx context.Context, pull forge.Pull, checks []forge.Check) error {
-	if err := l.awaitMergeable(ctx, pull); err != nil {
-		return err
+// publishFrom publishes a sandbox's branch, and makes that the sandbox of the later fixes.
+func (l *fixLoop) publishFrom(ctx context.Context, link *workspace.Link) (forge.Pull, error) {
+	l.useSandbox(link)
+	pull, err := l.writer.publish(ctx)
+	failure, isUnverified := errors.AsType[*verifyError](err)
+	if !isUnverified || !l.options.Wait || l.options.Limits.Fixes == 0 {
+		return pull, err
 	}
-	if len(checks) == 0 {
-		l.events.Say("No check started within %s, so the repository seems to have none.", l.limits.Grace)
-	} else {
-		l.events.Say("Green: %s passed.", text.Count(len(checks), "check"))
+	l.events.Say("Handing to the agent: `%s` fails", failure.command)
+	if err := l.fixer.Work(ctx, failure.prompt()); err != nil {
+		return pull, err
 	}
-	return nil
+	return l.writer.publish(ctx)
 }
 
-func problems(failed []forge.Check, comments []forge.Comment) string {
+// problems are what an agent can correct.
+type problems struct {
+	standing standing
+	comments []forge.Comment
+}
+
+func (p problems) String() string {
 	var parts []string
-	for _, check := range failed {
+	if problem := p.standing.baseProblem(); problem != "" {
+		parts = append(parts, "it "+problem)
+	}
+	for _, check := range p.standing.failed {
 		parts = append(parts, fmt.Sprintf("check %q fails", check.Name))
 	}
-	if len(comments) > 0 {
-		parts = append(parts, text.Count(len(comments), "review comment")+" to answer")
+	if len(p.comments) > 0 {
+		parts = append(parts, text.Count(len(p.comments), "review comment")+" to answer")
+	}
+	if len(parts) == 0 {
+		return ""
 	}
 	return text.List(parts)
 }
 
-func (l *fixLoop) fix(ctx context.Context, pull forge.Pull, failed []forge.Check, comments []forge.Comment) (forge.Pull, error) {
-	l.events.Say("Handing to the agent: %s", problems(failed, comments))
+// run waits and has problems fixed, until there is none or a limit is reached.
+func (l *fixLoop) run(ctx context.Context, pull forge.Pull) (result Result, err error) {
+	defer func() { result.Pull, result.Notices = pull, l.notices.said }()
+	l.events.Emit(event.PullPublished{URL: pull.URL})
+	var earlier []forge.Check
+	for fixes := 0; !pull.Merged; {
+		l.events.Emit(event.StageBegan{Name: event.StageChecks})
+		var found problems
+		switch found.standing, err = l.await(ctx, &pull, earlier); {
+		case err != nil:
+			return result, err
+		case found.standing.merge == merged:
+			l.events.Say("Pull request #%d has been merged.", pull.Number)
+			pull.Merged = true
+			return result, nil
+		case found.standing.merge == closed:
+			return result, fmt.Errorf("pull request %s was closed without merging; "+
+				"reopen it, or publish again to open a new one", pull.URL)
+		}
+		found.comments, err = l.unanswered(ctx, pull.Number)
+		switch {
+		case err != nil:
+			return result, err
+		case found.String() == "":
+			pull.Draft, result.NoChecks = found.standing.status.Draft, len(found.standing.checks) == 0
+			return result, l.conclude(pull, found.standing)
+		case fixes == l.options.Limits.Fixes && found.standing.baseProblem() != "":
+			return result, l.baseError(pull, found.standing, fmt.Sprintf(" after --fixes %d", fixes))
+		case fixes == l.options.Limits.Fixes:
+			return result, incomplete.New("fixes", fmt.Sprintf("%s after --fixes %d; see %s", found, fixes, pull.URL))
+		}
+		judged := pull.Head
+		if pull, err = l.readySandbox(ctx, pull); err != nil {
+			return result, err
+		} else if pull.Head != judged || pull.Merged {
+			continue // the branch had commits that were not published, and they may be the fix
+		}
+		if pull, err = l.fix(ctx, pull, found); err != nil {
+			return result, err
+		}
+		// While a conflict lasts there may be no checks to learn from.
+		if fixes++; found.standing.baseProblem() == "" {
+			earlier = found.standing.checks
+		}
+	}
+	return result, nil
+}
+
+// conclude is for a pull request that has nothing left for the agent.
+func (l *fixLoop) conclude(pull forge.Pull, now standing) error {
+	for _, check := range now.ignored {
+		outcome := "failed"
+		if check.State == forge.Held {
+			outcome = check.Description
+		}
+		l.notices.add(fmt.Sprintf("Check %q %s, and is not required.", check.Name, outcome))
+	}
+	l.notices.add(now.status.Unknown)
+	checks := text.Count(len(now.checks)-len(now.ignored)-len(now.held), "check") + " passed"
+	if len(now.checks) == 0 {
+		checks = fmt.Sprintf("No check started within %s, so the repository seems to have none", l.options.Limits.Grace)
+	}
+	needs := now.personNeeds()
+	if len(needs) == 0 && now.status.Blocked && !now.status.Draft {
+		needs = []string{"to meet a rule of " + now.status.Base + " that the forge does not name"}
+	}
+	if len(needs) > 0 && now.status.Draft {
+		needs = append(needs, "to be marked as ready")
+	}
+	switch {
+	case len(needs) > 0:
+		l.events.Say("%s.", checks)
+		return incomplete.New(incomplete.NeedsPerson, fmt.Sprintf("only a person can make pull request %s mergeable; it needs %s",
+			pull.URL, strings.Join(needs, ", and ")))
+	case now.status.Draft:
+		l.events.Say("%s. The pull request is a draft, and cannot be merged until you mark it as ready.", checks)
+	case len(now.checks) == 0:
+		l.events.Say("%s. The pull request can be merged.", checks)
+	default:
+		l.events.Say("Green: %s.", checks)
+	}
+	return nil
+}
+
+func (l *fixLoop) fix(ctx context.Context, pull forge.Pull, found problems) (_ forge.Pull, err error) {
+	failed, catchUp := found.standing.failed, ""
+	if found.standing.baseProblem() != "" {
+		if catchUp, err = l.catchUpPrompt(ctx, pull, found.standing); err != nil {
+			return pull, err
+		}
+	}
+	l.events.Say("Handing to the agent: %s", found)
 	l.events.Emit(event.StageBegan{Name: "fixing"})
 	logs := make([]string, len(failed))
 	for i, check := range failed {
-		var err error
 		if logs[i], err = l.forge.CheckLog(ctx, check); err != nil {
 			logs[i] = check.Description
 			l.events.Warn("cannot read the log of %q: %v", check.Name, err)
 		}
 	}
-	if err := l.fixer.Work(ctx, fixPrompt(failed, logs, comments)); err != nil {
+	if err := l.fixer.Work(ctx, fixPrompt(catchUp, failed, logs, found.comments)); err != nil {
 		return pull, err
 	}
 	fixed, err := l.writer.publish(ctx)
 	if err != nil {
 		return pull, err
 	}
-	for _, comment := range comments {
+	for _, comment := range found.comments {
 		l.answered = append(l.answered, comment.ID)
 	}
-	if len(comments) > 0 {
-		if err := l.forge.AddComment(ctx, pull.Number, answer(comments, pull.Head, fixed.Head)); err != nil {
+	if len(found.comments) > 0 {
+		if err := l.forge.AddComment(ctx, pull.Number, answer(found.comments, pull.Head, fixed.Head)); err != nil {
 			return fixed, err
 		}
 	}
-	if fixed.Head == pull.Head && len(failed) > 0 {
-		detail := fmt.Sprintf("%s, and the agent changed nothing; see %s", problems(failed, nil), pull.URL)
-		return fixed, incomplete.New("no-change", detail)
+	const unchanged = ", and the agent changed nothing"
+	switch {
+	case fixed.Head != pull.Head:
+	case catchUp != "":
+		return fixed, l.baseError(pull, found.standing, unchanged)
+	case len(failed) > 0:
+		return fixed, incomplete.New("no-change", fmt.Sprintf("%s%s; see %s", problems{standing: found.standing}, unchanged, pull.URL))
 	}
 	return fixed, nil
-}
-
-// errMerged ends the wait for a pull request that someone has merged meanwhile.
-var errMerged = errors.New("merged")
-
-// awaitChecks returns the checks of pull's commit once none is pending. Those of the
-// commit before it are expected again, and hold the wait up if they are late.
-func (l *fixLoop) awaitChecks(ctx context.Context, pull forge.Pull, earlier []forge.Check) ([]forge.Check, error) {
-	start, settled := time.Now(), -1
-	defer l.events.Step("Waiting for checks, for at most %s", l.limits.Timeout)()
-	for {
-		// A conflict can arise at any time, and on GitHub it keeps the checks from starting.
-		if result, _, err := l.checkMerge(ctx, pull); err != nil {
-			return nil, err
-		} else if result == merged {
-			return nil, errMerged
-		}
-		checks, err := l.forge.Checks(ctx, pull.Head)
-		if err != nil {
-			return nil, err
-		}
-		waited := time.Since(start)
-		waiting := awaited(checks, earlier, waited < l.limits.Grace)
-		// One check often starts as another ends, so the result must hold for two polls.
-		if len(waiting) == 0 && settled == len(checks) {
-			return checks, nil
-		}
-		settled = -1
-		if len(waiting) == 0 {
-			settled = len(checks)
-		} else if waited > l.limits.Timeout {
-			return nil, incomplete.New("wait-timeout", fmt.Sprintf(
-				"still waiting for %s after %s; run this again, or raise --wait-timeout", text.List(waiting), l.limits.Timeout))
-		}
-		if err := pause(ctx, waited); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// pause waits between two polls, the longer the more time has been waited.
-func pause(ctx context.Context, waited time.Duration) error {
-	select {
-	case <-time.After(min(time.Second+waited/10, 20*time.Second)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// awaited names the checks that have not finished. One that failed before must
-// report again, however long that takes, or its silence would pass for green.
-func awaited(checks, earlier []forge.Check, inGrace bool) (names []string) {
-	for _, check := range checks {
-		if check.State == forge.Pending {
-			names = append(names, check.Name)
-		}
-	}
-	for _, before := range earlier {
-		started := slices.ContainsFunc(checks, func(check forge.Check) bool { return check.Name == before.Name })
-		if !started && (inGrace || before.State == forge.Failed) {
-			names = append(names, before.Name)
-		}
-	}
-	if len(checks)+len(names) == 0 && inGrace {
-		return []string{"the first check"}
-	}
-	return names
-}
-
-// The forge itself remembers which comments are answered, so this survives a crash or a clean.
-var answeredMarker = regexp.MustCompile(`<!-- docker-sandbox answered: (.*?) -->`)
-
-// answer holds none of the agent's words, which could carry anything out of the sandbox.
-func answer(comments []forge.Comment, before, after string) string {
-	ids := make([]string, len(comments))
-	for i, comment := range comments {
-		ids[i] = comment.ID
-	}
-	result := "made no change"
-	if before != after {
-		result = "pushed " + git.ID(after).Short()
-	}
-	return fmt.Sprintf("A coding agent read %s and %s.\n\n<!-- docker-sandbox answered: %s -->",
-		text.Count(len(comments), "review comment"), result, strings.Join(ids, " "))
-}
-
-func (l *fixLoop) unanswered(ctx context.Context, pull int) ([]forge.Comment, error) {
-	conversation, err := l.forge.Comments(ctx, pull)
-	if err != nil {
-		return nil, err
-	}
-	reviews, err := l.forge.Reviews(ctx, pull)
-	if err != nil {
-		return nil, err
-	}
-	comments, err := l.writer.upstream.TrustedComments(ctx, slices.Concat(reviews, conversation))
-	answered := slices.Clone(l.answered)
-	for _, comment := range comments {
-		if match := answeredMarker.FindStringSubmatch(comment.Body); match != nil {
-			answered = append(answered, strings.Fields(match[1])...)
-			if strings.HasPrefix(comment.Body, "A coding agent") { // and not a reply that quotes it
-				answered = append(answered, comment.ID)
-			}
-		}
-	}
-	return slices.DeleteFunc(comments, func(comment forge.Comment) bool {
-		return slices.Contains(answered, comment.ID) || strings.TrimSpace(comment.Body) == ""
-	}), err
 }

@@ -55,12 +55,37 @@ func TestHowTheWaitEnds(t *testing.T) {
 		},
 		"a conflict, with the checks passed": {
 			check: forge.Passed, status: forge.MergeStatus{State: forge.Conflicting},
-			reason: "merge-conflict", says: url + " conflicts with main; run `git -C .worktrees/topic pull --no-rebase origin main`",
+			reason: "merge-conflict", says: url + " conflicts with main after --fixes 0; run `git -C .worktrees/topic pull --no-rebase origin main`",
 		},
 		"a conflict that only a trial shows": {
 			check: forge.Pending, status: forge.MergeStatus{State: forge.UndisclosedDraft, BaseCommit: conflictingBase},
 			reason: "merge-conflict", says: "conflicts with main in change.txt",
 		},
+		"behind, and the agent does nothing": {
+			status: forge.MergeStatus{State: forge.Mergeable, Behind: true}, fixes: 1,
+			reason: "merge-conflict", says: "must catch up with main, and the agent changed nothing",
+		},
+		"an approval": {
+			check: forge.Passed, status: forge.MergeStatus{State: forge.Mergeable, Blocked: true, Needs: []string{forge.NeedsApproval}},
+			fixes: 1, reason: "needs-person", says: url + " mergeable; it needs an approval",
+		},
+		"a workflow that awaits permission": {
+			check: forge.Held, status: forge.MergeStatus{State: forge.Mergeable, Blocked: true, Required: []string{"lint"}},
+			fixes: 1, reason: "needs-person", says: `it needs someone to start check "tests"`,
+		},
+		"a rule without a name": {
+			check: forge.Passed, status: forge.MergeStatus{State: forge.Mergeable, Blocked: true},
+			reason: "needs-person", says: "a rule of main that the forge does not name",
+		},
+		"a required check never reports": {
+			check: forge.Passed, status: forge.MergeStatus{State: forge.Mergeable, Required: []string{"lint"}},
+			reason: "wait-timeout", says: `waiting for the required check "lint"`,
+		},
+		"a bot never reviews": {
+			check: forge.Passed, status: forge.MergeStatus{State: forge.Mergeable, Reviewers: []forge.Reviewer{{Login: "review-bot"}}},
+			reason: "wait-timeout", says: "waiting for the review of review-bot",
+		},
+		"a draft": {check: forge.Passed, status: forge.MergeStatus{State: forge.Mergeable, Draft: true}, says: "1 check passed. The pull request is a draft"},
 		"the forge never says": {
 			check: forge.Passed, status: forge.MergeStatus{State: forge.Undetermined}, reason: "wait-timeout", says: "still unknown whether",
 		},
@@ -88,7 +113,7 @@ func TestHowTheWaitEnds(t *testing.T) {
 		assert.Check(t, cmp.Equal(reason, c.reason), name)
 		assert.Check(t, cmp.Contains(said, c.says), name)
 	}
-	assert.Check(t, cmp.Len(b.prompts, 1))
+	assert.Check(t, cmp.Len(b.prompts, 2))
 }
 
 func TestALateCheckAndReviewsAreHandedToTheAgentOnce(t *testing.T) {
@@ -115,7 +140,10 @@ func TestALateCheckAndReviewsAreHandedToTheAgentOnce(t *testing.T) {
 	}
 
 	assert.NilError(t, b.wait(someLimits))
-	assert.Check(t, cmp.Regexp(`(?s)Handing to the agent: check "tests" fails.*2 review comments.*Green: 1 check passed`, b.Said()))
+	said := b.Said()
+	assert.Check(t, cmp.Regexp(`(?s)Handing to the agent: check "tests" fails.*2 review comments.*Green: 1 check passed`, said))
+	assert.Check(t, cmp.Equal(strings.Count(said, "Left out 2 comments by stranger"), 1), said)
+	assert.Check(t, cmp.Contains(said, `bots: ["review-bot", "stranger", "other-bot"]`))
 	assert.Check(t, cmp.Equal(b.forge.Remote.Git("rev-parse", "topic^"), first))
 	assert.Assert(t, cmp.Len(b.prompts, 1))
 	for _, words := range []string{"> expected 42, got 41", "on change.txt:1:\n\n> Spell it as a digit", "> The bot found a typo"} {
@@ -125,4 +153,47 @@ func TestALateCheckAndReviewsAreHandedToTheAgentOnce(t *testing.T) {
 
 	assert.NilError(t, b.wait(someLimits))
 	assert.Check(t, cmp.Len(b.prompts, 1), "the comments were handed over again")
+}
+
+func TestAQuickCheckDoesNotEndTheWaitForASlowOne(t *testing.T) {
+	t.Parallel()
+	b := newPublishedTopic(t)
+	polls := 0
+	b.forge.ChecksOf = func(string) []forge.Check {
+		quick := []forge.Check{{Name: "title", State: forge.Passed}}
+		if polls++; polls <= 3 {
+			return quick
+		}
+		return append(quick, oneCheck(forge.Failed)...)
+	}
+	assert.ErrorContains(t, b.wait(WaitLimits{Timeout: time.Minute, Grace: 10 * time.Second}), `check "tests" fails`)
+}
+
+func TestTheAgentCatchesUpWithAFreshBase(t *testing.T) {
+	t.Parallel()
+	b := newPublishedTopic(t)
+	colleague := b.forge.Clone(t, "main")
+	b.forge.StatusOf = func(pull forge.Pull) forge.MergeStatus {
+		isBehind := b.forge.Remote.Git("rev-list", "topic..main") != ""
+		return forge.MergeStatus{State: forge.Mergeable, Head: pull.Head, Base: pull.Base, Behind: isBehind}
+	}
+	b.fix = func() {
+		_, command, _ := strings.Cut(b.prompts[len(b.prompts)-1], "First run `git ")
+		command, _, _ = strings.Cut(command, "`")
+		b.work.Git(strings.Fields(command)...)
+	}
+	base := colleague.Commit("base.txt", "")
+	colleague.Git("push")
+	assert.NilError(t, b.wait(someLimits))
+	assert.Check(t, cmp.Equal(b.forge.Remote.Git("rev-parse", "topic^"), base))
+
+	// Once someone else has added to the branch, it is not rewritten.
+	colleague.Commit("more.txt", "")
+	colleague.Git("push")
+	reviewer := b.forge.Clone(t, "topic")
+	suggestion := reviewer.Commit("suggestion.txt", "")
+	reviewer.Git("push")
+	assert.NilError(t, b.wait(someLimits))
+	assert.Check(t, cmp.Contains(b.prompts[1], "git merge origin/main"))
+	assert.Check(t, cmp.Equal(b.forge.Remote.Git("rev-parse", "topic^"), suggestion))
 }

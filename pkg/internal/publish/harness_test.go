@@ -11,6 +11,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/sandboxtest/workflowtest"
@@ -35,9 +36,14 @@ type topic struct {
 
 func newTopic(t *testing.T) *topic {
 	t.Helper()
+	return newTopicIn(t, config.Mount)
+}
+
+func newTopicIn(t *testing.T, mode config.Mode) *topic {
+	t.Helper()
 	w := sandboxtest.New(t, map[string]string{"sandbox.yaml": "env: [KEY]\nforge: {bots: [review-bot]}\n"})
 	b := &topic{World: w, t: t, forge: workflowtest.NewForge(t, w)}
-	b.work = w.Worktree(w.Start("topic", config.Mount))
+	b.work = w.Worktree(w.Start("topic", mode))
 	b.link = w.Open("topic")
 	return b
 }
@@ -49,9 +55,13 @@ func (b *topic) Work(_ context.Context, prompt string) error {
 	return nil
 }
 
+func (b *topic) Open(context.Context) (*workspace.Link, error) { return b.link, nil }
+
+func (*topic) RenameCommits(map[git.ID]git.ID) {}
+
 func findUpstream(t *testing.T, w *sandboxtest.World, options Options) (*Upstream, error) {
 	ops := w.Operations()
-	return UpstreamFinder{Trust: ops.Trust, Host: ops.Host}.Find(t.Context(), options)
+	return UpstreamFinder{Trust: ops.Trust, Host: ops.Host}.Find(t.Context(), "topic", options)
 }
 
 func (b *topic) publisher() *Publisher {
@@ -65,7 +75,7 @@ func (b *topic) publisher() *Publisher {
 	return &Publisher{Upstream: upstream, Repo: l.Trust.Repo, Secrets: l.Secrets, Events: l.Starter.Events}
 }
 
-func (b *topic) try(options Options) (forge.Pull, error) {
+func (b *topic) try(options Options) (Result, error) {
 	b.t.Helper()
 	return b.publisher().Publish(b.t.Context(), b.link, b, options)
 }
@@ -94,9 +104,9 @@ func (b *topic) assertRefused(options Options, words ...string) {
 func (b *topic) wait(limits WaitLimits) (err error) {
 	b.t.Helper()
 	p, pull := b.publisher(), b.forge.PullRequests[0]
-	pull.Head = b.forge.Tip("topic")
-	writer := &pullWriter{upstream: p.Upstream, repo: p.Repo, link: b.link, secrets: p.Secrets, events: p.Events}
-	loop := &fixLoop{writer: writer, forge: b.forge, fixer: b, limits: limits, events: p.Events}
+	pull.Head = b.work.Head()
+	loop := p.newLoop(b, Options{Wait: true, Limits: limits}, p.Events)
+	loop.useSandbox(b.link)
 	synctest.Test(b.t, func(t *testing.T) { _, err = loop.run(t.Context(), pull) })
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
@@ -25,6 +26,7 @@ const (
 	undecided verdict = iota
 	mergeable
 	conflicting
+	behind // a rule wants the newest base in the branch
 	merged
 	closed
 )
@@ -33,6 +35,7 @@ const (
 type trialMerge struct {
 	head, base string
 	conflicts  []string
+	lacksBase  bool
 	err        error // why it could not be tried
 }
 
@@ -56,86 +59,103 @@ func judgeMerge(pushed string, status forge.MergeStatus, trial trialMerge) verdi
 		return undecided // the forge has yet to see that the base has moved
 	case tried && len(trial.conflicts) > 0:
 		return conflicting
+	case status.Behind, status.NeedsBase && tried && trial.lacksBase:
+		return behind
+	case status.NeedsBase && !tried:
+		return undecided
 	case status.State == forge.Mergeable, tried && status.State == forge.UndisclosedDraft:
 		return mergeable
 	}
 	return undecided
 }
 
-// checkMerge looks once at whether pull can be merged. It is an error if it never can as it is.
-func (l *fixLoop) checkMerge(ctx context.Context, pull forge.Pull) (verdict, forge.MergeStatus, error) {
+// readMerge returns what the forge says of a pull request. If that leaves it to us, it also tries the merge.
+func (l *fixLoop) readMerge(ctx context.Context, pull forge.Pull) (forge.MergeStatus, error) {
 	status, err := l.forge.MergeStatus(ctx, pull.Number)
-	if err != nil {
-		return undecided, status, err
+	if err == nil && status.BaseCommit != "" && status.Head == pull.Head && (!l.trial.isFor(status) || l.trial.err != nil) {
+		l.trial = l.tryMerge(ctx, pull, status)
 	}
-	if status.BaseCommit != "" && status.Head == pull.Head && !l.trial.isFor(status) {
-		l.trial = trialMerge{head: status.Head, base: status.BaseCommit}
-		l.trial.conflicts, l.trial.err = l.tryMerge(ctx, status)
-	}
-	result := judgeMerge(pull.Head, status, l.trial)
-	switch result {
-	case conflicting:
-		err = l.conflictError(pull, status)
-	case closed:
-		err = fmt.Errorf("pull request %s was closed without merging; "+
-			"reopen it, or publish again to open a new one", pull.URL)
-	}
-	return result, status, err
+	return status, err
 }
 
-// tryMerge returns the files in which the pull request conflicts. It changes no branch and no file.
-func (l *fixLoop) tryMerge(ctx context.Context, status forge.MergeStatus) (conflicts []string, err error) {
-	repo, head, base := l.writer.repo, git.ID(status.Head), git.ID(status.BaseCommit)
-	present, err := repo.Present(ctx, []git.ID{base})
-	if err != nil {
-		return nil, err
+// tryMerge changes no branch and no file.
+func (l *fixLoop) tryMerge(ctx context.Context, pull forge.Pull, status forge.MergeStatus) trialMerge {
+	trial := trialMerge{head: status.Head, base: status.BaseCommit}
+	repo, head, base := l.publisher.Repo, git.ID(status.Head), git.ID(status.BaseCommit)
+	present, _ := repo.Present(ctx, []git.ID{head, base})
+	// A fetch beside another one, as in a batch, can fail to move a ref and still bring the commit.
+	var headErr, baseErr error
+	if present[head] == "" {
+		_, headErr = l.upstream.pushedTip(ctx, l.events, pull.Branch)
 	}
-	var fetchErr error
 	if present[base] == "" {
-		// A fetch beside another one, as in a batch, can fail to move a ref and still bring the commit.
-		_, fetchErr = l.writer.remoteTip(ctx, status.Base)
+		_, baseErr = l.upstream.baseTip(ctx, l.events, status.Base)
 	}
-	if conflicts, err = repo.MergeConflicts(ctx, head, base); err != nil {
-		return nil, cmp.Or(fetchErr, err)
+	if trial.conflicts, trial.err = repo.MergeConflicts(ctx, head, base); trial.err != nil {
+		trial.err = cmp.Or(headErr, baseErr, trial.err)
+		return trial
 	}
-	return conflicts, nil
+	hasBase, err := repo.IsAncestor(ctx, base, head)
+	trial.lacksBase, trial.err = !hasBase, err
+	return trial
 }
 
-// conflictError advises a merge and not a rebase, since a merge rewrites nobody's commits.
-func (l *fixLoop) conflictError(pull forge.Pull, status forge.MergeStatus) error {
-	where := ""
-	if l.trial.isFor(status) && len(l.trial.conflicts) > 0 {
-		where = " in " + text.List(l.trial.conflicts)
+// baseProblem says what is wrong between a pull request and its base, as in "it ...". It is "" if nothing is.
+func (s standing) baseProblem() string {
+	switch {
+	case s.merge == behind:
+		return "must catch up with " + s.status.Base
+	case s.merge != conflicting:
+		return ""
+	case len(s.conflicts) > 0:
+		return fmt.Sprintf("conflicts with %s in %s", s.status.Base, text.List(s.conflicts))
 	}
-	branch := text.Quote(l.writer.link.Record().Branch)
-	return incomplete.New("merge-conflict", fmt.Sprintf("pull request %s conflicts with %s%s; "+
-		"run `%s`, resolve the conflict and commit, then run `docker sandbox publish %s --wait`",
-		pull.URL, status.Base, where, l.writer.pullCommand("--no-rebase", status.Base), branch))
+	return "conflicts with " + s.status.Base
 }
 
-// awaitMergeable returns nil once pull is known to be mergeable or merged.
-func (l *fixLoop) awaitMergeable(ctx context.Context, pull forge.Pull) error {
-	limit := min(max(l.limits.Timeout, minMergeWait), maxMergeWait)
-	defer l.events.Step("Waiting at most %s to hear whether the pull request can be merged", limit)()
-	for start := time.Now(); ; {
-		result, status, err := l.checkMerge(ctx, pull)
-		if err != nil || result != undecided {
-			return err
-		}
-		waited := time.Since(start)
-		switch {
-		case waited <= limit:
-		case status.Head == pull.Head && status.State == forge.Mergeable:
-			return nil // its way to merge differs from ours, and it is the one that merges
-		default:
-			return incomplete.New("wait-timeout", fmt.Sprintf(
-				"after %s it is still unknown whether pull request %s can be merged: %s; run this again",
-				limit, pull.URL, whyUndecided(pull.Head, status, l.trial)))
-		}
-		if err := pause(ctx, waited); err != nil {
-			return err
-		}
+// baseError advises a merge and not a rebase, since a merge rewrites nobody's commits.
+func (l *fixLoop) baseError(pull forge.Pull, now standing, why string) error {
+	branch := text.Quote(pull.Branch)
+	advice := fmt.Sprintf("run `docker sandbox publish %s --wait` to have the agent see to it", branch)
+	if l.writer != nil {
+		advice = fmt.Sprintf("run `%s`, resolve any conflict and commit, then run `docker sandbox publish %s --wait`",
+			l.writer.pullCommand("--no-rebase", l.upstream.Remote, now.status.Base), branch)
 	}
+	return incomplete.New("merge-conflict", fmt.Sprintf("pull request %s %s%s; %s", pull.URL, now.baseProblem(), why, advice))
+}
+
+// catchUpPrompt fetches the base, and returns what tells the agent to bring it in.
+func (l *fixLoop) catchUpPrompt(ctx context.Context, pull forge.Pull, now standing) (string, error) {
+	repo, base := l.publisher.Repo, now.status.Base
+	name := gitsync.SandboxName(repo, l.upstream.Remote, base)
+	if name == "" || base != l.writer.link.Record().Base {
+		return "", l.baseError(pull, now, ", which the sandbox does not have from "+l.upstream.Remote)
+	}
+	if err := l.upstream.Fetch(ctx, l.events, base); err != nil {
+		return "", err
+	}
+	tip, err := repo.Resolve(ctx, git.RemoteRef(l.upstream.Remote, base))
+	if err != nil {
+		return "", err
+	}
+	head := git.ID(pull.Head)
+	if has, err := repo.IsAncestor(ctx, tip, head); err != nil {
+		return "", err
+	} else if has {
+		return "", l.baseError(pull, now, fmt.Sprintf(", though it has all of that branch on %s, which may be another repository",
+			l.upstream.Remote))
+	}
+	foreign, err := l.writer.foreignCommits(ctx, head, tip)
+	if err != nil {
+		return "", err
+	}
+	merges, err := repo.Count(ctx, "--merges", string(head), "^"+string(tip))
+	command := "git rebase " + text.Quote(name)
+	if len(foreign)+merges > 0 { // a rebase would rewrite others' commits, or undo an earlier resolution
+		command = "git merge " + text.Quote(name)
+	}
+	return fmt.Sprintf("It %s, which has just been fetched for you. First run `%s`. "+
+		"Resolve any conflict so that both sides' changes keep working, and run the tests.", now.baseProblem(), command), err
 }
 
 func whyUndecided(pushed string, status forge.MergeStatus, trial trialMerge) string {

@@ -44,3 +44,13 @@ func TestJudgeMerge(t *testing.T) {
 		assert.Check(t, cmp.Equal(judgeMerge("pushed", status, c.trial), c.want), name)
 	}
 }
+
+func TestABaseMustBeCaughtUpWithOnlyByARule(t *testing.T) {
+	old := trialMerge{head: "pushed", base: "base", lacksBase: true}
+	status := forge.MergeStatus{State: forge.Mergeable, Head: "pushed", BaseCommit: "base"}
+	assert.Check(t, cmp.Equal(judgeMerge("pushed", status, old), mergeable))
+	status.NeedsBase = true
+	assert.Check(t, cmp.Equal(judgeMerge("pushed", status, old), behind))
+	assert.Check(t, cmp.Equal(judgeMerge("pushed", status, trialMerge{}), undecided))
+	assert.Check(t, cmp.Equal(judgeMerge("pushed", status, trialMerge{head: "pushed", base: "base"}), mergeable))
+}

@@ -31,12 +31,16 @@ func (w *pullWriter) checkParent(ctx context.Context, open forge.Pull, tip git.I
 		}
 		return nil
 	}
-	published, err := w.remoteTip(ctx, record.Base)
+	published, err := w.upstream.baseTip(ctx, w.events, record.Base)
 	if err != nil {
-		return w.unreachable(err)
+		return err
 	}
 	push := fmt.Sprintf("`docker sandbox publish %[2]s` or `git push %[1]s %[2]s`",
 		text.Quote(remote), text.Quote(record.Base))
+	if published == "" && remote != w.upstream.PushRemote {
+		return fmt.Errorf("branch %q can have no pull request yet, since its base %q is not on %s; "+
+			"publish it once that base is merged there", record.Branch, record.Base, remote)
+	}
 	if published == "" {
 		return fmt.Errorf("branch %q can have no pull request yet, since its base %q is not on %s; run %s first",
 			record.Branch, record.Base, remote, push)

@@ -1,13 +1,16 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
 // progress is what lets a command pick up where a killed one stopped.
@@ -17,6 +20,8 @@ type progress struct {
 	Since   git.ID   `json:"since,omitempty"`   // where the branch was when that began
 	Pushed  []git.ID `json:"pushed,omitempty"`  // commits that we brought to the remote
 	Title   string   `json:"title,omitempty"`   // as we last wrote it
+	// Before is all the worktree's work at Since. Earlier releases did not record it.
+	Before gitsync.Snapshot `json:"before,omitzero"`
 }
 
 func progressFile(record state.Record) string { return filepath.Join(record.Dir(), "publish.json") }
@@ -48,18 +53,42 @@ func IsIssueDone(record state.Record, issue int) (bool, error) {
 	return slices.Contains(p.Issues, issue), err
 }
 
-// BeginIssue returns where a sandbox's branch was when the work on an issue first began.
+// BeginIssue returns what a sandbox's worktree held when the work on an issue first began.
 // That is recorded, since an earlier run that was killed may have made the commits.
-func BeginIssue(ctx context.Context, repo *git.Repo, record state.Record, issue int) (since git.ID, err error) {
-	err = store.Update(ctx, progressFile(record), func(p *progress) (err error) {
+func BeginIssue(ctx context.Context, link *workspace.Link, issue int) (before gitsync.Snapshot, err error) {
+	err = store.Update(ctx, progressFile(link.Record()), func(p *progress) (err error) {
 		if p.Working != issue {
-			p.Working = issue
-			p.Since, err = repo.Resolve(ctx, git.BranchRef(record.Branch))
+			if p.Before, err = workNow(ctx, link); err != nil {
+				return err
+			}
+			p.Working, p.Since = issue, p.Before.Head
 		}
-		since = p.Since
-		return err
+		if before = p.Before; before.Head != p.Since {
+			before = gitsync.Snapshot{Head: p.Since}
+		}
+		return nil
 	})
-	return since, err
+	return before, err
+}
+
+func workNow(ctx context.Context, link *workspace.Link) (gitsync.Snapshot, error) {
+	if _, err := link.SyncOut(ctx); err != nil && workspace.PausedBySandbox(err) == nil {
+		return gitsync.Snapshot{}, err
+	}
+	worktree, err := link.Tree().Open(ctx)
+	if err != nil || worktree == nil {
+		tip, tipErr := link.Tree().Tip(ctx)
+		return gitsync.Snapshot{Head: tip}, cmp.Or(err, tipErr)
+	}
+	return gitsync.HostSnapshot(ctx, worktree)
+}
+
+// AbandonIssue records that no issue is under way.
+func AbandonIssue(ctx context.Context, record state.Record) error {
+	return store.Update(ctx, progressFile(record), func(p *progress) error {
+		p.Working, p.Since, p.Before = 0, "", gitsync.Snapshot{}
+		return nil
+	})
 }
 
 // FinishIssue records that a sandbox's pull request is to close an issue.

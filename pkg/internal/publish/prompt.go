@@ -16,13 +16,16 @@ func Quote(text string) string {
 	return "> " + strings.ReplaceAll(text, "\n", "\n> ") + "\n"
 }
 
-func fixPrompt(failed []forge.Check, logs []string, comments []forge.Comment) string {
+func fixPrompt(catchUp string, failed []forge.Check, logs []string, comments []forge.Comment) string {
 	var text strings.Builder
 	text.WriteString("This branch has a pull request that is not ready to merge. " +
 		"Correct what is listed below, and commit. The host pushes for you.\n")
+	if catchUp != "" {
+		text.WriteString("\n" + catchUp + "\n")
+	}
 	for i, check := range failed {
 		fmt.Fprintf(&text, "\nThe check %q failed. Mend the cause, and do not weaken the check. "+
-			"The end of its log:\n\n%s", check.Name, Quote(logs[i]))
+			"From its log:\n\n%s", check.Name, Quote(logs[i]))
 	}
 	for _, comment := range comments {
 		place := ""

@@ -18,7 +18,7 @@ import (
 func TestPublishOpensOnePullRequestAndKeepsItUpToDate(t *testing.T) {
 	t.Parallel()
 	b := newTopic(t)
-	b.forge.Issues = []forge.Issue{{Number: 1}}
+	b.forge.Issues = []forge.Issue{{Number: 1, Title: "Bump lib"}}
 	b.agents.Environment = []string{`KEY=pass"word`}
 	b.assertRefused(Options{}, "nothing to publish")
 
@@ -36,7 +36,7 @@ func TestPublishOpensOnePullRequestAndKeepsItUpToDate(t *testing.T) {
 
 	pull := b.publish(Options{Issues: []int{1}, Draft: true})
 	assert.Check(t, pull.Draft)
-	assert.Check(t, cmp.Equal(pull.Title, "Write change.txt"))
+	assert.Check(t, cmp.Equal(pull.Title, "Bump lib"))
 	assert.Check(t, cmp.Contains(pull.Body, "Closes #1"))
 
 	// A rebase that also changes the patch, and a person's addition to the body.
@@ -47,7 +47,7 @@ func TestPublishOpensOnePullRequestAndKeepsItUpToDate(t *testing.T) {
 	b.work.Write("change.txt", "better")
 	b.work.Git("commit", "--all", "--amend", "--message", `Use pass"word`, "--message", `It is pass"word.`)
 	pull = b.publish(Options{})
-	assert.Check(t, cmp.Equal(pull.Title, "Use [hidden]"))
+	assert.Check(t, cmp.Equal(pull.Title, "Bump lib"))
 	assert.Check(t, cmp.Regexp(`(?s)Closes #1\n.*It is \[hidden\]\..*Tested by hand\.$`, pull.Body))
 	assert.Check(t, cmp.Contains(b.Said(), "if that value is secret, revoke it"))
 }
@@ -92,7 +92,7 @@ func TestWithNoForgeABranchIsOnlyPushed(t *testing.T) {
 	remote := b.forge
 	b.forge = nil
 	_, err := findUpstream(t, b.World, Options{Wait: true})
-	assert.Check(t, cmp.ErrorContains(err, `--wait needs GitHub or Gitea, and remote "origin" is on no known forge`))
+	assert.Check(t, cmp.ErrorContains(err, `--wait needs GitHub, GitLab or Gitea, and remote "origin" is on no known forge`))
 
 	content := strings.Repeat("large ", 1000)
 	b.Repo.Git("lfs", "install", "--local", "--skip-repo")
@@ -143,4 +143,19 @@ func TestAPullRequestIsAgainstTheParent(t *testing.T) {
 	b.publish(Options{})
 	assert.Equal(t, b.link.Record().Base, "main")
 	assert.Check(t, cmp.Contains(w.Said(), `is against "parent", and the branch's base is now "main"`))
+}
+
+func TestANewPullRequestHasTheTemplateAndSaysWhatIsLeftOut(t *testing.T) {
+	t.Parallel()
+	b := newTopic(t)
+	b.Repo.Commit(".github/PULL_REQUEST_TEMPLATE.md", "- [ ] Tested\r\n")
+	b.Repo.Git("push")
+	b.Repo.Write(".git/hooks/pre-push", "#!/bin/sh\nexit 1\n")
+	assert.NilError(t, os.Chmod(b.Repo.Join(".git/hooks/pre-push"), 0o755))
+	b.work.Commit("pull_request_template.md", "The branch's own")
+
+	assert.Check(t, strings.HasSuffix(b.publish(Options{}).Body, sectionEnd+"\n\n- [ ] Tested"))
+	assert.Check(t, cmp.Contains(b.Said(), "Your hook .git/hooks/pre-push does not run"))
+	b.work.Commit("more.txt", "")
+	assert.Check(t, cmp.Equal(strings.Count(b.publish(Options{}).Body, "Tested"), 1))
 }

@@ -1,25 +1,23 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
-// push makes the remote's branch point at tip. It replaces only commits that
-// came from here, and only if the remote has not moved since we looked.
-func (w *pullWriter) push(ctx context.Context, tip git.ID, commits []git.Commit) error {
-	record, remote := w.link.Record(), w.upstream.Remote
+// push makes the remote's branch point at tip, provided that it is still at published.
+func (w *pullWriter) push(ctx context.Context, tip, published git.ID, commits []git.Commit) (err error) {
+	record, remote := w.link.Record(), w.upstream.PushRemote
 	w.events.Say("Pushing %s to %s", record.Branch, remote)
-	published, err := w.remoteTip(ctx, record.Branch)
-	if err != nil {
-		return w.unreachable(err)
-	}
-	if err := w.checkReplaceable(ctx, published, tip); err != nil {
-		return err
+	if published != tip {
+		w.hasChanged = true
+		w.mentionPrePushHook(ctx)
 	}
 	if published != "" {
 		if commits, err = w.link.Tree().CommitsSince(ctx, published); err != nil {
@@ -29,7 +27,7 @@ func (w *pullWriter) push(ctx context.Context, tip git.ID, commits []git.Commit)
 	if err := recordPushed(ctx, record, commits); err != nil {
 		return err
 	}
-	err = w.upstream.Transfer(ctx, w.events, func(ctx context.Context) error {
+	err = w.upstream.Transfer(ctx, w.events, remote, func(ctx context.Context) error {
 		return w.repo.Push(ctx, remote, record.Branch, tip, published)
 	})
 	if err != nil {
@@ -39,18 +37,28 @@ func (w *pullWriter) push(ctx context.Context, tip git.ID, commits []git.Commit)
 	return w.link.Tree().Track(ctx, remote)
 }
 
-func (w *pullWriter) unreachable(err error) error {
-	return fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, "+
-		"then run this again: %w", w.upstream.Remote, err)
+func (w *pullWriter) mentionPrePushHook(ctx context.Context) {
+	worktree, _ := w.link.Tree().Open(ctx)
+	if hook := gitsync.PrePushHook(w.repo, cmp.Or(worktree, w.repo)); hook != "" {
+		w.notices.add(fmt.Sprintf("Your hook %s does not run, since it could run files that a sandbox wrote. "+
+			"--verify COMMAND runs a command in the sandbox before the push.", w.events.Path(hook)))
+	}
 }
 
-// remoteTip asks the remote where a branch is, and fetches that commit.
-func (w *pullWriter) remoteTip(ctx context.Context, branch string) (tip git.ID, err error) {
-	err = w.upstream.Transfer(ctx, w.events, func(ctx context.Context) (err error) {
-		tip, err = w.repo.RemoteTip(ctx, w.upstream.Remote, branch)
-		return err
-	})
-	return tip, err
+// foreignCommits lists those of published that other lacks, and that did not come from here.
+func (w *pullWriter) foreignCommits(ctx context.Context, published, other git.ID) ([]git.ID, error) {
+	dropped, err := w.repo.Exclusive(ctx, published, other)
+	if err != nil {
+		return nil, err
+	}
+	done, err := readProgress(w.link.Record())
+	if err != nil {
+		return nil, err
+	}
+	pushedByHand, err := w.repo.OwnFormerCommits(ctx, w.link.Record().Branch, other)
+	return slices.DeleteFunc(dropped, func(id git.ID) bool {
+		return slices.Contains(done.Pushed, id) || slices.Contains(pushedByHand, id)
+	}), err
 }
 
 // checkReplaceable refuses a push that would drop someone else's commits. Our own, it saves.
@@ -58,24 +66,17 @@ func (w *pullWriter) checkReplaceable(ctx context.Context, published, tip git.ID
 	if kept, err := w.repo.IsAncestor(ctx, published, tip); kept || err != nil {
 		return err
 	}
-	dropped, err := w.repo.Exclusive(ctx, published, tip)
+	foreign, err := w.foreignCommits(ctx, published, tip)
 	if err != nil {
 		return err
 	}
-	record, remote := w.link.Record(), w.upstream.Remote
+	if len(foreign) == 0 {
+		return w.link.Tree().SaveCommit(ctx, "remote", published)
+	}
+	record, remote := w.link.Record(), w.upstream.PushRemote
 	done, err := readProgress(record)
 	if err != nil {
 		return err
-	}
-	pushedByHand, err := w.repo.OwnFormerCommits(ctx, record.Branch, tip)
-	if err != nil {
-		return err
-	}
-	foreign := slices.DeleteFunc(dropped, func(id git.ID) bool {
-		return slices.Contains(done.Pushed, id) || slices.Contains(pushedByHand, id)
-	})
-	if len(foreign) == 0 {
-		return w.link.Tree().SaveCommit(ctx, "remote", published)
 	}
 	newest, err := w.repo.Log(ctx, "-1", string(foreign[0]))
 	if err != nil {
@@ -86,14 +87,14 @@ func (w *pullWriter) checkReplaceable(ctx context.Context, published, tip git.ID
 	}
 	example := fmt.Sprintf("%s %q by %s", newest[0].ID.Short(), newest[0].Subject, newest[0].Author)
 	return fmt.Errorf("%s/%s has %s that someone else pushed, such as %s; run `%s`, then publish again",
-		remote, record.Branch, text.Count(len(foreign), "commit"), example, w.pullCommand("--rebase", record.Branch))
+		remote, record.Branch, text.Count(len(foreign), "commit"), example, w.pullCommand("--rebase", remote, record.Branch))
 }
 
-// pullCommand returns the command that pulls a branch of the remote into the sandbox's worktree.
-func (w *pullWriter) pullCommand(flag, branch string) string {
+// pullCommand returns the command that pulls a branch of a remote into the sandbox's worktree.
+func (w *pullWriter) pullCommand(flag, remote, branch string) string {
 	folder := w.events.Path(w.link.Record().Worktree())
 	return fmt.Sprintf("git -C %s pull %s %s %s",
-		text.Quote(folder), flag, text.Quote(w.upstream.Remote), text.Quote(branch))
+		text.Quote(folder), flag, text.Quote(remote), text.Quote(branch))
 }
 
 // saveIfOverwritten saves tip if someone has forced commits of ours off the remote's branch.

@@ -1,11 +1,10 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,19 +12,22 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
-// Upstream is the remote that work is published to, and its forge. It is safe for concurrent use.
+// Upstream is the remotes that work is published to, and their forge. It is safe for concurrent use.
 type Upstream struct {
-	Remote string
-	Base   string      // the branch that new ones start from
-	Forge  forge.Forge // nil if none is known
+	forge.Route
+	Base  string      // the branch that new ones start from
+	Forge forge.Forge // nil if none is known
 
+	host    *worktree.Host
 	bots    []string
 	mu      sync.Mutex
 	canPush map[string]bool
+	about   *forge.About
 }
 
 // UpstreamFinder finds a repository's remote and forge.
@@ -37,22 +39,23 @@ type UpstreamFinder struct {
 }
 
 // Find makes no request. It refuses options that need a forge if none is known.
-func (f UpstreamFinder) Find(ctx context.Context, options Options) (*Upstream, error) {
+// branch is empty for a batch's new branches.
+func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options) (*Upstream, error) {
 	cfg, err := f.Trust.Config()
 	if err != nil {
 		return nil, err
 	}
-	u := &Upstream{bots: cfg.Forge.Bots, canPush: map[string]bool{}}
+	u := &Upstream{host: f.Host, bots: cfg.Forge.Bots, canPush: map[string]bool{}}
 	if u.Base, err = f.Host.BaseBranch(ctx, cfg); err != nil {
 		return nil, err
 	}
-	u.Remote = f.Host.Repo.Remote(u.Base)
+	u.Route = f.Forges.Route(ctx, f.Host.Repo, u.Base, branch, cfg.Forge)
 	if u.Remote == "" {
 		return nil, errors.New("the repository has no remote to publish to; add one with `git remote add`")
 	}
 	notify := func(notice string) { f.Events.Say("%s", notice) }
 	f.Forges.User = cfg.User
-	u.Forge, err = f.Forges.Open(ctx, f.Host.Repo, u.Remote, cfg.Forge, notify)
+	u.Forge, err = f.Forges.Open(ctx, f.Host.Repo, u.Route, notify)
 	if errors.Is(err, forge.ErrUnknown) {
 		u.Forge, err = nil, nil
 	}
@@ -65,55 +68,87 @@ func (f UpstreamFinder) Find(ctx context.Context, options Options) (*Upstream, e
 // NeedForge refuses, in the name of purpose, if no forge is known.
 func (u *Upstream) NeedForge(purpose string) error {
 	if u.Forge == nil {
-		return fmt.Errorf("%s needs GitHub or Gitea, and remote %q is on no known forge; set `forge` in %s",
+		return fmt.Errorf("%s needs GitHub, GitLab or Gitea, and remote %q is on no known forge; set `forge` in %s",
 			purpose, u.Remote, config.FileName)
 	}
 	return nil
 }
 
-// IsCollaborator reports whether login may write to the repository. It asks the forge once for each.
-func (u *Upstream) IsCollaborator(ctx context.Context, login string) (bool, error) {
+// About asks the forge once. What cannot be learnt stays empty, since it only refines a choice or a notice.
+func (u *Upstream) About(ctx context.Context) forge.About {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if answer, known := u.canPush[login]; known || login == "" {
-		return answer, nil
+	if u.about != nil {
+		return *u.about
 	}
-	answer, err := u.Forge.CanPush(ctx, login)
+	about, err := u.Forge.About(ctx)
 	if err == nil {
-		u.canPush[login] = answer
+		u.about = &about
 	}
-	return answer, err
+	return about
 }
 
-// TrustedComments returns the comments that may reach an agent: those of collaborators,
-// of the listed bots, and of authors. Anyone else's could be instructions from a stranger.
-func (u *Upstream) TrustedComments(
-	ctx context.Context, comments []forge.Comment, authors ...string,
-) (kept []forge.Comment, err error) {
-	listed := slices.Concat(authors, u.bots)
-	for _, comment := range comments {
-		trusted := comment.Author != "" && slices.ContainsFunc(listed, func(login string) bool {
-			// Only an app's login can end in [bot], so users may leave that out.
-			return strings.EqualFold(login, comment.Author) || strings.EqualFold(login+"[bot]", comment.Author)
+// CheckAccess finds, before an agent is paid for, what would keep its work from being published. It changes nothing.
+func (u *Upstream) CheckAccess(ctx context.Context, events event.Reporter, options Options) error {
+	repo := u.host.Repo
+	if u.Forge != nil {
+		if err := u.Forge.CheckToken(ctx, u.Base, options.Wait); err != nil {
+			return err
+		}
+	}
+	if commit, _ := repo.Resolve(ctx, "HEAD"); commit != "" {
+		err := u.Transfer(ctx, events, u.PushRemote, func(ctx context.Context) error {
+			return repo.TryPush(ctx, u.PushRemote, commit)
 		})
-		if !trusted {
-			if trusted, err = u.IsCollaborator(ctx, comment.Author); err != nil {
-				return nil, err
-			}
-		}
-		if trusted {
-			kept = append(kept, comment)
+		if err != nil {
+			return fmt.Errorf("git cannot push to remote %q; correct its credentials or, for a fork, "+
+				"name that with `git config remote.pushDefault NAME`: %w", u.PushRemote, err)
 		}
 	}
-	return kept, nil
+	if repo.Signs() {
+		return repo.TrySigning(ctx)
+	}
+	return nil
 }
 
-// Transfer runs work, in which git talks to the remote. Git itself waits for ever on one that
+// baseTip asks the pull requests' remote where a branch is, and fetches that commit.
+func (u *Upstream) baseTip(ctx context.Context, events event.Reporter, branch string) (git.ID, error) {
+	return u.tipOn(ctx, events, u.Remote, u.Remote, branch)
+}
+
+// pushedTip is baseTip for the repository that is pushed to.
+func (u *Upstream) pushedTip(ctx context.Context, events event.Reporter, branch string) (git.ID, error) {
+	return u.tipOn(ctx, events, u.PushRemote, cmp.Or(u.PushURL, u.PushRemote), branch)
+}
+
+func (u *Upstream) tipOn(ctx context.Context, events event.Reporter, remote, source, branch string) (tip git.ID, err error) {
+	err = u.Transfer(ctx, events, remote, func(ctx context.Context) (err error) {
+		tip, err = u.host.Repo.RemoteTip(ctx, source, branch)
+		return err
+	})
+	if err != nil {
+		return tip, fmt.Errorf("cannot reach remote %q; check your connection and git's credentials, "+
+			"then run this again: %w", remote, err)
+	}
+	return tip, nil
+}
+
+// Fetch updates the remote-tracking branches of the pull requests' remote, with that of base among them.
+func (u *Upstream) Fetch(ctx context.Context, events event.Reporter, base string) error {
+	return u.Transfer(ctx, events, u.Remote, func(ctx context.Context) error { return u.host.Fetch(ctx, u.Remote, base) })
+}
+
+// Transfer runs work, in which git talks to a remote. Git itself waits for ever on one that
 // has stopped answering. There is no spinner, as git may be asking for a password.
-func (u *Upstream) Transfer(ctx context.Context, events event.Reporter, work func(context.Context) error) error {
+func (u *Upstream) Transfer(ctx context.Context, events event.Reporter, remote string, work func(context.Context) error) error {
 	return deadline.Wait{
-		For: fmt.Sprintf("git's transfer with %q", u.Remote), Limit: 30 * time.Minute,
+		For: fmt.Sprintf("git's transfer with %q", remote), Limit: 30 * time.Minute,
 		Advice: "if there is that much to transfer, push or fetch with git yourself first",
 		Notify: func(notice string) { events.Say("%s", notice) },
 	}.Do(ctx, work)
+}
+
+// ClosesIssuesOn reports whether merging a pull request into base closes the issues that it names.
+func (u *Upstream) ClosesIssuesOn(ctx context.Context, base string) bool {
+	return cmp.Or(u.About(ctx).ClosingBase, base) == base
 }

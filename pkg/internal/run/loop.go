@@ -255,29 +255,12 @@ func (l *Loop) verify(ctx context.Context) (*Verification, error) {
 	}
 	l.Events.Say("Verifying: %s", l.Session.Secrets().Hide(l.Task.Verify))
 	output := &bounded.Tail{Limit: 8000}
-	err := l.execVerify(ctx, io.MultiWriter(output, l.log))
+	defer l.Events.Step("Waiting for that command, whose output goes to %s", l.Events.Path(l.log.Path))()
+	err := l.Session.Link.Verify(ctx, workspace.Verification{
+		Command: l.Task.Verify, Idle: l.Task.IdleTimeout, Secrets: l.Session.Secrets(), Output: io.MultiWriter(output, l.log),
+	})
 	if _, exited := errors.AsType[*engine.ExitError](err); err != nil && !exited {
 		return nil, err
 	}
 	return &Verification{Failure: err, Output: output.String()}, nil
-}
-
-// execVerify writes what the task's command prints to output, without secrets.
-func (l *Loop) execVerify(ctx context.Context, output io.Writer) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	activity, stopWatching := deadline.WatchSilence(l.Task.IdleTimeout, func() {
-		const detail = "the --verify command printed nothing for --idle-timeout %s; make it end, or raise the limit"
-		stop(incomplete.New("idle-timeout", fmt.Sprintf(detail, l.Task.IdleTimeout)))
-	})
-	defer stopWatching()
-	defer l.Events.Step("Waiting for that command, whose output goes to %s", l.Events.Path(l.log.Path))()
-
-	stdout, flushStdout := l.Session.Secrets().Writer(output, activity)
-	stderr, flushStderr := l.Session.Secrets().Writer(output, activity)
-	defer flushStderr()
-	defer flushStdout()
-	command := engine.Process{Args: []string{"sh", "-c", l.Task.Verify}, Stdout: stdout, Stderr: stderr}
-	err := l.Session.Link.Exec(ctx, command)
-	return cmp.Or(context.Cause(ctx), err)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
@@ -62,6 +63,9 @@ func (w *Worker) Open(ctx context.Context) (*workspace.Link, error) {
 	return session.Link, err
 }
 
+// HasOpened reports whether Open has started the sandbox.
+func (w *Worker) HasOpened() bool { return w.session != nil }
+
 // Work runs the loop on a prompt, in place of the task's own.
 func (w *Worker) Work(ctx context.Context, prompt string) error {
 	link, err := w.Open(ctx)
@@ -99,3 +103,13 @@ func (w *Worker) Close() {
 		w.session.Link.Close()
 	}
 }
+
+// RenameCommits has the summary name commits by the ids that they were given since, as by signing.
+func (w *Worker) RenameCommits(renamed map[git.ID]git.ID) {
+	for i, commit := range w.summary.Commits {
+		w.summary.Commits[i].ID = cmp.Or(renamed[commit.ID], commit.ID)
+	}
+}
+
+// ForgetCommitsSince drops from the summary the commits after the first count, which are no longer on the branch.
+func (w *Worker) ForgetCommitsSince(count int) { w.summary.Commits = w.summary.Commits[:count] }

@@ -4,20 +4,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
 // Result is how a job on one branch ended. Its fields are a promise to users' scripts.
 type Result struct {
 	run.Summary
 	URL string `json:",omitempty"` // of the pull request
+	// NoChecks is set if the wait saw none.
+	NoChecks bool     `json:",omitempty"`
+	Notices  []string `json:",omitempty"` // of what publishing left out
 }
 
 // ResultOf returns the result of a run that has ended, unless its process was killed.
@@ -35,9 +43,10 @@ func (s *Supervisor) Run(ctx context.Context, job Job) (Result, error) {
 		return Result{}, err
 	}
 	work.Adopt(worker)
-	url, err := s.carryOut(ctx, tools, worker, job)
+	published, err := s.carryOut(ctx, tools, worker, job)
 	worker.Close()
-	result := Result{Summary: run.Ended(ctx, worker.Summary(), err), URL: url}
+	result := Result{Summary: run.Ended(ctx, worker.Summary(), err)}
+	result.URL, result.NoChecks, result.Notices = published.URL, published.NoChecks, published.Notices
 	work.end(result, "")
 	return result, err
 }
@@ -49,29 +58,47 @@ func (s *Supervisor) newWorker(tools Tools, job Job) (*run.Worker, error) {
 	}, err
 }
 
-func (s *Supervisor) carryOut(ctx context.Context, tools Tools, worker *run.Worker, job Job) (url string, err error) {
+func (s *Supervisor) carryOut(ctx context.Context, tools Tools, worker *run.Worker, job Job) (publish.Result, error) {
+	assignment := job.Assignment
+	assignment.Options = job.PublishOptions()
 	if !job.needsForge() {
-		return "", worker.Work(ctx, job.Task.Prompt)
+		return publish.Result{}, worker.Work(ctx, job.Task.Prompt)
 	}
 	if !job.OnlyPublish {
 		assigner := issues.Assigner{Worker: worker, States: s.States, OpenPublisher: tools.OpenPublisher, Events: tools.Events}
-		return assigner.Run(ctx, job.Assignment)
+		return assigner.Run(ctx, assignment)
+	}
+	publisher, err := tools.OpenPublisher(ctx, job.Start.Branch, assignment.Options)
+	if err == nil && assignment.Options.Wait {
+		err = publisher.Upstream.Forge.CheckToken(ctx, publisher.Upstream.Base, true)
+	}
+	if err != nil {
+		return publish.Result{}, err
 	}
 	link, err := tools.Open(ctx, job.Start.Branch)
-	if err != nil {
-		return "", err
+	if _, isMissing := errors.AsType[*lookup.NotFoundError](err); isMissing && assignment.Options.Wait {
+		link, err = reopen(ctx, publisher, worker, err)
+	} else if err == nil {
+		defer link.Close()
+		err = worker.Opened(ctx, link)
 	}
-	defer link.Close()
-	publisher, err := tools.OpenPublisher(ctx, job.Assignment.Options)
 	if err != nil {
-		return "", err
-	}
-	if err := worker.Opened(ctx, link); err != nil {
-		return "", err
+		return publish.Result{}, err
 	}
 	tools.Events.Emit(event.StageBegan{Name: event.StagePublishing})
-	pull, err := publisher.Publish(ctx, link, worker, job.Assignment.Options)
-	return pull.URL, err
+	return publisher.Publish(ctx, link, worker, assignment.Options)
+}
+
+// reopen makes a sandbox for the open pull request of the worker's branch. missing says that it has none.
+func reopen(ctx context.Context, publisher *publish.Publisher, worker *run.Worker, missing error) (*workspace.Link, error) {
+	pull, err := publisher.OpenPull(ctx, worker.Branch())
+	if err != nil {
+		return nil, err
+	} else if pull.Number == 0 {
+		return nil, fmt.Errorf("%w\nThat branch has no open pull request to take up, either", missing)
+	}
+	worker.Start.Yes, worker.Start.Use = true, worktree.Local // the publisher brings it up to date
+	return publisher.Reopen(ctx, pull, worker)
 }
 
 // RunBatch gives each selected issue a branch and a pull request. With no issue, it returns no outcome.
@@ -81,7 +108,7 @@ func (s *Supervisor) RunBatch(ctx context.Context, job Job) ([]issues.Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	publisher, err := tools.OpenPublisher(ctx, job.Assignment.Options)
+	publisher, err := tools.OpenPublisher(ctx, "", job.Assignment.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +120,7 @@ func (s *Supervisor) RunBatch(ctx context.Context, job Job) ([]issues.Outcome, e
 		tools.Events.Say("No open issue has the label %q.", job.Assignment.Selection.Label)
 		return nil, nil
 	}
-	batch := tools.Batch(publisher.Upstream, template, job.Assignment.Options, job.Parallel)
+	batch := tools.Batch(publisher.Upstream, template, job.PublishOptions(), job.Parallel)
 	batch.Watch = func(ctx context.Context, issue int, branch string) (context.Context, issues.Watcher, error) {
 		sandbox, _, err := s.States.Find(ctx, branch)
 		if err != nil {
@@ -128,7 +155,7 @@ func (w issueWork) Ended(outcome issues.Outcome) {
 	if outcome.State == "skipped" {
 		message = skipped
 	}
-	w.work.end(Result{Summary: outcome.Summary, URL: outcome.URL}, message)
+	w.work.end(Result{Summary: outcome.Summary, URL: outcome.URL, NoChecks: outcome.NoChecks, Notices: outcome.Notices}, message)
 }
 
 // work keeps the record of a job on one branch, and what --resume needs to know of it.
@@ -198,7 +225,7 @@ func (w *work) end(result Result, message string) {
 		w.supervisor.Events.Warn("could not record how the run ended: %v", err)
 	}
 	ending := activity.Ending{Reason: result.Reason, Error: result.Error}
-	if ending.State() == activity.Failed {
+	if ending.State() == activity.Failed || result.Reason == incomplete.NeedsPerson {
 		message = result.Error
 	}
 	w.supervisor.end(w.ctx, w.recorder, ending, cmp.Or(message, result.Reply, result.URL), result.URL)

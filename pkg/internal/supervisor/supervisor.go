@@ -44,6 +44,14 @@ type Job struct {
 // IsBatch reports whether each issue gets a branch of its own.
 func (j Job) IsBatch() bool { return j.Start.Branch == "" }
 
+// PublishOptions returns those of the Assignment, with the flags that publishing shares with the task.
+func (j Job) PublishOptions() publish.Options {
+	options := j.Assignment.Options
+	options.Verify, options.VerifyIdle = j.Task.Verify, j.Task.IdleTimeout
+	options.Check.Agent, options.Check.Model = j.Agent.Name, j.Agent.Model
+	return options
+}
+
 // needsForge is false for a prompt alone, which works without a remote.
 func (j Job) needsForge() bool {
 	return j.Interactive == nil && (j.Task.Prompt == "" || j.Assignment.Publish || !j.Assignment.Selection.Empty())
@@ -54,7 +62,7 @@ type Tools struct {
 	Events        event.Reporter
 	Launcher      *launcher.Launcher
 	Open          func(ctx context.Context, branch string) (*workspace.Link, error)
-	OpenPublisher func(context.Context, publish.Options) (*publish.Publisher, error)
+	OpenPublisher func(ctx context.Context, branch string, options publish.Options) (*publish.Publisher, error)
 	// Batch returns one in which each issue gets a copy of template.
 	Batch func(upstream *publish.Upstream, template *run.Worker, options publish.Options, parallel int) *issues.Batch
 }
@@ -84,7 +92,7 @@ func (s *Supervisor) Prepare(ctx context.Context, job Job) (Job, error) {
 		return job, err
 	}
 	if job.needsForge() {
-		if _, err := tools.OpenPublisher(ctx, job.Assignment.Options); err != nil {
+		if _, err := tools.OpenPublisher(ctx, job.Start.Branch, job.Assignment.Options); err != nil {
 			return job, job.Assignment.Explain(err)
 		}
 	}

@@ -25,6 +25,8 @@ const keptFor = 90 * 24 * time.Hour
 type Candidate struct {
 	What   string
 	Reason string
+	// Command is set for a sandbox that is still running, which needs a question of its own. It removes that one.
+	Command string
 	// Remove refuses where work would be lost.
 	Remove func(context.Context) error
 }
@@ -131,11 +133,15 @@ func (r *Remover) finishedSandboxes(ctx context.Context) (finished []Candidate, 
 		if reason.withWorktree {
 			what += ", worktree and branch"
 		}
-		finished = append(finished, Candidate{
+		candidate := Candidate{
 			What:   what,
 			Reason: reason.text,
 			Remove: func(ctx context.Context) error { return r.prune(ctx, sandbox, reason) },
-		})
+		}
+		if reason.isRunning {
+			candidate.Command = reason.cleanCommand(record.Branch)
+		}
+		finished = append(finished, candidate)
 	}
 	return finished, failures
 }
@@ -152,9 +158,17 @@ type branchState struct {
 type pruneReason struct {
 	text         string
 	withWorktree bool // the worktree and the branch go too
+	isRunning    bool
 }
 
-// judgeStopped decides about a sandbox in which nothing runs.
+func (p pruneReason) cleanCommand(branch string) string {
+	if p.withWorktree {
+		return "docker sandbox clean --worktree " + text.Quote(branch)
+	}
+	return "docker sandbox clean " + text.Quote(branch)
+}
+
+// judgeStopped decides about a sandbox as if nothing ran in it.
 func judgeStopped(record state.Record, branch branchState) pruneReason {
 	switch {
 	case branch.branchGone:
@@ -186,9 +200,10 @@ func (r *Remover) pruneReasonOf(ctx context.Context, sandbox *state.Handle) (pru
 		return pruneReason{}, nil
 	}
 	containers, err := r.Links.Stacks.Of(record).Containers(ctx)
-	if err != nil || services.AnyRunning(containers) {
+	if err != nil {
 		return pruneReason{}, err
 	}
+	reason.isRunning = services.AnyRunning(containers)
 	return reason, nil
 }
 
@@ -230,11 +245,7 @@ func (r *Remover) prune(ctx context.Context, sandbox *state.Handle, listed prune
 	if err == nil || errors.Is(err, errChanged) || ctx.Err() != nil {
 		return err
 	}
-	command := "docker sandbox clean "
-	if listed.withWorktree {
-		command += "--worktree "
-	}
-	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s%s`", err, command, text.Quote(sandbox.Record().Branch))
+	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s`", err, listed.cleanCommand(sandbox.Record().Branch))
 }
 
 // cleanIfUnchanged looks again, since the user may have taken long over the question.

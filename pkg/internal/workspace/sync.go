@@ -40,6 +40,27 @@ func (l *Link) SyncBothWays(ctx context.Context) (gitsync.Result, error) {
 	return l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.SyncBothWays(ctx) })
 }
 
+// FollowHost is SyncBothWays for after the host's branch was moved. It works on a stopped sandbox too.
+func (l *Link) FollowHost(ctx context.Context) error {
+	var result gitsync.Result
+	err := l.withSyncer(ctx, func(syncer *gitsync.Syncer) error {
+		return l.linker.Trust.GuardSync(ctx, l.Record(), func() (err error) {
+			result, err = syncer.SyncBothWays(ctx)
+			return err
+		})
+	})
+	return l.report(ctx, result, err)
+}
+
+// GoBack saves the work on the branch, and takes the host and the sandbox to an earlier state.
+func (l *Link) GoBack(ctx context.Context, earlier gitsync.Snapshot) (saved gitsync.Saved, err error) {
+	_, err = l.syncLive(ctx, func(syncer *gitsync.Syncer) (result gitsync.Result, err error) {
+		saved, result, err = syncer.GoBack(ctx, earlier)
+		return result, err
+	})
+	return saved, err
+}
+
 func (l *Link) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gitsync.Result, error)) (result gitsync.Result, err error) {
 	syncer, err := l.LiveSyncer(ctx)
 	if err != nil {

@@ -19,15 +19,21 @@ func (h *Host) BaseBranch(ctx context.Context, cfg config.Config) (string, error
 	return h.Repo.DefaultBase(ctx, h.Repo.Remote(""))
 }
 
-// baseTips returns the base branch as it is locally and on the remote. For the
+// baseTips returns the base branch as it is locally and on the remotes. For the
 // base branch itself, only the remote's tip counts, if there is one.
 func (h *Host) baseTips(ctx context.Context, base, branch string) ([]git.ID, error) {
-	local, remote := git.BranchRef(base), git.RemoteRef(h.Repo.Remote(base), base)
-	refs, err := h.Repo.Refs(ctx, local, remote)
-	if base == branch && refs[remote] != "" {
-		delete(refs, local)
+	names := append([]string{git.BranchRef(base)}, h.Repo.RemoteRefs(base)...)
+	refs, err := h.Repo.Refs(ctx, names...)
+	if base == branch && refs[names[1]] != "" {
+		names = names[1:2]
 	}
-	return slices.DeleteFunc([]git.ID{refs[local], refs[remote]}, func(id git.ID) bool { return id == "" }), err
+	var tips []git.ID
+	for _, name := range names {
+		if refs[name] != "" {
+			tips = append(tips, refs[name])
+		}
+	}
+	return tips, err
 }
 
 // baseTips also takes up the new name of a base branch that is gone, if it was renamed.

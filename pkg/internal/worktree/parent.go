@@ -257,5 +257,8 @@ func (h *Host) nameOfTip(ctx context.Context, branch string, tip git.ID) string 
 	if local, _ := h.Repo.Resolve(ctx, git.BranchRef(branch)); local == tip {
 		return branch
 	}
-	return h.Repo.Remote(branch) + "/" + branch
+	names := h.Repo.RemoteRefs(branch)
+	refs, _ := h.Repo.Refs(ctx, names...)
+	at := slices.IndexFunc(names, func(name string) bool { return refs[name] == tip })
+	return strings.TrimPrefix(names[max(at, 0)], "refs/remotes/")
 }

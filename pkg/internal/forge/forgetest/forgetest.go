@@ -19,7 +19,7 @@ import (
 func Isolate(run func() int) int {
 	for _, name := range []string{
 		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN",
-		"GH_HOST", "GH_CONFIG_DIR", "GITHUB_SERVER_URL",
+		"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GITLAB_HOST", "GH_HOST", "GH_CONFIG_DIR", "GITHUB_SERVER_URL",
 	} {
 		_ = os.Unsetenv(name)
 	}
@@ -46,9 +46,15 @@ func OpenAs(t *testing.T, w World, user string) forge.Forge {
 
 func open(t *testing.T, w World, settings config.Forge) forge.Forge {
 	t.Helper()
+	return Open(t, w.Kind(), Checkout(t, "git@example.com:x/y"), settings)
+}
+
+// Open returns the forge of a checkout.
+func Open(t *testing.T, kind forge.Kind, repo *git.Repo, settings config.Forge) forge.Forge {
+	t.Helper()
 	// Gitea answers 500 for the log of a job that is gone, and such a read is repeated.
-	registry := forge.Registry{Kinds: []forge.Kind{w.Kind()}, FirstRetryPause: time.Millisecond}
-	return Must(registry.Open(t.Context(), Checkout(t, "git@example.com:x/y"), "origin", settings, nil))(t)
+	registry := forge.Registry{Kinds: []forge.Kind{kind}, FirstRetryPause: time.Millisecond}
+	return Must(registry.Open(t.Context(), repo, registry.Route(t.Context(), repo, "main", "", settings), nil))(t)
 }
 
 // Must takes a call's results. Its function fails the test on an error, and otherwise returns the value.

@@ -3,6 +3,7 @@ package gitea
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,7 +12,8 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 )
 
-func (r *repository) Checks(ctx context.Context, commit string) (checks []forge.Check, _ error) {
+func (r *repository) Checks(ctx context.Context, pull forge.Pull) (checks []forge.Check, _ error) {
+	commit := pull.Head
 	statuses, response, err := allPages(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
 		return r.client(ctx).ListStatuses(r.owner, r.name, commit, sdk.ListStatusesOption{ListOptions: page})
 	})
@@ -25,7 +27,14 @@ func (r *repository) Checks(ctx context.Context, commit string) (checks []forge.
 		if strings.HasPrefix(check.URL, "/") {
 			check.URL = r.conn.Location.Site.Scheme + "://" + r.conn.Location.Site.Host + check.URL
 		}
-		if _, page, isJob := strings.Cut(check.URL, "/actions/runs/"); isJob && check.State == forge.Failed {
+		switch _, page, isJob := strings.Cut(check.URL, "/actions/runs/"); {
+		case !isJob:
+		case check.Description == "Has been cancelled":
+			check.State, check.Description = forge.Held, "was cancelled"
+		case check.Description == "Blocked by required conditions":
+			// It says the same of a job that waits for another, but that one is then pending.
+			check.State, check.Description = forge.Held, "awaits permission"
+		case check.State == forge.Failed:
 			check.Job = r.findJob(ctx, commit, "/actions/runs/"+page)
 		}
 		checks = append(checks, check)
@@ -58,5 +67,5 @@ func (r *repository) findJob(ctx context.Context, commit, page string) int64 {
 }
 
 func (r *repository) CheckLog(ctx context.Context, check forge.Check) (string, error) {
-	return r.conn.ActionsLog(ctx, check)
+	return r.conn.ReadLog(ctx, check, "repos", r.owner, r.name, "actions/jobs", fmt.Sprint(check.Job), "logs")
 }

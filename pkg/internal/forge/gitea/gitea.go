@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"reflect"
 	"slices"
@@ -33,10 +32,44 @@ func Kind() forge.Kind {
 type repository struct {
 	conn        forge.Connection
 	owner, name string
+	both        forge.Repositories
 }
 
 func open(conn forge.Connection) (forge.Forge, error) {
-	return &repository{conn: conn, owner: conn.Location.Owner, name: conn.Location.Name}, nil
+	r := &repository{conn: conn, owner: conn.Location.Owner, name: conn.Location.Name}
+	r.both.Conn, r.both.Read = conn, r.readRepository
+	return r, nil
+}
+
+func (r *repository) readRepository(ctx context.Context, at forge.Location) (forge.Repository, int, error) {
+	raw, response, err := r.client(ctx).GetRepo(at.Owner, at.Name)
+	if err != nil {
+		return forge.Repository{}, statusOf(response), err
+	}
+	found := forge.Repository{ID: raw.ID, Owner: userName(raw.Owner), Name: raw.Name, DefaultBranch: raw.DefaultBranch}
+	if raw.Parent != nil {
+		found.Parent = raw.Parent.HTMLURL
+	}
+	return found, 0, nil
+}
+
+func (r *repository) About(ctx context.Context) (forge.About, error) {
+	target, err := r.both.Target(ctx)
+	if err != nil {
+		return forge.About{}, err
+	}
+	user, _, _ := r.client(ctx).GetMyUserInfo() // that needs a scope of its own
+	return forge.About{Login: userName(user), Parent: target.Parent}, nil
+}
+
+func (r *repository) CheckToken(ctx context.Context, _ string, wait bool) error {
+	if _, err := r.both.Fork(ctx); err != nil {
+		return err
+	}
+	if err := r.conn.TryWrite(ctx, "the scope write:repository", "repos", r.owner, r.name, "pulls"); err != nil || !wait {
+		return err
+	}
+	return r.conn.TryWrite(ctx, "the scope write:issue", "repos", r.owner, r.name, "issues/0/comments")
 }
 
 // client returns a new one for each call, since a client holds its context.
@@ -116,7 +149,7 @@ func (r *repository) OpenIssues(ctx context.Context, label string) (issues []for
 	return forge.OldestFirst(issues), err
 }
 
-// giteaAuthor is empty for migrated text, whose poster is whoever imported it.
+// authorOf is empty for migrated text, whose poster is whoever imported it.
 func authorOf(poster *sdk.User, original string) string {
 	if original != "" {
 		return ""
@@ -131,7 +164,11 @@ func toIssue(issue *sdk.Issue) forge.Issue {
 	}
 }
 
-func (r *repository) Comments(ctx context.Context, number int) (comments []forge.Comment, _ error) {
+func (r *repository) PullComments(ctx context.Context, pull int) ([]forge.Comment, error) {
+	return r.IssueComments(ctx, pull)
+}
+
+func (r *repository) IssueComments(ctx context.Context, number int) (comments []forge.Comment, _ error) {
 	// This list has no pages.
 	listed, response, err := r.client(ctx).ListIssueComments(r.owner, r.name, int64(number),
 		sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
@@ -147,24 +184,4 @@ func (r *repository) AddComment(ctx context.Context, number int, body string) er
 	_, response, err := r.client(ctx).CreateIssueComment(r.owner, r.name, int64(number),
 		sdk.CreateIssueCommentOption{Body: body})
 	return r.fail(fmt.Sprintf("comment on #%d", number), response, err)
-}
-
-func (r *repository) CanPush(ctx context.Context, login string) (bool, error) {
-	const step = "look up the collaborators"
-	if login == "" {
-		return false, nil
-	}
-	level, response, err := r.client(ctx).CollaboratorPermission(r.owner, r.name, login)
-	switch statusOf(response) {
-	case http.StatusNotFound:
-		return false, nil
-	case http.StatusForbidden:
-		// Only administrators may ask about others. The assignees are the writers,
-		// and the members of the organization's teams that see the pull requests.
-		users, response, err := r.client(ctx).GetAssignees(r.owner, r.name)
-		listed := slices.ContainsFunc(users, func(u *sdk.User) bool { return strings.EqualFold(u.UserName, login) })
-		return listed, r.fail(step, response, err)
-	}
-	writers := []sdk.AccessMode{sdk.AccessModeWrite, sdk.AccessModeAdmin, sdk.AccessModeOwner}
-	return level != nil && slices.Contains(writers, level.Permission), r.fail(step, response, err)
 }

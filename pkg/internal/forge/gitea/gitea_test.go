@@ -7,10 +7,12 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
 	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
 	"gotest.tools/v3/poll"
 
 	"github.com/docker-sandbox/docker-sandbox/e2e/giteatest"
@@ -39,6 +41,7 @@ func TestGitea(t *testing.T) {
 	for _, name := range []string{"owner", "writer", "reader", "stranger"} {
 		w.users[name] = server.User(t, name)
 	}
+	w.users["read-only"] = w.users["writer"].WithScopes(t, "read:repository", "read:issue")
 	w.users["owner"].Call(t, "POST", "/user/repos", object{"name": "app", "auto_init": true}, nil)
 	w.call(t, "PUT", "/collaborators/writer", object{"permission": "write"})
 	w.call(t, "PUT", "/collaborators/reader", object{"permission": "read"})
@@ -51,8 +54,7 @@ func TestGitea(t *testing.T) {
 
 	t.Run("a password from the credential helper", func(t *testing.T) {
 		repo := forgetest.Checkout(t, w.url+"/owner/app.git", "credential.helper", "!echo username=writer; echo password="+giteatest.Password+"; :")
-		registry := forge.Registry{Kinds: []forge.Kind{Kind()}}
-		f := forgetest.Must(registry.Open(t.Context(), repo, "origin", config.Forge{Type: "gitea"}, nil))(t)
+		f := forgetest.Open(t, Kind(), repo, config.Forge{Type: "gitea"})
 		assert.NilError(t, f.AddComment(t.Context(), w.Issue(t, "owner", "helper", ""), "hello"))
 	})
 	t.Run("a workflow that waits for a runner", func(t *testing.T) {
@@ -60,15 +62,74 @@ func TestGitea(t *testing.T) {
 		commit := w.commit(t, "owner", "ci", ".gitea/workflows/ci.yml", "on: push\njobs: {test: {runs-on: none, steps: [{run: 'true'}]}}")
 		var checks []forge.Check
 		poll.WaitOn(t, func(poll.LogT) poll.Result {
-			if checks = forgetest.Must(f.Checks(t.Context(), commit))(t); len(checks) == 0 {
+			if checks = forgetest.Must(f.Checks(t.Context(), forge.Pull{Head: commit}))(t); len(checks) == 0 {
 				return poll.Continue("no check yet")
 			}
 			return poll.Success()
 		}, poll.WithTimeout(time.Minute))
 		assert.Equal(t, checks[0].State, forge.Pending)
 		w.call(t, "POST", "/statuses/"+commit, object{"context": checks[0].Name, "state": "failure", "target_url": checks[0].URL})
-		assert.Check(t, forgetest.Must(f.Checks(t.Context(), commit))(t)[0].Job != 0)
+		assert.Check(t, forgetest.Must(f.Checks(t.Context(), forge.Pull{Head: commit}))(t)[0].Job != 0)
 	})
+	t.Run("a workflow that awaits permission", func(t *testing.T) { testHeldWorkflow(t, w) })
+	t.Run("teams", func(t *testing.T) { testTeams(t, w) })
+	t.Run("rules that only an administrator sees", func(t *testing.T) { testHiddenRules(t, w) })
+}
+
+func testHeldWorkflow(t *testing.T, w giteaWorld) {
+	newcomer := w.users["reader"]
+	newcomer.Call(t, "POST", giteaRepo+"/forks", object{}, nil)
+	commit := w.commit(t, "reader", "held", ".gitea/workflows/pull.yml", "on: pull_request\njobs: {test: {runs-on: none, steps: [{run: 'true'}]}}")
+	newcomer.Call(t, "POST", giteaRepo+"/pulls", object{"head": "reader:held", "base": "main", "title": "First"}, nil)
+	f := forgetest.OpenAs(t, w, "reader")
+	poll.WaitOn(t, func(poll.LogT) poll.Result {
+		checks := forgetest.Must(f.Checks(t.Context(), forge.Pull{Head: commit}))(t)
+		return poll.Compare(cmp.DeepEqual(forgetest.Each(checks, func(c forge.Check) string { return string(c.State) + ": " + c.Description }),
+			[]string{"held: awaits permission"}))
+	}, poll.WithTimeout(time.Minute))
+}
+
+func testTeams(t *testing.T, w giteaWorld) {
+	owner := w.users["owner"]
+	owner.Call(t, "POST", "/orgs", object{"username": "company"}, nil)
+	owner.Call(t, "POST", "/orgs/company/repos", object{"name": "app", "auto_init": true}, nil)
+	for member, access := range map[string]string{"writer": "write", "reader": "read"} {
+		// As the web form makes a team: with permissions for each unit, and none for the whole.
+		w.postForm(t, "/org/company/teams/new", url.Values{
+			"team_name": {access}, "repo_access": {"all"}, "permission": {"read"},
+			"unit_1": {map[string]string{"write": "2", "read": "1"}[access]}, "unit_2": {"1"}, "unit_3": {"1"},
+		})
+		var teams []created
+		owner.Call(t, "GET", "/orgs/company/teams", nil, &teams)
+		newest := slices.Max(forgetest.Each(teams, func(team created) int { return team.ID }))
+		owner.Call(t, "PUT", fmt.Sprintf("/teams/%d/members/%s", newest, member), nil, nil)
+	}
+	for asker, writers := range map[string]map[string]bool{
+		"owner":  {"owner": true, "writer": true, "reader": false, "stranger": false},
+		"writer": {"owner": true, "writer": true, "stranger": false},
+	} {
+		t.Setenv(w.Token(asker))
+		f := forgetest.Open(t, Kind(), forgetest.Checkout(t, w.url+"/company/app"), config.Forge{Type: "gitea"})
+		for login, want := range writers {
+			assert.Check(t, forgetest.Must(f.CanPush(t.Context(), login))(t) == want, "%s asks about %s", asker, login)
+		}
+	}
+}
+
+func testHiddenRules(t *testing.T, w giteaWorld) {
+	w.Branch(t, "release/1")
+	w.call(t, "POST", "/branch_protections", object{"rule_name": "release/*", "require_signed_commits": true})
+	w.Branch(t, "unsigned")
+	writer := forgetest.OpenAs(t, w, "writer")
+	pull := forgetest.Must(writer.CreatePull(t.Context(), forge.Pull{Branch: "unsigned", Base: "release/1", Title: "Unsigned"}))(t)
+
+	guessed := forgetest.Must(writer.MergeStatus(t.Context(), pull.Number))(t)
+	assert.Check(t, guessed.NeedsBase)
+	assert.Check(t, cmp.Contains(guessed.Unknown, "only to administrators"))
+
+	known := forgetest.Must(forgetest.OpenAs(t, w, "owner").MergeStatus(t.Context(), pull.Number))(t)
+	assert.Check(t, !known.NeedsBase && known.Unknown == "", known)
+	assert.DeepEqual(t, known.Needs, []string{forge.NeedsSignatures, "the server to have a key with which to sign the merge"})
 }
 
 func (w giteaWorld) call(t *testing.T, method, path string, body object) {
@@ -105,12 +166,28 @@ func (w giteaWorld) Conflict(t *testing.T, _ int, name string) string {
 	return w.commit(t, "owner", "", name+".txt", "another line\n")
 }
 
-func (w giteaWorld) ForkPull(t *testing.T, branch, body string) int {
-	var pull created
+func (w giteaWorld) Fork(t *testing.T, branch string) string {
 	stranger := w.users["stranger"]
-	stranger.Call(t, "POST", giteaRepo+"/forks", object{}, nil)
-	stranger.Call(t, "POST", giteaRepo+"/pulls", object{"head": "stranger:" + branch, "base": "main", "title": "Fork", "body": body}, &pull)
-	return pull.Number
+	stranger.Try(t, "POST", giteaRepo+"/forks", object{})
+	stranger.Try(t, "DELETE", "/repos/stranger/app/branches/"+branch, nil)
+	return w.commit(t, "stranger", branch, branch+".txt", "the stranger's line\n")
+}
+
+func (w giteaWorld) Comment(t *testing.T, issue int, body string) {
+	w.call(t, "POST", fmt.Sprintf("/issues/%d/comments", issue), object{"body": body})
+}
+
+func (w giteaWorld) Protect(t *testing.T, branch, check string) {
+	w.Branch(t, branch)
+	rule := object{"rule_name": branch, "required_approvals": 1}
+	if check != "" {
+		rule = object{"rule_name": branch, "enable_status_check": true, "status_check_contexts": []string{check}}
+	}
+	w.call(t, "POST", "/branch_protections", rule)
+}
+
+func (w giteaWorld) RequestReview(t *testing.T, pull int, login string) {
+	w.users["writer"].Call(t, "POST", fmt.Sprintf("%s/pulls/%d/requested_reviewers", giteaRepo, pull), object{"reviewers": []string{login}}, nil)
 }
 
 func (w giteaWorld) Close(t *testing.T, number int) {
@@ -146,12 +223,13 @@ func (w giteaWorld) Review(t *testing.T, pull int, r forgetest.Review) {
 	if r.Resolved {
 		var comments []created
 		w.users["owner"].Call(t, "GET", giteaRepo+path+"/comments", nil, &comments)
-		w.resolve(t, comments[0].ID)
+		w.postForm(t, "/owner/app/issues/resolve_conversation",
+			url.Values{"origin": {"timeline"}, "action": {"Resolve"}, "comment_id": {fmt.Sprint(comments[0].ID)}})
 	}
 }
 
-// resolve does as the owner's browser would, since the API has no such call.
-func (w giteaWorld) resolve(t *testing.T, comment int) {
+// postForm does as the owner's browser would, for what the API cannot do.
+func (w giteaWorld) postForm(t *testing.T, path string, form url.Values) {
 	browser := http.Client{Jar: forgetest.Must(cookiejar.New(nil))(t)}
 	post := func(path string, form url.Values) {
 		for _, cookie := range browser.Jar.Cookies(forgetest.Must(url.Parse(w.url))(t)) {
@@ -164,5 +242,5 @@ func (w giteaWorld) resolve(t *testing.T, comment int) {
 		assert.Equal(t, response.StatusCode, http.StatusOK, path)
 	}
 	post("/user/login", url.Values{"user_name": {"owner"}, "password": {giteatest.Password}})
-	post("/owner/app/issues/resolve_conversation", url.Values{"origin": {"timeline"}, "action": {"Resolve"}, "comment_id": {fmt.Sprint(comment)}})
+	post(path, form)
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -15,24 +17,45 @@ import (
 // draftPrefix matches the default ways in which a title marks a draft.
 var draftPrefix = regexp.MustCompile(`(?i)^(WIP:|\[WIP\])\s*`)
 
-func (r *repository) Pulls(ctx context.Context, branch string) (pulls []forge.Pull, _ error) {
-	listed, response, err := allPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
-		return r.client(ctx).ListRepoPullRequests(r.owner, r.name,
-			sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll})
-	})
-	for _, raw := range listed {
-		if raw == nil { // Forgejo's entry for one that it cannot load
-			continue
+// Pulls reads lists, since the server's look-up by branch finds only the oldest.
+func (r *repository) Pulls(ctx context.Context, branch string, since time.Time) (pulls []forge.Pull, _ error) {
+	fork, err := r.both.Fork(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isOld := func(raw *sdk.PullRequest) bool { return raw != nil && raw.Updated != nil && raw.Updated.Before(since) }
+	for _, options := range []sdk.ListPullRequestsOptions{{State: sdk.StateOpen}, {State: sdk.StateClosed, Sort: "recentupdate"}} {
+		hasEnough := false
+		listed, response, err := allPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
+			if hasEnough {
+				return nil, nil, nil
+			}
+			options.ListOptions = page
+			listed, response, err := r.client(ctx).ListRepoPullRequests(r.owner, r.name, options)
+			hasEnough = options.State == sdk.StateClosed && slices.ContainsFunc(listed, isOld)
+			return listed, response, err
+		})
+		if err != nil {
+			return nil, r.fail("list the pull requests", response, err)
 		}
-		if pull := toPull(raw); pull.Branch == branch && (pull.Merged || raw.State == sdk.StateOpen) {
-			pulls = append(pulls, pull)
+		for _, raw := range listed {
+			if raw == nil { // Forgejo's entry for one that it cannot load
+				continue
+			}
+			if pull := toPull(raw, fork); pull.Branch == branch && (pull.Merged || raw.State == sdk.StateOpen) {
+				pulls = append(pulls, pull)
+			}
 		}
 	}
-	return forge.NewestFirst(pulls), r.fail("list the pull requests", response, err)
+	return forge.NewestFirst(pulls), nil
 }
 
 func (r *repository) PullsClosing(ctx context.Context, number int) (pulls []forge.Pull, _ error) {
 	step := fmt.Sprintf("find the pull requests for #%d", number)
+	fork, err := r.both.Fork(ctx)
+	if err != nil {
+		return nil, err
+	}
 	issue, response, err := r.client(ctx).GetIssue(r.owner, r.name, int64(number))
 	if err != nil {
 		return nil, r.fail(step, response, err)
@@ -47,23 +70,31 @@ func (r *repository) PullsClosing(ctx context.Context, number int) (pulls []forg
 			return nil, r.fail(step, response, err)
 		}
 		if raw.HasMerged || raw.State == sdk.StateOpen {
-			pulls = append(pulls, toPull(raw))
+			pulls = append(pulls, toPull(raw, fork))
 		}
 	}
 	return forge.NewestFirst(pulls), err
 }
 
 func (r *repository) CreatePull(ctx context.Context, pull forge.Pull) (forge.Pull, error) {
+	fork, err := r.both.Fork(ctx)
+	if err != nil {
+		return forge.Pull{}, err
+	}
+	head := pull.Branch
+	if fork.ID != 0 {
+		head = fork.Owner + ":" + head
+	}
 	if pull.Draft {
 		pull.Title = "WIP: " + pull.Title
 	}
 	created, response, err := r.client(ctx).CreatePullRequest(r.owner, r.name, sdk.CreatePullRequestOption{
-		Head: pull.Branch, Base: pull.Base, Title: pull.Title, Body: pull.Body,
+		Head: head, Base: pull.Base, Title: pull.Title, Body: pull.Body,
 	})
 	if err != nil {
 		return forge.Pull{}, r.fail(fmt.Sprintf("open a pull request for branch %q", pull.Branch), response, err)
 	}
-	return toPull(created), nil
+	return toPull(created, fork), nil
 }
 
 func (r *repository) UpdatePull(ctx context.Context, pull forge.Pull) error {
@@ -76,48 +107,29 @@ func (r *repository) UpdatePull(ctx context.Context, pull forge.Pull) error {
 	return r.fail(fmt.Sprintf("update pull request #%d", pull.Number), response, err)
 }
 
-func (r *repository) MergeStatus(ctx context.Context, number int) (forge.MergeStatus, error) {
-	raw, response, err := r.client(ctx).GetPullRequest(r.owner, r.name, int64(number))
-	if err != nil {
-		return forge.MergeStatus{}, r.fail(fmt.Sprintf("read pull request #%d", number), response, err)
-	}
-	pull := toPull(raw)
-	status := forge.MergeStatus{State: forge.Undetermined, Head: pull.Head, Base: pull.Base}
-	switch {
-	case pull.Merged:
-		status.State = forge.Merged
-	case raw.State != sdk.StateOpen:
-		status.State = forge.Closed
-	case raw.Mergeable:
-		status.State = forge.Mergeable
-	case raw.Draft || pull.Draft: // older servers lack the field
-		status.State = forge.UndisclosedDraft
-	}
-	if raw.Base != nil && raw.State == sdk.StateOpen {
-		status.BaseCommit = raw.Base.Sha
-	}
-	return status, nil
-}
-
-func toPull(raw *sdk.PullRequest) forge.Pull {
+func toPull(raw *sdk.PullRequest, fork forge.Repository) forge.Pull {
 	pull := forge.Pull{
 		Number: int(raw.Index), Title: draftPrefix.ReplaceAllString(raw.Title, ""), Body: raw.Body,
-		URL: raw.HTMLURL, Draft: draftPrefix.MatchString(raw.Title), Merged: raw.HasMerged,
+		URL: raw.HTMLURL, Draft: draftPrefix.MatchString(raw.Title), Merged: raw.HasMerged, Author: userName(raw.Poster),
 	}
 	if raw.Base != nil && raw.Head != nil {
 		pull.Base, pull.Head = raw.Base.Ref, raw.Head.Sha
-		if raw.Head.RepoID == raw.Base.RepoID {
+		if raw.Head.RepoID == cmp.Or(fork.ID, raw.Base.RepoID) {
 			pull.Branch = raw.Head.Name // unlike Ref, it outlives the branch
 		}
 	}
 	return pull
 }
 
-func (r *repository) Reviews(ctx context.Context, pull int) (comments []forge.Comment, _ error) {
-	step := fmt.Sprintf("read the reviews on #%d", pull)
-	reviews, response, err := allPages(func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
+func (r *repository) reviews(ctx context.Context, pull int) ([]*sdk.PullReview, *sdk.Response, error) {
+	return allPages(func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
 		return r.client(ctx).ListPullReviews(r.owner, r.name, int64(pull), sdk.ListPullReviewsOptions{ListOptions: page})
 	})
+}
+
+func (r *repository) Reviews(ctx context.Context, pull int) (comments []forge.Comment, _ error) {
+	step := fmt.Sprintf("read the reviews on #%d", pull)
+	reviews, response, err := r.reviews(ctx, pull)
 	var inline []*sdk.PullReviewComment
 	for _, review := range reviews {
 		asks := review.State == sdk.ReviewStateComment || review.State == sdk.ReviewStateRequestChanges

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/vektah/gqlparser/v2/ast"
 	"gotest.tools/v3/assert"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge/forgetest"
@@ -19,6 +20,8 @@ import (
 
 // object is a JSON object.
 type object = map[string]any
+
+var repositoryIDs = map[string]int{"owner": 1, "stranger": 2}
 
 const someTime = "2025-01-01T00:00:00Z"
 
@@ -35,6 +38,9 @@ type githubFake struct {
 	resolved  map[int]bool        // by the id of an inline comment
 	logs      map[string]string   // the address of each job's log
 	workflows []object
+	rules     map[string]string // by branch: the check that it requires, or "" for an approval
+	requested map[int]string    // the reviewer, by the number of a pull request
+	schema    *ast.Schema
 	lastID    int
 }
 
@@ -52,6 +58,7 @@ func startGitHub(t *testing.T) *githubFake {
 	g := &githubFake{
 		pulls: map[int]object{}, conflicts: map[int]bool{}, checked: map[int]bool{},
 		lists: map[string][]object{}, resolved: map[int]bool{}, logs: map[string]string{},
+		rules: map[string]string{}, requested: map[int]string{}, schema: loadSchema(t),
 	}
 	for route, handle := range g.routes() {
 		mux.HandleFunc(strings.Replace(route, " ", " /api/v3/repos/{owner}/{repo}", 1), func(w http.ResponseWriter, r *http.Request) {
@@ -60,9 +67,19 @@ func startGitHub(t *testing.T) *githubFake {
 			if r.Method != http.MethodGet {
 				assert.Check(t, json.NewDecoder(r.Body).Decode(&c.body))
 			}
-			assert.Check(t, api.checkRequest(r, c.body), "%s %s", r.Method, r.URL)
+			isTrial := r.Method == http.MethodPost && len(c.body) == 0
+			if !isTrial {
+				assert.Check(t, api.checkRequest(r, c.body), "%s %s", r.Method, r.URL)
+			}
 			status, body := notFound()
-			if r.PathValue("repo") == "app" && c.number <= len(g.issues) {
+			switch isOurs := r.PathValue("repo") == "app"; {
+			case isRefused(c):
+				// The description lists this answer for few of the operations.
+				http.Error(w, `{"message": "Resource not accessible by personal access token"}`, http.StatusForbidden)
+				return
+			case isOurs && isTrial:
+				status, body = http.StatusUnprocessableEntity, object{"message": "Validation Failed"}
+			case isOurs && c.number <= len(g.issues):
 				status, body = handle(c)
 			}
 			if status == http.StatusNotFound && r.PathValue("job_id") != "" {
@@ -75,12 +92,15 @@ func startGitHub(t *testing.T) *githubFake {
 			_, _ = w.Write(encoded)
 		})
 	}
-	mux.HandleFunc("POST /api/graphql", g.threads)
+	mux.HandleFunc("POST /api/graphql", func(w http.ResponseWriter, r *http.Request) { g.graphQL(t, w, r) })
+	mux.HandleFunc("GET /api/v3/user", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"login": %q}`, tokenUser(r))
+	})
 	mux.HandleFunc("/", func(_ http.ResponseWriter, r *http.Request) { t.Errorf("unexpected %s %s", r.Method, r.URL) })
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.lock.Lock()
 		defer g.lock.Unlock()
-		if tokenUser(r) != "owner" && tokenUser(r) != "writer" {
+		if !slices.Contains([]string{"owner", "writer", "stranger", "read-only", "fine-grained", "no-actions"}, tokenUser(r)) {
 			http.Error(w, `{"message": "Bad credentials"}`, http.StatusUnauthorized)
 			return
 		}
@@ -93,6 +113,21 @@ func startGitHub(t *testing.T) *githubFake {
 
 func tokenUser(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer dummy-")
+}
+
+// isRefused applies the permissions of the kinds of token.
+func isRefused(c call) bool {
+	switch c.user {
+	case "read-only":
+		return c.Method != http.MethodGet
+	case "stranger":
+		return strings.HasSuffix(c.URL.Path, "/permission")
+	case "fine-grained":
+		return strings.Contains(c.URL.Path, "/check-runs")
+	case "no-actions":
+		return strings.Contains(c.URL.Path, "/check-runs") || strings.Contains(c.URL.Path, "/actions/")
+	}
+	return false
 }
 
 func notFound() (int, any) { return http.StatusNotFound, object{"message": "Not Found"} }
@@ -119,17 +154,6 @@ func (c call) matching(items []object, keep func(object) bool) (kept []object) {
 	return c.page(kept)
 }
 
-// threads answers the GraphQL query, one thread to a page. The OpenAPI description does not cover it.
-func (g *githubFake) threads(w http.ResponseWriter, r *http.Request) {
-	var query threadsRequest
-	_ = json.NewDecoder(r.Body).Decode(&query)
-	comments := g.lists[fmt.Sprintf("pulls/%d/comments", query.Variables.Number)]
-	index, _ := strconv.Atoi(query.Variables.After)
-	id := comments[index]["id"].(int)
-	_, _ = fmt.Fprintf(w, `{"data": {"repository": {"pullRequest": {"reviewThreads": {"pageInfo": {"hasNextPage": %t, "endCursor": "%d"},
-		"nodes": [{"isResolved": %t, "comments": {"nodes": [{"id": "node%d"}]}}]}}}}}`, index+1 < len(comments), index+1, g.resolved[id], id)
-}
-
 func (g *githubFake) routes() map[string]func(call) (int, any) {
 	key := func(c call) string { return strings.TrimPrefix(c.URL.Path, "/api/v3/repos/owner/app/") }
 	list := func(c call) (int, any) { return http.StatusOK, c.page(g.lists[key(c)]) }
@@ -137,10 +161,16 @@ func (g *githubFake) routes() map[string]func(call) (int, any) {
 		return http.StatusOK, object{"total_count": len(items), name: c.page(items)}
 	}
 	return map[string]func(call) (int, any){
-		"GET /issues":                         g.listIssues,
-		"GET /issues/{issue_number}":          func(c call) (int, any) { return http.StatusOK, g.issues[c.number-1] },
-		"GET /issues/{issue_number}/timeline": g.timeline,
-		"GET /issues/{issue_number}/comments": list,
+		"GET ": func(c call) (int, any) {
+			owner := c.PathValue("owner")
+			return http.StatusOK, object{"id": repositoryIDs[owner], "name": "app", "owner": object{"login": owner}, "default_branch": "main"}
+		},
+		"GET /check-runs/{check_run_id}/annotations": list,
+		"GET /actions/runs/{run_id}/jobs":            func(c call) (int, any) { return counted(c, "jobs", g.lists[key(c)]) },
+		"GET /issues":                                g.listIssues,
+		"GET /issues/{issue_number}":                 func(c call) (int, any) { return http.StatusOK, g.issues[c.number-1] },
+		"GET /issues/{issue_number}/timeline":        g.timeline,
+		"GET /issues/{issue_number}/comments":        list,
 		"POST /issues/{issue_number}/comments": func(c call) (int, any) {
 			return http.StatusCreated, g.add(key(c), object{"body": c.body["body"], "user": object{"login": c.user}})
 		},
@@ -203,21 +233,34 @@ func (g *githubFake) listPulls(c call) (int, any) {
 // getPull starts the check for conflicts, as GitHub does, so only the next call has its result.
 func (g *githubFake) getPull(c call) (int, any) {
 	reply := maps.Clone(g.pulls[c.number])
-	reply["mergeable"] = nil
+	reply["mergeable"], reply["mergeable_state"] = nil, "unknown"
 	if g.checked[c.number] {
-		reply["mergeable"] = !g.conflicts[c.number]
+		reply["mergeable"], reply["mergeable_state"] = !g.conflicts[c.number], "clean"
+		if check, isProtected := g.rules[g.baseOf(c.number)]; isProtected && (check != "" || !g.isApproved(c.number)) {
+			reply["mergeable_state"] = "blocked"
+		}
 	}
 	g.checked[c.number] = true
 	return http.StatusOK, reply
 }
 
+func (g *githubFake) baseOf(pull int) string { return g.pulls[pull]["base"].(object)["ref"].(string) }
+
+func (g *githubFake) isApproved(pull int) bool {
+	return slices.ContainsFunc(g.lists[fmt.Sprintf("pulls/%d/reviews", pull)], func(review object) bool { return review["state"] == "APPROVED" })
+}
+
 func (g *githubFake) createPull(c call) (int, any) {
+	label := c.body["head"].(string)
+	if !strings.Contains(label, ":") {
+		label = "owner:" + label
+	}
 	for _, pull := range g.pulls {
-		if pull["state"] == "open" && pull["head"].(object)["label"] == fmt.Sprint("owner:", c.body["head"]) {
+		if pull["state"] == "open" && pull["head"].(object)["label"] == label {
 			return http.StatusUnprocessableEntity, object{
 				"message": "Validation Failed", "errors": []object{{"code": "custom", "message": "A pull request already exists"}},
 			}
 		}
 	}
-	return http.StatusCreated, g.addPull("owner", 1, c.body)
+	return http.StatusCreated, g.addPull(c.user, label, c.body)
 }

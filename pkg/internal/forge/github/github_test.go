@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,37 +47,60 @@ func testWorkflows(t *testing.T, g *githubFake) {
 	f, commit := forgetest.OpenAs(t, g, "writer"), g.Branch(t, "actions")
 	result := func(item object, conclusion string) object {
 		item["head_sha"], item["status"] = commit, "queued"
-		if conclusion != "" {
+		if conclusion == "waiting" {
+			item["status"] = conclusion
+		} else if conclusion != "" {
 			item["status"], item["conclusion"] = "completed", conclusion
 		}
 		return item
 	}
-	ids := map[string]int{"ci": 1, "queued": 2, "staged": 3, "invalid-file": 4}
+	ids := map[string]int{"ci": 1, "queued": 2, "staged": 3, "invalid-file": 4, "newcomer": 5, "deploy": 6}
 	for i, w := range []struct{ name, conclusion, jobs string }{
 		{"ci", "cancelled", "old:cancelled"},
-		{"ci", "failure", "test:failure docs:skipped lint:neutral"},
+		{"ci", "failure", "test:failure docs:skipped lint:neutral matrix:cancelled"},
 		{"queued", "", ""},
 		{"staged", "", "first:success"},
 		{"invalid-file", "startup_failure", ""},
+		{"newcomer", "action_required", ""},
+		{"deploy", "waiting", "preview:waiting"},
 	} {
 		g.workflows = append(g.workflows, result(object{"id": i + 1, "check_suite_id": i + 1, "workflow_id": ids[w.name], "name": w.name}, w.conclusion))
 		for job := range strings.FieldsSeq(w.jobs) {
 			name, conclusion, _ := strings.Cut(job, ":")
 			g.add("commits/"+commit+"/check-runs", result(object{"name": name, "check_suite": object{"id": i + 1}, "app": object{"slug": "github-actions"}}, conclusion))
+			jobs := fmt.Sprintf("actions/runs/%d/jobs", i+1)
+			g.lists[jobs] = append(g.lists[jobs], result(object{"id": g.lastID, "name": name}, conclusion))
 		}
 	}
-	checks := forgetest.Must(f.Checks(t.Context(), commit))(t)
-	assert.DeepEqual(t, forgetest.Each(checks, func(c forge.Check) string { return c.Name + ":" + string(c.State) }),
-		strings.Fields("test:failed docs:passed lint:passed first:passed invalid-file:failed staged:pending queued:pending"))
+	checks := forgetest.Must(f.Checks(t.Context(), forge.Pull{Head: commit}))(t)
+	show := func(checks []forge.Check) []string {
+		return slices.Sorted(slices.Values(forgetest.Each(checks, func(c forge.Check) string {
+			return fmt.Sprint(c.Name, ":", c.State, map[bool]string{true: "?"}[c.Optional])
+		})))
+	}
+	assert.DeepEqual(t, show(checks), strings.Fields("docs:passed first:passed invalid-file:failed lint:passed matrix:held "+
+		"newcomer:held preview:held? queued:pending staged:pending test:failed"))
 
-	log := strings.Repeat("é", 10*forge.MaxLog) + "the end"
 	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Check(t, r.Header.Get("Authorization") == "")
-		_, _ = io.WriteString(w, log)
+		_, _ = io.WriteString(w, "expected 42\n##[error]Process completed with exit code 1.\nPost job cleanup.\n"+strings.Repeat("chatter\n", forge.MaxLog))
 	}))
 	defer storage.Close()
 	g.logs[fmt.Sprint(checks[0].Job)] = storage.URL
-	assert.Equal(t, forgetest.Must(f.CheckLog(t.Context(), checks[0]))(t), log[len(log)-forge.MaxLog+1:]) // without half a letter
+	g.lists[fmt.Sprintf("check-runs/%d/annotations", checks[0].Run)] = []object{
+		{"path": "sum.go", "start_line": 7, "message": "off by one", "annotation_level": "failure"},
+		{"path": "sum.go", "start_line": 9, "message": "deprecated", "annotation_level": "warning"},
+	}
+	const log = "expected 42\n##[error]Process completed with exit code 1.\n"
+	assert.Equal(t, forgetest.Must(f.CheckLog(t.Context(), checks[0]))(t), log+"\nsum.go:7: off by one")
+
+	fineGrained := forgetest.OpenAs(t, g, "fine-grained")
+	assert.NilError(t, fineGrained.CheckToken(t.Context(), "main", true))
+	assert.DeepEqual(t, show(forgetest.Must(fineGrained.Checks(t.Context(), forge.Pull{Head: commit}))(t)), show(checks))
+	assert.Equal(t, forgetest.Must(fineGrained.CheckLog(t.Context(), checks[0]))(t), log)
+	blind := forgetest.OpenAs(t, g, "no-actions")
+	assert.NilError(t, blind.CheckToken(t.Context(), "main", false))
+	assert.ErrorContains(t, blind.CheckToken(t.Context(), "main", true), `needs read access to "Actions" and "Commit statuses"`)
 }
 
 func (*githubFake) Kind() forge.Kind { return Kind() }
@@ -111,13 +135,15 @@ func (*githubFake) Branch(_ *testing.T, name string) string {
 	return fmt.Sprintf("%x", sha1.Sum([]byte(name)))
 }
 
-func (g *githubFake) addPull(owner string, repo int, request object) object {
-	number, branch := g.Issue(nil, owner, request["title"].(string), ""), request["head"].(string)
+func (g *githubFake) addPull(author, label string, request object) object {
+	number := g.Issue(nil, author, request["title"].(string), "")
+	owner, branch, _ := strings.Cut(label, ":")
 	maps.Copy(g.issues[number-1], object{"body": request["body"], "pull_request": object{}})
 	g.pulls[number] = object{
 		"number": number, "state": "open", "title": request["title"], "body": request["body"], "draft": request["draft"],
 		"html_url": fmt.Sprint(g.url, "/owner/app/pull/", number), "base": object{"ref": request["base"], "repo": object{"id": 1}},
-		"head": object{"label": owner + ":" + branch, "ref": branch, "sha": g.Branch(nil, branch), "repo": object{"id": repo}},
+		"head": object{"label": label, "ref": branch, "sha": g.Branch(nil, branch), "repo": object{"id": repositoryIDs[owner]}},
+		"user": object{"login": author},
 	}
 	return g.pulls[number]
 }
@@ -127,9 +153,15 @@ func (g *githubFake) Conflict(_ *testing.T, pull int, name string) string {
 	return g.Branch(nil, "main with "+name)
 }
 
-func (g *githubFake) ForkPull(_ *testing.T, branch, body string) int {
-	return g.addPull("stranger", 2, object{"head": branch, "base": "main", "title": "Fork", "body": body})["number"].(int)
+func (g *githubFake) Fork(t *testing.T, branch string) string { return g.Branch(t, branch) }
+
+func (g *githubFake) Comment(_ *testing.T, issue int, body string) {
+	g.add(fmt.Sprintf("issues/%d/comments", issue), object{"body": body, "user": object{"login": "owner"}})
 }
+
+func (g *githubFake) Protect(_ *testing.T, branch, check string) { g.rules[branch] = check }
+
+func (g *githubFake) RequestReview(_ *testing.T, pull int, login string) { g.requested[pull] = login }
 
 func (g *githubFake) Close(_ *testing.T, number int) {
 	g.issues[number-1]["state"] = "closed"
@@ -148,9 +180,10 @@ func (g *githubFake) Review(_ *testing.T, pull int, r forgetest.Review) {
 		r.State = "DISMISSED"
 	}
 	owner := object{"login": "owner"}
+	delete(g.requested, pull)
 	made := g.add(fmt.Sprintf("pulls/%d/reviews", pull), object{"state": r.State, "body": r.Body, "user": owner})
 	if r.Inline != "" {
-		g.add(fmt.Sprintf("pulls/%d/comments", pull), object{"pull_request_review_id": made["id"], "body": r.Inline, "path": r.Path, "line": 1, "user": owner})
+		g.add(fmt.Sprintf("pulls/%d/comments", pull), object{"pull_request_review_id": made["id"], "body": r.Inline, "path": r.Path, "line": 1, "user": owner, "author_association": "OWNER"})
 		g.resolved[g.lastID] = r.Resolved
 	}
 }

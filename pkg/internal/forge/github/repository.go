@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	sdk "github.com/google/go-github/v93/github"
 
@@ -20,6 +22,10 @@ type repository struct {
 	conn        forge.Connection
 	owner, name string
 	client      *sdk.Client
+	both        forge.Repositories
+	// associations holds how each author that was seen relates to the repository, by login.
+	associations    sync.Map
+	seesNoCheckRuns atomic.Bool
 }
 
 var fullPage = sdk.ListOptions{PerPage: 100}
@@ -31,7 +37,50 @@ func open(conn forge.Connection) (forge.Forge, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &repository{conn: conn, owner: conn.Location.Owner, name: conn.Location.Name, client: client}, nil
+	r := &repository{conn: conn, owner: conn.Location.Owner, name: conn.Location.Name, client: client}
+	r.both.Conn, r.both.Read = conn, r.readRepository
+	return r, nil
+}
+
+func (r *repository) readRepository(ctx context.Context, at forge.Location) (forge.Repository, int, error) {
+	raw, _, err := r.client.Repositories.Get(ctx, at.Owner, at.Name)
+	return forge.Repository{
+		ID: raw.GetID(), Owner: raw.GetOwner().GetLogin(), Name: raw.GetName(),
+		DefaultBranch: raw.GetDefaultBranch(), Parent: raw.GetParent().GetHTMLURL(),
+	}, statusOf(err), err
+}
+
+func (r *repository) About(ctx context.Context) (forge.About, error) {
+	target, err := r.both.Target(ctx)
+	if err != nil {
+		return forge.About{}, err
+	}
+	user, _, _ := r.client.Users.Get(ctx, "") // an app's token is refused
+	return forge.About{Login: user.GetLogin(), Parent: target.Parent, ClosingBase: target.DefaultBranch}, nil
+}
+
+func (r *repository) CheckToken(ctx context.Context, base string, wait bool) error {
+	const permission = `the scope "repo" or, if it is fine-grained, write access to "Pull requests" there`
+	if _, err := r.both.Fork(ctx); err != nil {
+		return err
+	}
+	if err := r.conn.TryWrite(ctx, permission, "repos", r.owner, r.name, "pulls"); err != nil || !wait {
+		return err
+	}
+	_, err := r.checksOn(ctx, base)
+	switch statusOf(err) {
+	case http.StatusForbidden:
+		return r.conn.Lacks("read the checks", checksPermission)
+	case http.StatusNotFound, http.StatusUnprocessableEntity: // the base is not pushed yet
+		return nil
+	}
+	return r.fail("read the checks", err)
+}
+
+// author returns a user's login, and notes the association for CanPush.
+func (r *repository) author(user *sdk.User, association string) string {
+	r.associations.Store(user.GetLogin(), association)
+	return user.GetLogin()
 }
 
 func statusOf(err error) int {
@@ -67,7 +116,7 @@ func (r *repository) Issue(ctx context.Context, number int) (forge.Issue, error)
 	if issue.IsPullRequest() {
 		return forge.Issue{}, r.conn.NotAnIssue(number)
 	}
-	return toIssue(issue), nil
+	return r.toIssue(issue), nil
 }
 
 func (r *repository) OpenIssues(ctx context.Context, label string) (issues []forge.Issue, _ error) {
@@ -79,25 +128,31 @@ func (r *repository) OpenIssues(ctx context.Context, label string) (issues []for
 	for _, issue := range listed {
 		labelled := slices.ContainsFunc(issue.Labels, func(l *sdk.Label) bool { return strings.EqualFold(l.GetName(), label) })
 		if !issue.IsPullRequest() && (label == "" || labelled) {
-			issues = append(issues, toIssue(issue))
+			issues = append(issues, r.toIssue(issue))
 		}
 	}
 	return forge.OldestFirst(issues), r.fail("list the issues", err)
 }
 
-func toIssue(issue *sdk.Issue) forge.Issue {
+func (r *repository) toIssue(issue *sdk.Issue) forge.Issue {
 	return forge.Issue{
 		Number: issue.GetNumber(), Title: issue.GetTitle(), Body: issue.GetBody(),
-		Author: issue.GetUser().GetLogin(), URL: issue.GetHTMLURL(), Open: issue.GetState() == "open",
+		URL: issue.GetHTMLURL(), Open: issue.GetState() == "open",
+		Author: r.author(issue.GetUser(), issue.GetAuthorAssociation()),
 	}
 }
 
-func (r *repository) Comments(ctx context.Context, number int) (comments []forge.Comment, _ error) {
+func (r *repository) PullComments(ctx context.Context, pull int) ([]forge.Comment, error) {
+	return r.IssueComments(ctx, pull)
+}
+
+func (r *repository) IssueComments(ctx context.Context, number int) (comments []forge.Comment, _ error) {
 	listed, err := collect(r.client.Issues.ListCommentsIter(ctx, r.owner, r.name, number,
 		&sdk.IssueListCommentsOptions{ListOptions: fullPage}))
 	for _, comment := range listed {
 		comments = append(comments, forge.Comment{
-			ID: forge.CommentID("comment", comment.GetID()), Author: comment.GetUser().GetLogin(), Body: comment.GetBody(),
+			ID: forge.CommentID("comment", comment.GetID()), Body: comment.GetBody(),
+			Author: r.author(comment.GetUser(), comment.GetAuthorAssociation()),
 		})
 	}
 	return comments, r.fail(fmt.Sprintf("read the comments on #%d", number), err)
@@ -113,8 +168,12 @@ func (r *repository) CanPush(ctx context.Context, login string) (bool, error) {
 		return false, nil
 	}
 	level, _, err := r.client.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
-	if statusOf(err) == http.StatusNotFound {
+	switch statusOf(err) {
+	case http.StatusNotFound:
 		return false, nil
+	case http.StatusForbidden: // only those who may push may ask, and the owner of a fork may not
+		association, _ := r.associations.Load(login)
+		return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR", nil
 	}
 	return level.GetPermission() == "admin" || level.GetPermission() == "write", r.fail("look up the collaborators", err)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
@@ -16,6 +17,9 @@ import (
 
 // Stranger may not push, and neither may a login with "bot" in it. All others may.
 const Stranger = "stranger"
+
+// Self is the user whose token is in use.
+const Self = "owner"
 
 // Forge stands in for a forge, beside a real remote. Set its fields only while
 // no operation is under way, or from an agent's Act or one of the functions here.
@@ -32,6 +36,8 @@ type Forge struct {
 	StatusOf func(forge.Pull) forge.MergeStatus
 	// CreateErr, if set, is why no pull request can be opened.
 	CreateErr error
+	// TokenErr, if set, is what the token lacks.
+	TokenErr error
 
 	mu sync.Mutex
 }
@@ -72,7 +78,17 @@ func (f *Forge) OpenIssues(context.Context, string) ([]forge.Issue, error) {
 	return slices.DeleteFunc(slices.Clone(f.Issues), func(issue forge.Issue) bool { return !issue.Open }), nil
 }
 
-func (f *Forge) Comments(_ context.Context, number int) ([]forge.Comment, error) {
+func (f *Forge) About(context.Context) (forge.About, error) {
+	return forge.About{Login: Self, ClosingBase: "main"}, nil
+}
+
+func (f *Forge) CheckToken(context.Context, string, bool) error { return f.TokenErr }
+
+func (f *Forge) PullComments(ctx context.Context, pull int) ([]forge.Comment, error) {
+	return f.IssueComments(ctx, pull)
+}
+
+func (f *Forge) IssueComments(_ context.Context, number int) ([]forge.Comment, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.Conversations[number]), nil
@@ -82,7 +98,7 @@ func (f *Forge) AddComment(_ context.Context, number int, body string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	id := fmt.Sprintf("added-%d-%d", number, len(f.Conversations[number]))
-	f.Conversations[number] = append(f.Conversations[number], forge.Comment{ID: id, Author: "owner", Body: body})
+	f.Conversations[number] = append(f.Conversations[number], forge.Comment{ID: id, Author: Self, Body: body})
 	return nil
 }
 
@@ -105,7 +121,7 @@ func (f *Forge) pulls(keep func(forge.Pull) bool) (kept []forge.Pull) {
 	return kept
 }
 
-func (f *Forge) Pulls(_ context.Context, branch string) ([]forge.Pull, error) {
+func (f *Forge) Pulls(_ context.Context, branch string, _ time.Time) ([]forge.Pull, error) {
 	return f.pulls(func(pull forge.Pull) bool { return pull.Branch == branch }), nil
 }
 
@@ -119,7 +135,7 @@ func (f *Forge) CreatePull(_ context.Context, pull forge.Pull) (forge.Pull, erro
 	if f.CreateErr != nil {
 		return forge.Pull{}, f.CreateErr
 	}
-	pull.Number = 101 + len(f.PullRequests)
+	pull.Number, pull.Author = 101+len(f.PullRequests), Self
 	pull.URL = fmt.Sprint("https://forge.test/pull/", pull.Number)
 	f.PullRequests = append(f.PullRequests, pull)
 	return pull, nil
@@ -141,16 +157,16 @@ func (f *Forge) MergeStatus(_ context.Context, number int) (forge.MergeStatus, e
 	if f.StatusOf != nil {
 		return f.StatusOf(pull), nil
 	}
-	return forge.MergeStatus{State: forge.Mergeable, Head: pull.Head, Base: pull.Base}, nil
+	return forge.MergeStatus{State: forge.Mergeable, Head: pull.Head, Base: pull.Base, Draft: pull.Draft}, nil
 }
 
 func (f *Forge) Reviews(context.Context, int) ([]forge.Comment, error) { return f.ReviewComments, nil }
 
-func (f *Forge) Checks(_ context.Context, commit string) ([]forge.Check, error) {
+func (f *Forge) Checks(_ context.Context, pull forge.Pull) ([]forge.Check, error) {
 	if f.ChecksOf == nil {
 		return nil, nil
 	}
-	return f.ChecksOf(commit), nil
+	return f.ChecksOf(pull.Head), nil
 }
 
 func (f *Forge) CheckLog(_ context.Context, check forge.Check) (string, error) {

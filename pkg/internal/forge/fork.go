@@ -1,0 +1,72 @@
+package forge
+
+import (
+	"context"
+	"net/http"
+	"sync"
+)
+
+// Fork is the repository that branches are pushed to, where that has another name than the one with the pull requests.
+type Fork struct {
+	Location Location
+	// isGuess means that the names differ only because forge.repo is set. The remote's may be one that the forge lacks.
+	isGuess bool
+}
+
+// Repository is what a forge says of one.
+type Repository struct {
+	ID            int64
+	Owner, Name   string
+	DefaultBranch string
+	Parent        string // its web address
+}
+
+// Repositories asks a forge once about each of a connection's two. It is safe for concurrent use.
+type Repositories struct {
+	Conn Connection
+	// Read also returns the status of a failed request.
+	Read func(context.Context, Location) (_ Repository, status int, _ error)
+
+	mu           sync.Mutex
+	target, fork *Repository
+}
+
+// Target returns the repository that has the pull requests.
+func (r *Repositories) Target(ctx context.Context) (Repository, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.target == nil {
+		found, status, err := r.Read(ctx, r.Conn.Location)
+		if err != nil {
+			return found, r.Conn.Explain("read the settings", status, err)
+		}
+		r.target = &found
+	}
+	return *r.target, nil
+}
+
+// Fork returns the repository that is pushed to. It has no ID if that is the Target, if only under an earlier name.
+func (r *Repositories) Fork(ctx context.Context) (Repository, error) {
+	if r.Conn.Fork == nil {
+		return Repository{}, nil
+	}
+	target, err := r.Target(ctx)
+	if err != nil {
+		return Repository{}, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.fork == nil {
+		found, status, err := r.Read(ctx, r.Conn.Fork.Location)
+		switch {
+		case err == nil && found.ID == target.ID, status == http.StatusNotFound && r.Conn.Fork.isGuess:
+			found = Repository{}
+		case err != nil:
+			ofFork := r.Conn
+			ofFork.Location = r.Conn.Fork.Location
+			return found, ofFork.Explain("read the settings", status, err)
+		}
+		r.fork = &found
+	}
+	return *r.fork, nil
+}
