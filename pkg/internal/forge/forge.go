@@ -63,6 +63,8 @@ type Forge interface {
 type About struct {
 	Login  string // empty for a token that is no user's
 	Parent string // the web address of the repository that this one is a fork of
+	// CannotPush is true of a user who may only read our branches, on a forge that would let git try.
+	CannotPush bool
 	// ClosingBase, if set, is the only base whose pull requests close issues.
 	ClosingBase string
 }

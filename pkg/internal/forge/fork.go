@@ -19,6 +19,7 @@ type Repository struct {
 	Owner, Name   string
 	DefaultBranch string
 	Parent        string // its web address
+	IsReadOnly    bool   // to the token's user
 }
 
 // Repositories asks a forge once about each of a connection's two. It is safe for concurrent use.

@@ -24,6 +24,9 @@ type Route struct {
 	settings             config.Forge
 }
 
+// PushesOverHTTP is false if git logs in with an ssh key, which may be another user's than the token.
+func (r Route) PushesOverHTTP() bool { return strings.HasPrefix(r.pushAddress, "http") }
+
 // Route chooses the pull request's remote as gh does, and the branch's as git does. It makes no request.
 func (r Registry) Route(ctx context.Context, repo *git.Repo, base, branch string, settings config.Forge) Route {
 	addresses := map[string]string{}

@@ -96,19 +96,30 @@ func (u *Upstream) CheckAccess(ctx context.Context, events event.Reporter, optio
 			return err
 		}
 	}
-	if commit, _ := repo.Resolve(ctx, "HEAD"); commit != "" {
-		err := u.Transfer(ctx, events, u.PushRemote, func(ctx context.Context) error {
-			return repo.TryPush(ctx, u.PushRemote, commit)
-		})
-		if err != nil {
-			return fmt.Errorf("git cannot push to remote %q; correct its credentials or, for a fork, "+
-				"name that with `git config remote.pushDefault NAME`: %w", u.PushRemote, err)
-		}
+	if err := u.tryPush(ctx, events); err != nil {
+		return fmt.Errorf("git cannot push to remote %q; correct its credentials or, for a fork, "+
+			"name that with `git config remote.pushDefault NAME`: %w", u.PushRemote, err)
 	}
 	if repo.Signs() {
 		return repo.TrySigning(ctx)
 	}
 	return nil
+}
+
+func (u *Upstream) tryPush(ctx context.Context, events event.Reporter) error {
+	if u.Forge != nil && u.About(ctx).CannotPush {
+		if u.PushesOverHTTP() {
+			return errors.New("the token's user may only read there")
+		}
+		events.Warn("the token's user may only read on remote %q; the push will fail unless your ssh key is another user's", u.PushRemote)
+	}
+	commit, err := u.host.Repo.Resolve(ctx, "HEAD")
+	if commit == "" {
+		return err
+	}
+	return u.Transfer(ctx, events, u.PushRemote, func(ctx context.Context) error {
+		return u.host.Repo.TryPush(ctx, u.PushRemote, commit)
+	})
 }
 
 // baseTip asks the pull requests' remote where a branch is, and fetches that commit.

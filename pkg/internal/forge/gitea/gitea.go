@@ -2,6 +2,7 @@
 package gitea
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,7 @@ func (r *repository) readRepository(ctx context.Context, at forge.Location) (for
 		return forge.Repository{}, statusOf(response), err
 	}
 	found := forge.Repository{ID: raw.ID, Owner: userName(raw.Owner), Name: raw.Name, DefaultBranch: raw.DefaultBranch}
+	found.IsReadOnly = raw.Permissions != nil && !raw.Permissions.Push
 	if raw.Parent != nil {
 		found.Parent = raw.Parent.HTMLURL
 	}
@@ -58,8 +60,10 @@ func (r *repository) About(ctx context.Context) (forge.About, error) {
 	if err != nil {
 		return forge.About{}, err
 	}
+	fork, err := r.both.Fork(ctx)
 	user, _, _ := r.client(ctx).GetMyUserInfo() // that needs a scope of its own
-	return forge.About{Login: userName(user), Parent: target.Parent}, nil
+	// Gitea lets any reader begin a push, since one to refs/for/ opens a pull request.
+	return forge.About{Login: userName(user), Parent: target.Parent, CannotPush: cmp.Or(fork, target).IsReadOnly}, err
 }
 
 func (r *repository) CheckToken(ctx context.Context, _ string, wait bool) error {
