@@ -52,5 +52,6 @@ jobs:
       - name: Run the unit tests
         run: |
           E2E_GITHUB_API=$(e2e/env/github-api.sh)
-          export E2E_GITHUB_API
+          E2E_GITHUB_SCHEMA=$(e2e/env/github-api.sh graphql)
+          export E2E_GITHUB_API E2E_GITHUB_SCHEMA
           go list ./pkg/... | grep -v '/forge/gitea$' | xargs go test -timeout 30m
