@@ -26,6 +26,7 @@ func TestGreenMeansMergeable(t *testing.T) {
 	runOnGitea(t, map[string]func(*testing.T, hosted){
 		"TwoOnOneLine": testTwoPullRequestsOnOneLine,
 		"Fork":         testAFork,
+		"NoFork":       testACopyThatIsNoFork,
 		"Signed":       func(t *testing.T, h hosted) { testARuleForSignedCommits(t, h, userKey) },
 		"Rules":        testBranchRules,
 		"Check":        testCheckAndVerifyComeFirst,
@@ -120,6 +121,14 @@ func testAFork(t *testing.T, h hosted) {
 	assertContains(t, h.git("show", "issue-1:issue-1.prompts"), "git rebase upstream/main", "Spell it as a digit")
 	assert.Check(t, !strings.Contains(h.sandbox(wait...).Assert(t, icmd.Success).Stderr(), "Handing"))
 	h.merge(pull)
+}
+
+func testACopyThatIsNoFork(t *testing.T, h hosted) {
+	h.stranger.Call(t, "POST", "/user/repos", giteatest.Object{"name": "original"}, nil)
+	h.git("push", h.stranger.CloneURL("stranger/original"), "main")
+	h.git("remote", "add", "upstream", h.gate.url+"/stranger/original.git")
+	assertContains(t, h.must("run", "topic", "-y", "--prompt", "Work", "--publish"), h.repo+"/pulls/1")
+	h.merge(h.onlyPull())
 }
 
 func testARuleForSignedCommits(t *testing.T, h hosted, key string) {

@@ -19,7 +19,7 @@ var ErrUnknown = errors.New("no known forge")
 // and calls wait out rate limits. It is safe for concurrent use.
 // "Our" branches are those of the repository that is pushed to, which may be a fork.
 type Forge interface {
-	// About describes the repository, and whose token is in use.
+	// About describes the repository, and whose token is in use. It may fail with ErrNoFork.
 	About(ctx context.Context) (About, error)
 	// CheckToken fails if the token may not write pull requests or, with wait, comment on them and read
 	// the checks of base. It changes nothing.

@@ -2,9 +2,14 @@ package forge
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 )
+
+// ErrNoFork means that the repository that is pushed to cannot send pull requests to the other.
+var ErrNoFork = errors.New("no fork")
 
 // Fork is the repository that branches are pushed to, where that has another name than the one with the pull requests.
 type Fork struct {
@@ -59,9 +64,13 @@ func (r *Repositories) Fork(ctx context.Context) (Repository, error) {
 	defer r.mu.Unlock()
 	if r.fork == nil {
 		found, status, err := r.Read(ctx, r.Conn.Fork.Location)
+		isUnrelated := err == nil && found.Parent == "" && target.Parent == ""
 		switch {
-		case err == nil && found.ID == target.ID, status == http.StatusNotFound && r.Conn.Fork.isGuess:
+		case err == nil && found.ID == target.ID, r.Conn.Fork.isGuess && (isUnrelated || status == http.StatusNotFound):
 			found = Repository{}
+		case isUnrelated:
+			return found, fmt.Errorf("git pushes to %s, which is %w of %s; push to a fork, or name the pull requests' "+
+				"repository with forge.repo in sandbox.yaml", r.Conn.Fork.Location, ErrNoFork, r.Conn.Location)
 		case err != nil:
 			ofFork := r.Conn
 			ofFork.Location = r.Conn.Fork.Location

@@ -49,6 +49,8 @@ type Registry struct {
 	Kinds []Kind
 	// FirstRetryPause is the pause before a failed read is first repeated. Zero means a second.
 	FirstRetryPause time.Duration
+	// IgnoresRemoteNames keeps Route from preferring a remote for its name.
+	IgnoresRemoteNames bool
 	// User has the certificates to trust.
 	User config.User
 }

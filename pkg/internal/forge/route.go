@@ -19,6 +19,8 @@ type Route struct {
 	PushURL string
 	// Notice says why git's own choice of PushRemote was not followed.
 	Notice string
+	// IsByName means that Remote was preferred only for its name, such as "upstream".
+	IsByName bool
 
 	address, pushAddress string
 	settings             config.Forge
@@ -56,8 +58,9 @@ func (r Registry) Route(ctx context.Context, repo *git.Repo, base, branch string
 		if name := repo.Config["remote."+upstream+".gh-resolved"]; name != "base" {
 			settings.Repo = name
 		}
-	case upstream != "" && r.parseRemote(addressOf(upstream)).Site.Host != "" && sameHost(upstream, route.Remote):
-		route.Remote = upstream
+	case upstream == "" || upstream == route.Remote || r.IgnoresRemoteNames:
+	case r.parseRemote(addressOf(upstream)).Site.Host != "" && sameHost(upstream, route.Remote):
+		route.Remote, route.IsByName = upstream, true
 	}
 
 	chosen := repo.PushRemote(branch)

@@ -2,7 +2,6 @@ package issues
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
@@ -61,14 +60,14 @@ func (a Assigner) Run(ctx context.Context, assignment Assignment) (publish.Resul
 			return publish.Result{}, nil
 		}
 		if err := backlog.resolveEach(ctx, selected); err != nil {
-			return publish.Result{}, errors.Join(backlog.setAside, err)
+			return publish.Result{}, backlog.ending(err)
 		}
 	}
-	if !assignment.Publish {
+	if !assignment.Publish || backlog.setAside != nil && !backlog.hasDone {
 		return publish.Result{}, backlog.setAside
 	}
 	result, err := a.publish(ctx, publisher, assignment.Options)
-	return result, errors.Join(backlog.setAside, err)
+	return result, backlog.ending(err)
 }
 
 // publish does nothing if no issue needed a sandbox, unless there is a pull request to wait for.

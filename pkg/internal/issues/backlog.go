@@ -1,6 +1,7 @@
 package issues
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,12 +23,21 @@ type backlog struct {
 	willPublish bool
 	events      event.Reporter
 
+	hasDone  bool  // any issue
 	setAside error // says which issues were, and why
+}
+
+// ending adds the issues that were set aside to how the work ended. That keeps its Reason, if it is an error.
+func (b *backlog) ending(err error) error {
+	if err == nil || b.setAside == nil {
+		return cmp.Or(err, b.setAside)
+	}
+	return fmt.Errorf("%s\n%w", b.setAside.Error(), err)
 }
 
 // resolveEach takes the issues one after another. One that is too hard is set aside, unless that would help no other.
 func (b *backlog) resolveEach(ctx context.Context, selected []forge.Issue) error {
-	hasDone, lastCrashed := false, false
+	lastCrashed := false
 	for n, issue := range selected {
 		pull, err := closingPull(ctx, b.publisher.Upstream, issue)
 		switch {
@@ -43,12 +53,12 @@ func (b *backlog) resolveEach(ctx context.Context, selected []forge.Issue) error
 		commits := len(b.worker.Summary().Commits)
 		err = resolve(ctx, b.publisher, b.worker, issue, func(notice string) { b.events.Say("%s", notice) })
 		if err == nil {
-			hasDone, lastCrashed = true, false
+			b.hasDone, lastCrashed = true, false
 			continue
 		}
 		err = fmt.Errorf("issue #%d: %w", issue.Number, err)
 		isHard, crashed := isTooHard(err), hasCrashed(err)
-		othersGain := n+1 < len(selected) || hasDone && b.willPublish
+		othersGain := n+1 < len(selected) || b.hasDone && b.willPublish
 		// A second crash in a row is not about the issue.
 		if ctx.Err() != nil || !othersGain || !isHard && (!crashed || lastCrashed) {
 			return err

@@ -250,6 +250,7 @@ func (b *Batch) applyWithLog(
 	request.Branch, request.Yes, request.NoFetch = branch, true, true
 	if plan.FollowUp {
 		request.From, request.Use = "", worktree.Local // the publisher brings it up to date
+		ops.Worker.Events.Emit(event.StageBegan{Name: event.StagePublishing})
 		result, err = ops.Publisher.FollowUp(ctx, *facts.Pull, ops.Worker, b.Options)
 	} else if plan.Publish {
 		request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))

@@ -12,7 +12,7 @@ import (
 )
 
 // maxSignings bounds how often the commits that arrive during signing are signed too.
-const maxSignings = 5
+const maxSignings = 10
 
 // sign returns tip with its unpublished commits signed, if the user's git signs. The branch and
 // the sandbox move to the new ids. published is the remote's branch, and may be empty.
@@ -94,11 +94,13 @@ func (w *pullWriter) moveToSigned(ctx context.Context, signer *git.Repo, copies 
 				return err
 			}
 		}
-		if err := tree.SaveCommit(ctx, "unsigned", tip); err != nil {
+		saved, _, err := tree.Archive().Save(ctx, "unsigned", tip)
+		if err != nil {
 			return err
 		}
 		err = signer.Git(ctx, "update-ref", "-m", "docker sandbox: sign", git.BranchRef(branch), string(copies[tip]), string(tip)).Run()
 		if err == nil {
+			w.events.Say("Saved %s at %s", saved.Describe(), saved.Ref)
 			return nil
 		} else if attempt == maxSignings || ctx.Err() != nil {
 			return fmt.Errorf("branch %q keeps moving while it is signed; run this again when it is at rest: %w", branch, err)

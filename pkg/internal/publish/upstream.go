@@ -38,7 +38,7 @@ type UpstreamFinder struct {
 	Events event.Reporter
 }
 
-// Find makes no request. It refuses options that need a forge if none is known.
+// Find makes a request only to learn whether the repository is a fork of "upstream". It refuses options that need a forge if none is known.
 // branch is empty for a batch's new branches.
 func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options) (*Upstream, error) {
 	cfg, err := f.Trust.Config()
@@ -58,6 +58,13 @@ func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options
 	u.Forge, err = f.Forges.Open(ctx, f.Host.Repo, u.Route, notify)
 	if errors.Is(err, forge.ErrUnknown) {
 		u.Forge, err = nil, nil
+	}
+	if u.Forge != nil && u.IsByName {
+		// A private copy may have such a remote too, and has pull requests of its own.
+		if _, err := u.Forge.About(ctx); errors.Is(err, forge.ErrNoFork) {
+			f.Forges.IgnoresRemoteNames = true
+			return f.Find(ctx, branch, options)
+		}
 	}
 	if err == nil && options.Wait {
 		err = u.NeedForge("--wait")

@@ -70,7 +70,7 @@ func (s *Supervisor) carryOut(ctx context.Context, tools Tools, worker *run.Work
 	}
 	publisher, err := tools.OpenPublisher(ctx, job.Start.Branch, assignment.Options)
 	if err == nil && assignment.Options.Wait {
-		err = publisher.Upstream.Forge.CheckToken(ctx, publisher.Upstream.Base, true)
+		err = publisher.Upstream.CheckAccess(ctx, tools.Events, assignment.Options)
 	}
 	if err != nil {
 		return publish.Result{}, err

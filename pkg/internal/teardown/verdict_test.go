@@ -24,13 +24,13 @@ func TestJudgeStopped(t *testing.T) {
 	}{
 		"in use":                         {},
 		"temporary, in use":              {temporary: true},
-		"merged":                         {branch: branchState{merged: true}, want: pruneReason{merged, true}},
-		"merged, in the user's worktree": {branch: branchState{merged: true}, usersOwn: true, want: pruneReason{merged, false}},
-		"no branch":                      {branch: branchState{branchGone: true}, want: pruneReason{branchGone, false}},
-		"no worktree":                    {branch: branchState{worktreeGone: true}, want: pruneReason{worktreeGone, false}},
-		"neither":                        {branch: branchState{branchGone: true, worktreeGone: true}, want: pruneReason{branchGone, false}},
-		"temporary, no branch":           {branch: branchState{branchGone: true}, temporary: true, want: pruneReason{branchGone, true}},
-		"temporary, no worktree":         {branch: branchState{worktreeGone: true}, temporary: true, want: pruneReason{worktreeGone, true}},
+		"merged":                         {branch: branchState{merged: true}, want: pruneReason{text: merged, withWorktree: true}},
+		"merged, in the user's worktree": {branch: branchState{merged: true}, usersOwn: true, want: pruneReason{text: merged}},
+		"no branch":                      {branch: branchState{branchGone: true}, want: pruneReason{text: branchGone}},
+		"no worktree":                    {branch: branchState{worktreeGone: true}, want: pruneReason{text: worktreeGone}},
+		"neither":                        {branch: branchState{branchGone: true, worktreeGone: true}, want: pruneReason{text: branchGone}},
+		"temporary, no branch":           {branch: branchState{branchGone: true}, temporary: true, want: pruneReason{text: branchGone, withWorktree: true}},
+		"temporary, no worktree":         {branch: branchState{worktreeGone: true}, temporary: true, want: pruneReason{text: worktreeGone, withWorktree: true}},
 		"the worktree has moved":         {branch: branchState{worktreeGone: true, worktreeMoved: true}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -163,7 +163,11 @@ func (g *githubFake) routes() map[string]func(call) (int, any) {
 	return map[string]func(call) (int, any){
 		"GET ": func(c call) (int, any) {
 			owner := c.PathValue("owner")
-			return http.StatusOK, object{"id": repositoryIDs[owner], "name": "app", "owner": object{"login": owner}, "default_branch": "main"}
+			found := object{"id": repositoryIDs[owner], "name": "app", "owner": object{"login": owner}, "default_branch": "main"}
+			if owner != "owner" {
+				found["parent"] = object{"html_url": g.url + "/owner/app"}
+			}
+			return http.StatusOK, found
 		},
 		"GET /check-runs/{check_run_id}/annotations": list,
 		"GET /actions/runs/{run_id}/jobs":            func(c call) (int, any) { return counted(c, "jobs", g.lists[key(c)]) },

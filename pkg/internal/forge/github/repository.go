@@ -55,6 +55,9 @@ func (r *repository) About(ctx context.Context) (forge.About, error) {
 	if err != nil {
 		return forge.About{}, err
 	}
+	if _, err := r.both.Fork(ctx); err != nil {
+		return forge.About{}, err
+	}
 	user, _, _ := r.client.Users.Get(ctx, "") // an app's token is refused
 	return forge.About{Login: user.GetLogin(), Parent: target.Parent, ClosingBase: target.DefaultBranch}, nil
 }

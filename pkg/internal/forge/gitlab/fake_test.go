@@ -136,7 +136,13 @@ func (g *gitlabFake) routes() map[string]func(call) {
 			}
 			answerPage(c, found)
 		},
-		"GET" + project: func(c call) { answer(c, http.StatusOK, sdk.Project{ID: c.project, DefaultBranch: "main"}) },
+		"GET" + project: func(c call) {
+			found := sdk.Project{ID: c.project, DefaultBranch: "main"}
+			if c.project != 1 {
+				found.ForkedFromProject = &sdk.ForkParent{WebURL: g.url + "/owner/app"}
+			}
+			answer(c, http.StatusOK, found)
+		},
 		"GET" + project + "/members/all/{number}": func(c call) {
 			if level := levels[users[c.number-1]]; level != 0 {
 				answer(c, http.StatusOK, sdk.ProjectMember{AccessLevel: level})

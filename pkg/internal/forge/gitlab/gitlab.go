@@ -120,6 +120,9 @@ func (r *repository) About(ctx context.Context) (forge.About, error) {
 	if err != nil {
 		return forge.About{}, err
 	}
+	if _, err := r.both.Fork(ctx); err != nil {
+		return forge.About{}, err
+	}
 	about := forge.About{Parent: target.Parent, ClosingBase: target.DefaultBranch}
 	if user, _, err := r.client.Users.CurrentUser(sdk.WithContext(ctx)); err == nil {
 		about.Login = user.Username
