@@ -71,7 +71,8 @@ func Start(t testing.TB, moreSettings ...string) *Server {
 	assert.Assert(t, program != "", "%s is not set; run the tests with make, or set it to the path of gitea", programVariable)
 	dir, port := t.TempDir(), freePort(t)
 	config := filepath.Join(dir, "app.ini")
-	assert.NilError(t, os.WriteFile(config, []byte(fmt.Sprintf(settings, dir, port, PageSize)+strings.Join(moreSettings, "\n")), 0o600))
+	content := fmt.Sprintf(settings, dir, port, PageSize) + strings.Join(moreSettings, "\n")
+	assert.NilError(t, os.WriteFile(config, []byte(content), 0o600))
 	log, err := os.Create(filepath.Join(dir, "output"))
 	assert.NilError(t, err)
 	command := func(args ...string) *exec.Cmd {

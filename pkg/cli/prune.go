@@ -52,7 +52,9 @@ It asks apart about each such sandbox that is still running, and -y leaves those
 			}
 			if !yes && ops.asker.CanAsk() {
 				for _, item := range running {
-					question := event.Question{ID: "prune-running", Text: "Stop and remove " + item.What + "?", Flag: item.Command}
+					question := event.Question{
+						ID: "prune-running", Text: "Stop and remove " + item.What + "?", Flag: item.Command,
+					}
 					if event.Confirm(ctx, ops.asker, question) == nil {
 						items = append(items, item)
 					}

@@ -59,7 +59,8 @@ A branch that has an open pull request and no sandbox then gets one.`,
 			return err
 		}
 		defer link.Close()
-		options = supervisor.Job{Agent: choice, Task: task, Assignment: issues.Assignment{Options: options}}.PublishOptions()
+		job := supervisor.Job{Agent: choice, Task: task, Assignment: issues.Assignment{Options: options}}
+		options = job.PublishOptions()
 		publisher, err := ops.openPublisher(ctx, link.Record().Branch, options)
 		if err != nil {
 			return err
@@ -80,14 +81,16 @@ A branch that has an open pull request and no sandbox then gets one.`,
 func addPublishFlags(cmd *cobra.Command, options *publish.Options) {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Draft, "draft", false, "Open the pull request as a draft")
-	flags.BoolVar(&options.Wait, "wait", false, "Have the agent fix conflicts, failed checks and review comments until it can be merged")
+	flags.BoolVar(&options.Wait, "wait", false,
+		"Have the agent fix conflicts, failed checks and review comments until it can be merged")
 	flags.IntVar(&options.Limits.Fixes, "fixes", 3, "With --wait, hand problems to the agent at most this often")
 	flags.DurationVar(&options.Limits.Timeout, "wait-timeout", time.Hour, "With --wait, how long one commit's checks may take")
 	flags.DurationVar(&options.Limits.Grace, "check-grace", time.Minute, "With --wait, how long checks may take to appear")
 	flags.BoolVar(&options.Check.Enabled, "check", false, "Run check before each push, and stop on a failed verdict")
 	flags.StringArray("answer", nil, "With --check, pair an item: ITEM=PATH, or ITEM=none")
 	flags.StringVar(&options.Check.Arm, "arm", "", "With --check, the arm of a scenario that has several")
-	flags.BoolVar(&options.Check.RunScripts, "run-scripts", false, "With --check in the skills layout, run the branch's scripts on the host")
+	flags.BoolVar(&options.Check.RunScripts, "run-scripts", false,
+		"With --check in the skills layout, run the branch's scripts on the host")
 }
 
 func readCheckFlags(cmd *cobra.Command, options *publish.CheckOptions) (err error) {

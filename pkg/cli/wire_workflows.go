@@ -58,7 +58,9 @@ func (o *operations) supervisor() (*supervisor.Supervisor, error) {
 }
 
 // openPublisher finds the repository's remote and forge.
-func (o *operations) openPublisher(ctx context.Context, branch string, options publish.Options) (*publish.Publisher, error) {
+func (o *operations) openPublisher(
+	ctx context.Context, branch string, options publish.Options,
+) (*publish.Publisher, error) {
 	finder := publish.UpstreamFinder{Trust: o.trust, Host: o.host, Forges: forges(), Events: o.events}
 	upstream, err := finder.Find(ctx, branch, options)
 	if err != nil {
@@ -73,7 +75,9 @@ func (o *operations) publisher(upstream *publish.Upstream) *publish.Publisher {
 	}
 }
 
-func (o *operations) checkForPublish(ctx context.Context, checkout *git.Repo, given publish.CheckOptions) (workspace.Verified, error) {
+func (o *operations) checkForPublish(
+	ctx context.Context, checkout *git.Repo, given publish.CheckOptions,
+) (workspace.Verified, error) {
 	checker, err := o.checkerOf(checkout, launcher.Choice{Name: given.Agent, Model: given.Model}, defaultArmTimeout)
 	if err != nil {
 		return workspace.Verified{}, err

@@ -222,9 +222,12 @@ func openClaudeVertex(_ context.Context, sources CloudSources) (cloudWay, error)
 	if err != nil {
 		return cloudWay{}, err
 	}
-	route := tunnel.Route{Name: "vertex", Header: host.customHeaders(), Target: vertex{project: project, base: base}.target}
+	route := tunnel.Route{
+		Name: "vertex", Header: host.customHeaders(), Target: vertex{project: project, base: base}.target,
+	}
 	way := cloudWay{route: route, detail: "in the project " + project, inside: Variables{
-		"ANTHROPIC_VERTEX_BASE_URL": route.Address() + "/v1", "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1", projectVariable: project,
+		"ANTHROPIC_VERTEX_BASE_URL": route.Address() + "/v1", "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1",
+		projectVariable: project,
 	}}
 	if host[regionVariable] != "" {
 		way.inside[regionVariable] = host[regionVariable]

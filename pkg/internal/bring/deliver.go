@@ -151,7 +151,8 @@ func (h Home) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 	stderr := bounded.Head{Limit: 1000}
 	command := append([]string{"sh", "-c", homeScript, "bring", h.Dir}, args...)
 	if err := h.Executor.Exec(ctx, command, stdin, stdout, &stderr); err != nil {
-		return fmt.Errorf("cannot %s the sandbox's home folder (%s): %s", args[0], err.Error(), strings.TrimSpace(stderr.String()))
+		return fmt.Errorf("cannot %s the sandbox's home folder (%s): %s",
+			args[0], err.Error(), strings.TrimSpace(stderr.String()))
 	}
 	return nil
 }

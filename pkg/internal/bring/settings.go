@@ -94,11 +94,13 @@ func (c *collector) addSettings(repository string) (brought []string) {
 			c.settings = append(c.settings, chosen)
 		}
 	}
-	c.tokens = secret.NewSet(slices.DeleteFunc(tokens, func(token string) bool { return slices.Contains(c.Secrets, token) })...)
+	c.tokens = secret.NewSet(slices.DeleteFunc(tokens,
+		func(token string) bool { return slices.Contains(c.Secrets, token) })...)
 	for _, chosen := range c.settings {
 		for _, at := range slices.Sorted(maps.Keys(chosen.values)) {
 			chosen.values[at] = mapStrings("", chosen.values[at], func(_, value string) string {
-				value = c.tokens.Hide(strings.ReplaceAll(c.inSandbox(value), filepath.ToSlash(c.home)+"/", names.HomeDir+"/"))
+				value = c.tokens.Hide(strings.ReplaceAll(c.inSandbox(value), filepath.ToSlash(c.home)+"/",
+					names.HomeDir+"/"))
 				if !strings.HasPrefix(at.String(), "permission") { // a file that is denied is not wanted
 					c.addNamedFiles(value)
 				}
@@ -173,7 +175,8 @@ func (c *collector) addInstructionFiles(listed any) (all []any) {
 	mapStrings("", listed, func(_, name string) string {
 		if name != own {
 			all = append(all, name)
-			c.layout.Folders = append(slices.Clip(c.layout.Folders), Folder{Path: path.Join(c.layout.Dir, path.Base(name))})
+			c.layout.Folders = append(slices.Clip(c.layout.Folders),
+				Folder{Path: path.Join(c.layout.Dir, path.Base(name))})
 		}
 		return name
 	})
@@ -261,8 +264,10 @@ func (c *collector) addNamedFiles(value string) {
 		if match[2] != "" {
 			name = path.Join(c.layout.Dir, match[2])
 		}
-		isScript := slices.Contains([]string{"", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb"}, path.Ext(name))
-		isWanted := path.Ext(name) == ".md" || match[2] != "" && path.Ext(name) == ".txt" || isScript && bool(c.wanted.Hooks)
+		isScript := slices.Contains([]string{"", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb"},
+			path.Ext(name))
+		isWanted := path.Ext(name) == ".md" || match[2] != "" && path.Ext(name) == ".txt" ||
+			isScript && bool(c.wanted.Hooks)
 		if !isWanted || !strings.HasPrefix(name, c.layout.Dir+"/") || name == c.layout.Instructions {
 			continue
 		}

@@ -81,7 +81,8 @@ func (c *collector) addImports(name, text string) string {
 			c.leaveOut(Omission{What: "@" + typed, How: "move that file below your home folder"})
 			continue
 		}
-		if _, err := os.Stat(c.hostPath(imported)); err != nil || c.addTree(c.hostPath(imported), imported, c.layout.Dir) == 0 {
+		if _, err := os.Stat(c.hostPath(imported)); err != nil ||
+			c.addTree(c.hostPath(imported), imported, c.layout.Dir) == 0 {
 			continue
 		}
 		added := c.files[imported]

@@ -63,7 +63,8 @@ var (
 	// serverForm takes a login as people type it, with a backslash or an @ that is not escaped.
 	serverForm   = regexp.MustCompile(`^(?:(\w+)://)?(?:(.*)@)?([\w.-]+|\[[0-9a-fA-F:.]+\])(?::(\d{1,5}))?/?$`)
 	defaultPorts = map[string]string{
-		"http": "80", "https": "443", "socks": "1080", "socks4": "1080", "socks4a": "1080", "socks5": "1080", "socks5h": "1080",
+		"http": "80", "https": "443", "socks": "1080", "socks4": "1080", "socks4a": "1080", "socks5": "1080",
+		"socks5h": "1080",
 	}
 )
 
@@ -123,7 +124,8 @@ func (p Proxy) ForContainers(locate func(port string) (host string, err error)) 
 		if isLocalhost(server.Hostname()) {
 			host, err := locate(server.Port())
 			if err != nil {
-				p.LeftOut = fmt.Sprintf("containers cannot reach your proxy at %s, and go without it; %v", server.Host, err)
+				p.LeftOut = fmt.Sprintf("containers cannot reach your proxy at %s, and go without it; %v",
+					server.Host, err)
 				continue
 			}
 			server.Host = net.JoinHostPort(host, server.Port())

@@ -66,7 +66,9 @@ func checkKeys(node *yaml.Node, shape reflect.Type, path string) error {
 		case shape.Kind() == reflect.Map:
 			field = shape.Elem()
 		case !known:
-			return &unknownKeyError{line: key.Line, name: name, nearest: Nearest(key.Value, slices.Sorted(maps.Keys(fields)))}
+			return &unknownKeyError{
+				line: key.Line, name: name, nearest: Nearest(key.Value, slices.Sorted(maps.Keys(fields))),
+			}
 		}
 		if err := checkShape(value, field, name); err != nil {
 			return err

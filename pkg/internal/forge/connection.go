@@ -87,7 +87,8 @@ func (c Connection) NotAnIssue(number int) error {
 // before the request, so this one is empty, and can create nothing. permission names what the token needs.
 func (c Connection) TryWrite(ctx context.Context, permission string, path ...string) error {
 	const step = "write to the pull requests"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.API.JoinPath(path...).String(), strings.NewReader("{}"))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.API.JoinPath(path...).String(),
+		strings.NewReader("{}"))
 	if err != nil {
 		return err
 	}

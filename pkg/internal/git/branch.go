@@ -80,7 +80,8 @@ func (r *Repo) RemoteRefs(base string) []string {
 func (r *Repo) PushRemote(branch string) string {
 	remote := cmp.Or(r.Config.OfBranch(branch, "pushRemote"), r.Config["remote.pushdefault"])
 	// One that follows another branch, such as upstream/main, only pulls from there.
-	if followed := r.Config.OfBranch(branch, "remote"); followed != "." && r.Config.OfBranch(branch, "merge") == BranchRef(branch) {
+	if followed := r.Config.OfBranch(branch, "remote"); followed != "." &&
+		r.Config.OfBranch(branch, "merge") == BranchRef(branch) {
 		return cmp.Or(remote, followed)
 	}
 	return remote

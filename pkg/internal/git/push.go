@@ -73,7 +73,8 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, tip, expected ID
 // TryPush fails if git may not push to remote. It sends nothing.
 func (r *Repo) TryPush(ctx context.Context, remote string, commit ID) error {
 	refspec := fmt.Sprintf("+%s:%s", commit, BranchRef("docker-sandbox-trial"))
-	return r.Git(ctx, "push", "--dry-run", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", remote, refspec).Run()
+	return r.Git(ctx, "push", "--dry-run", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", remote,
+		refspec).Run()
 }
 
 // UsesLFS reports whether the LFS filter is set up.

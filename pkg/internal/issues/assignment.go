@@ -71,7 +71,9 @@ func (a Assigner) Run(ctx context.Context, assignment Assignment) (publish.Resul
 }
 
 // publish does nothing if no issue needed a sandbox, unless there is a pull request to wait for.
-func (a Assigner) publish(ctx context.Context, publisher *publish.Publisher, options publish.Options) (publish.Result, error) {
+func (a Assigner) publish(
+	ctx context.Context, publisher *publish.Publisher, options publish.Options,
+) (publish.Result, error) {
 	if !a.States.Exists(ctx, a.Worker.Branch()) {
 		if !options.Wait {
 			return publish.Result{}, nil

@@ -75,7 +75,9 @@ func closingPull(ctx context.Context, upstream *publish.Upstream, issue forge.Is
 
 // resolve has the worker's agent work on an issue, unless it has completed it before.
 // It tells notice of the comments that the agent does not get.
-func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Worker, issue forge.Issue, notice func(string)) error {
+func resolve(
+	ctx context.Context, publisher *publish.Publisher, worker *run.Worker, issue forge.Issue, notice func(string),
+) error {
 	link, err := worker.Open(ctx)
 	if err != nil {
 		return err
@@ -97,7 +99,8 @@ func resolve(ctx context.Context, publisher *publish.Publisher, worker *run.Work
 		notice(leftOut)
 	}
 	if !publisher.Upstream.ClosesIssuesOn(ctx, link.Record().Base) {
-		prompt += fmt.Sprintf("End the message of the commit that completes it with the line \"Closes #%d\".\n", issue.Number)
+		prompt += fmt.Sprintf("End the message of the commit that completes it with the line \"Closes #%d\".\n",
+			issue.Number)
 	}
 	if worker.Task.Prompt != "" {
 		prompt += "\n" + worker.Task.Prompt

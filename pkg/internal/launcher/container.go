@@ -18,7 +18,8 @@ type volumeMaker interface {
 // newContainer returns a one-off container, without its image, that runs the agent with process.Args.
 // A built-in agent starts logged in, and with its first-run questions answered.
 func newContainer(
-	ctx context.Context, e volumeMaker, chosen *agent.Adapter, user names.User, how agent.Invocation, process engine.Process,
+	ctx context.Context, e volumeMaker, chosen *agent.Adapter, user names.User, how agent.Invocation,
+	process engine.Process,
 ) (engine.OneOff, error) {
 	process.Env = append(chosen.Environment(how.Variables), process.Env...)
 	container := engine.OneOff{Owner: user, Process: process}

@@ -39,7 +39,8 @@ func (p *Publisher) Reopen(ctx context.Context, pull forge.Pull, fixer Fixer) (*
 	if err != nil {
 		return nil, err
 	} else if tip == "" {
-		return nil, fmt.Errorf("the branch %q of pull request %s is no longer on %s; restore it there", pull.Branch, pull.URL, u.PushRemote)
+		return nil, fmt.Errorf("the branch %q of pull request %s is no longer on %s; restore it there",
+			pull.Branch, pull.URL, u.PushRemote)
 	}
 	if err := u.host.RestoreBranch(ctx, pull.Branch, u.PushRemote, tip, pull.Base, u.Base); err != nil {
 		return nil, err

@@ -147,8 +147,9 @@ func (l *fixLoop) conclude(pull forge.Pull, now standing) error {
 	switch {
 	case len(needs) > 0:
 		l.events.Say("%s.", checks)
-		return incomplete.New(incomplete.NeedsPerson, fmt.Sprintf("only a person can make pull request %s mergeable; it needs %s",
-			pull.URL, strings.Join(needs, ", and ")))
+		return incomplete.New(incomplete.NeedsPerson,
+			fmt.Sprintf("only a person can make pull request %s mergeable; it needs %s",
+				pull.URL, strings.Join(needs, ", and ")))
 	case now.status.Draft:
 		l.events.Say("%s. The pull request is a draft, and cannot be merged until you mark it as ready.", checks)
 	case len(now.checks) == 0:
@@ -196,7 +197,8 @@ func (l *fixLoop) fix(ctx context.Context, pull forge.Pull, found problems) (_ f
 	case catchUp != "":
 		return fixed, l.baseError(pull, found.standing, unchanged)
 	case len(failed) > 0:
-		return fixed, incomplete.New("no-change", fmt.Sprintf("%s%s; see %s", problems{standing: found.standing}, unchanged, pull.URL))
+		return fixed, incomplete.New("no-change", fmt.Sprintf("%s%s; see %s",
+			problems{standing: found.standing}, unchanged, pull.URL))
 	}
 	return fixed, nil
 }

@@ -72,7 +72,8 @@ func judgeMerge(pushed string, status forge.MergeStatus, trial trialMerge) verdi
 // readMerge returns what the forge says of a pull request. If that leaves it to us, it also tries the merge.
 func (l *fixLoop) readMerge(ctx context.Context, pull forge.Pull) (forge.MergeStatus, error) {
 	status, err := l.forge.MergeStatus(ctx, pull.Number)
-	if err == nil && status.BaseCommit != "" && status.Head == pull.Head && (!l.trial.isFor(status) || l.trial.err != nil) {
+	if err == nil && status.BaseCommit != "" && status.Head == pull.Head &&
+		(!l.trial.isFor(status) || l.trial.err != nil) {
 		l.trial = l.tryMerge(ctx, pull, status)
 	}
 	return status, err
@@ -121,7 +122,8 @@ func (l *fixLoop) baseError(pull forge.Pull, now standing, why string) error {
 		advice = fmt.Sprintf("run `%s`, resolve any conflict and commit, then run `docker sandbox publish %s --wait`",
 			l.writer.pullCommand("--no-rebase", l.upstream.Remote, now.status.Base), branch)
 	}
-	return incomplete.New("merge-conflict", fmt.Sprintf("pull request %s %s%s; %s", pull.URL, now.baseProblem(), why, advice))
+	return incomplete.New("merge-conflict", fmt.Sprintf("pull request %s %s%s; %s",
+		pull.URL, now.baseProblem(), why, advice))
 }
 
 // catchUpPrompt fetches the base, and returns what tells the agent to bring it in.

@@ -277,7 +277,9 @@ func (w *pullWriter) withoutSecrets(ctx context.Context, commits []git.Commit) (
 }
 
 // writePull creates a pull request, or updates open. A title that a person has changed stays.
-func (w *pullWriter) writePull(ctx context.Context, open forge.Pull, tip git.ID, commits []git.Commit) (pull forge.Pull, err error) {
+func (w *pullWriter) writePull(
+	ctx context.Context, open forge.Pull, tip git.ID, commits []git.Commit,
+) (pull forge.Pull, err error) {
 	record := w.link.Record()
 	content := description{commits: commits}
 	if content.tree, err = w.treeOf(ctx, tip); err != nil {
@@ -327,7 +329,8 @@ func (w *pullWriter) mentionSurprises(ctx context.Context, pull forge.Pull, issu
 		w.notices.add(fmt.Sprintf("Merging this pull request closes no issue, since its base is not %s. "+
 			"An issue closes when a commit that says \"Closes #%d\" reaches that branch.", about.ClosingBase, issues[0]))
 	}
-	if _, isChosen := w.repo.UpstreamRemote(); about.Parent != "" && !isChosen && w.upstream.Remote == w.upstream.PushRemote {
+	if _, isChosen := w.repo.UpstreamRemote(); about.Parent != "" && !isChosen &&
+		w.upstream.Remote == w.upstream.PushRemote {
 		w.notices.add(fmt.Sprintf("The pull request is inside your fork. To open them on the original, run "+
 			"`git remote add upstream %s`.", text.Quote(about.Parent)))
 	}

@@ -87,7 +87,8 @@ func (w *pullWriter) checkReplaceable(ctx context.Context, published, tip git.ID
 	}
 	example := fmt.Sprintf("%s %q by %s", newest[0].ID.Short(), newest[0].Subject, newest[0].Author)
 	return fmt.Errorf("%s/%s has %s that someone else pushed, such as %s; run `%s`, then publish again",
-		remote, record.Branch, text.Count(len(foreign), "commit"), example, w.pullCommand("--rebase", remote, record.Branch))
+		remote, record.Branch, text.Count(len(foreign), "commit"), example, w.pullCommand("--rebase", remote,
+			record.Branch))
 }
 
 // pullCommand returns the command that pulls a branch of a remote into the sandbox's worktree.

@@ -98,12 +98,14 @@ func (w *pullWriter) moveToSigned(ctx context.Context, signer *git.Repo, copies 
 		if err != nil {
 			return err
 		}
-		err = signer.Git(ctx, "update-ref", "-m", "docker sandbox: sign", git.BranchRef(branch), string(copies[tip]), string(tip)).Run()
+		err = signer.Git(ctx, "update-ref", "-m", "docker sandbox: sign", git.BranchRef(branch), string(copies[tip]),
+			string(tip)).Run()
 		if err == nil {
 			w.events.Say("Saved %s at %s", saved.Describe(), saved.Ref)
 			return nil
 		} else if attempt == maxSignings || ctx.Err() != nil {
-			return fmt.Errorf("branch %q keeps moving while it is signed; run this again when it is at rest: %w", branch, err)
+			return fmt.Errorf("branch %q keeps moving while it is signed; run this again when it is at rest: %w",
+				branch, err)
 		}
 	}
 }
@@ -113,7 +115,8 @@ func (w *pullWriter) mentionUnsigned(ctx context.Context, tip git.ID) {
 	record := w.link.Record()
 	base := git.RemoteRef(w.upstream.Remote, record.Base)
 	if left, _ := w.repo.Unsigned(ctx, string(tip), "^"+base, "--"); len(left) > 0 {
-		w.notices.add(fmt.Sprintf("Left unsigned: %s, such as %s. Only those of this branch that were never pushed or tagged are signed.",
+		w.notices.add(fmt.Sprintf("Left unsigned: %s, such as %s. "+
+			"Only those of this branch that were never pushed or tagged are signed.",
 			text.Count(len(left), "commit"), left[0].Short()))
 	}
 }

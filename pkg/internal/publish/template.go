@@ -40,7 +40,8 @@ func (w *pullWriter) template(ctx context.Context) string {
 		about, file, _ := strings.Cut(entries[at], "\t")
 		fields := strings.Fields(about) // its mode, type, id and size
 		if size, _ := strconv.Atoi(fields[3]); size > maxTemplate {
-			w.notices.add(fmt.Sprintf("%s is left out of the pull request, as it is larger than %d bytes.", file, maxTemplate))
+			w.notices.add(fmt.Sprintf("%s is left out of the pull request, as it is larger than %d bytes.",
+				file, maxTemplate))
 			return ""
 		}
 		content, _ := w.repo.Store(ctx, "cat-file", "blob", fields[2]).Output()

@@ -11,7 +11,8 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
-// IsCollaborator reports whether login may write to the repository, or is the token's own user. It asks the forge once for each.
+// IsCollaborator reports whether login may write to the repository, or is the token's own user.
+// It asks the forge once for each.
 func (u *Upstream) IsCollaborator(ctx context.Context, login string) (bool, error) {
 	if login == "" {
 		return false, nil
@@ -82,7 +83,8 @@ func leftOutNotice(authors, bots []string) string {
 			names = append(names, author)
 		}
 	}
-	return fmt.Sprintf("Left out %s by %s, who may not write to the repository. To admit them, put this under `forge` in %s:\n"+
-		"  bots: %s", text.Count(len(authors), "comment"), text.List(names), config.FileName,
+	return fmt.Sprintf("Left out %s by %s, who may not write to the repository. "+
+		"To admit them, put this under `forge` in %s:\n  bots: %s",
+		text.Count(len(authors), "comment"), text.List(names), config.FileName,
 		strings.ReplaceAll(fmt.Sprintf("%q", slices.Concat(bots, names)), `" "`, `", "`))
 }

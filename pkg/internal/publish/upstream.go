@@ -38,7 +38,8 @@ type UpstreamFinder struct {
 	Events event.Reporter
 }
 
-// Find makes a request only to learn whether the repository is a fork of "upstream". It refuses options that need a forge if none is known.
+// Find makes a request only to learn whether the repository is a fork of "upstream".
+// It refuses options that need a forge if none is known.
 // branch is empty for a batch's new branches.
 func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options) (*Upstream, error) {
 	cfg, err := f.Trust.Config()
@@ -118,7 +119,8 @@ func (u *Upstream) tryPush(ctx context.Context, events event.Reporter) error {
 		if u.PushesOverHTTP() {
 			return errors.New("the token's user may only read there")
 		}
-		events.Warn("the token's user may only read on remote %q; the push will fail unless your ssh key is another user's", u.PushRemote)
+		events.Warn("the token's user may only read on remote %q; "+
+			"the push will fail unless your ssh key is another user's", u.PushRemote)
 	}
 	commit, err := u.host.Repo.Resolve(ctx, "HEAD")
 	if commit == "" {
@@ -139,7 +141,9 @@ func (u *Upstream) pushedTip(ctx context.Context, events event.Reporter, branch 
 	return u.tipOn(ctx, events, u.PushRemote, cmp.Or(u.PushURL, u.PushRemote), branch)
 }
 
-func (u *Upstream) tipOn(ctx context.Context, events event.Reporter, remote, source, branch string) (tip git.ID, err error) {
+func (u *Upstream) tipOn(
+	ctx context.Context, events event.Reporter, remote, source, branch string,
+) (tip git.ID, err error) {
 	err = u.Transfer(ctx, events, remote, func(ctx context.Context) (err error) {
 		tip, err = u.host.Repo.RemoteTip(ctx, source, branch)
 		return err
@@ -158,7 +162,9 @@ func (u *Upstream) Fetch(ctx context.Context, events event.Reporter, base string
 
 // Transfer runs work, in which git talks to a remote. Git itself waits for ever on one that
 // has stopped answering. There is no spinner, as git may be asking for a password.
-func (u *Upstream) Transfer(ctx context.Context, events event.Reporter, remote string, work func(context.Context) error) error {
+func (u *Upstream) Transfer(
+	ctx context.Context, events event.Reporter, remote string, work func(context.Context) error,
+) error {
 	return deadline.Wait{
 		For: fmt.Sprintf("git's transfer with %q", remote), Limit: 30 * time.Minute,
 		Advice: "if there is that much to transfer, push or fetch with git yourself first",

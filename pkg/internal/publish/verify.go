@@ -72,7 +72,8 @@ func (w *pullWriter) runCommand(ctx context.Context, tree git.ID) error {
 		return err
 	}
 	shown := secrets.Hide(w.options.Verify)
-	if passed, err := w.link.Verified(); err != nil || slices.Contains(passed, workspace.Verified{Command: shown, Tree: tree}) {
+	if passed, err := w.link.Verified(); err != nil ||
+		slices.Contains(passed, workspace.Verified{Command: shown, Tree: tree}) {
 		return err
 	}
 	if w.fixer != nil { // it starts a sandbox that is stopped

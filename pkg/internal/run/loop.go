@@ -257,7 +257,8 @@ func (l *Loop) verify(ctx context.Context) (*Verification, error) {
 	output := &bounded.Tail{Limit: 8000}
 	defer l.Events.Step("Waiting for that command, whose output goes to %s", l.Events.Path(l.log.Path))()
 	err := l.Session.Link.Verify(ctx, workspace.Verification{
-		Command: l.Task.Verify, Idle: l.Task.IdleTimeout, Secrets: l.Session.Secrets(), Output: io.MultiWriter(output, l.log),
+		Command: l.Task.Verify, Idle: l.Task.IdleTimeout, Secrets: l.Session.Secrets(),
+		Output: io.MultiWriter(output, l.log),
 	})
 	if _, exited := errors.AsType[*engine.ExitError](err); err != nil && !exited {
 		return nil, err

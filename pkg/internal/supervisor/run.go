@@ -90,7 +90,9 @@ func (s *Supervisor) carryOut(ctx context.Context, tools Tools, worker *run.Work
 }
 
 // reopen makes a sandbox for the open pull request of the worker's branch. missing says that it has none.
-func reopen(ctx context.Context, publisher *publish.Publisher, worker *run.Worker, missing error) (*workspace.Link, error) {
+func reopen(
+	ctx context.Context, publisher *publish.Publisher, worker *run.Worker, missing error,
+) (*workspace.Link, error) {
 	pull, err := publisher.OpenPull(ctx, worker.Branch())
 	if err != nil {
 		return nil, err
@@ -155,7 +157,8 @@ func (w issueWork) Ended(outcome issues.Outcome) {
 	if outcome.State == "skipped" {
 		message = skipped
 	}
-	w.work.end(Result{Summary: outcome.Summary, URL: outcome.URL, NoChecks: outcome.NoChecks, Notices: outcome.Notices}, message)
+	result := Result{Summary: outcome.Summary, URL: outcome.URL, NoChecks: outcome.NoChecks, Notices: outcome.Notices}
+	w.work.end(result, message)
 }
 
 // work keeps the record of a job on one branch, and what --resume needs to know of it.

@@ -245,7 +245,8 @@ func (r *Remover) prune(ctx context.Context, sandbox *state.Handle, listed prune
 	if err == nil || errors.Is(err, errChanged) || ctx.Err() != nil {
 		return err
 	}
-	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s`", err, listed.cleanCommand(sandbox.Record().Branch))
+	return fmt.Errorf("%w\nprune never forces; to remove this sandbox yourself, use `%s`",
+		err, listed.cleanCommand(sandbox.Record().Branch))
 }
 
 // cleanIfUnchanged looks again, since the user may have taken long over the question.

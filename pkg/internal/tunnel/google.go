@@ -35,6 +35,7 @@ func (g *Google) load() (*google.Credentials, error) {
 	if err != nil {
 		return nil, err
 	}
+	//nolint:staticcheck // the file is the user's own, and may be of any type
 	return google.CredentialsFromJSON(ctx, content, googleScope)
 }
 

@@ -106,7 +106,8 @@ var keyHeaders = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-K
 func (r Route) setHeaders(header http.Header) {
 	for name := range header {
 		// The first three would change what a call means, or who pays for it.
-		if strings.HasPrefix(name, "X-Http-Method") || strings.HasPrefix(name, "X-Amz-") || name == "X-Goog-User-Project" ||
+		if strings.HasPrefix(name, "X-Http-Method") || strings.HasPrefix(name, "X-Amz-") ||
+			name == "X-Goog-User-Project" ||
 			r.Signer != nil && slices.Contains(keyHeaders, name) {
 			header.Del(name)
 		}

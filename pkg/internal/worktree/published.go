@@ -53,7 +53,8 @@ func (t *Tree) OpenOnBranch(ctx context.Context) (*git.Repo, error) {
 	if err != nil {
 		return nil, err
 	} else if operation != "" {
-		return nil, fmt.Errorf("%s is in the middle of a %s; finish or abort that first", t.events.Path(worktree.Root), operation)
+		return nil, fmt.Errorf("%s is in the middle of a %s; finish or abort that first",
+			t.events.Path(worktree.Root), operation)
 	}
 	head, err := worktree.SymbolicRef(ctx, "HEAD")
 	if err == nil && head != git.BranchRef(sandbox.Branch) {

@@ -47,7 +47,8 @@ func includes(users []*sdk.User, login string) bool {
 func (r *repository) writersThroughTeams(ctx context.Context) (writers []*sdk.User, _ error) {
 	teams, _, err := r.client(ctx).GetRepoTeams(r.owner, r.name)
 	for _, team := range teams {
-		if !slices.Contains(writing, team.Permission) && !slices.Contains(writing, sdk.AccessMode(team.UnitsMap["repo.code"])) {
+		if !slices.Contains(writing, team.Permission) &&
+			!slices.Contains(writing, sdk.AccessMode(team.UnitsMap["repo.code"])) {
 			continue
 		}
 		members, _, err := allPages(func(page sdk.ListOptions) ([]*sdk.User, *sdk.Response, error) {

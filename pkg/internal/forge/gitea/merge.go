@@ -21,7 +21,9 @@ func (r *repository) MergeStatus(ctx context.Context, number int) (forge.MergeSt
 		return forge.MergeStatus{}, r.fail(step, response, err)
 	}
 	pull := toPull(raw, forge.Repository{})
-	status := forge.MergeStatus{State: forge.Undetermined, Head: pull.Head, Base: pull.Base, Draft: raw.Draft || pull.Draft}
+	status := forge.MergeStatus{
+		State: forge.Undetermined, Head: pull.Head, Base: pull.Base, Draft: raw.Draft || pull.Draft,
+	}
 	if raw.Updated != nil {
 		status.Changed = *raw.Updated
 	}
@@ -65,7 +67,8 @@ func (r *repository) MergeStatus(ctx context.Context, number int) (forge.MergeSt
 		status.Needs = append(status.Needs, needs...)
 	}
 	// This fails where dependencies are turned off.
-	dependencies, _, _ := r.client(ctx).ListIssueDependencies(r.owner, r.name, raw.Index, sdk.ListIssueDependenciesOptions{})
+	dependencies, _, _ := r.client(ctx).ListIssueDependencies(r.owner, r.name, raw.Index,
+		sdk.ListIssueDependenciesOptions{})
 	for _, issue := range dependencies {
 		if issue.State == sdk.StateOpen {
 			status.Needs = append(status.Needs, fmt.Sprintf("#%d to be closed", issue.Index))
@@ -135,7 +138,8 @@ func judgeReviews(rule sdk.BranchProtection, reviews []*sdk.PullReview) (asked [
 // missingSignatures is for a base that takes only signed commits. The server must then sign the merge too.
 func (r *repository) missingSignatures(ctx context.Context, pull int64) (needs []string, _ error) {
 	commits, response, err := allPages(func(page sdk.ListOptions) ([]*sdk.Commit, *sdk.Response, error) {
-		return r.client(ctx).ListPullRequestCommits(r.owner, r.name, pull, sdk.ListPullRequestCommitsOptions{ListOptions: page})
+		return r.client(ctx).ListPullRequestCommits(r.owner, r.name, pull,
+			sdk.ListPullRequestCommitsOptions{ListOptions: page})
 	})
 	if slices.ContainsFunc(commits, func(c *sdk.Commit) bool {
 		return c.RepoCommit == nil || c.RepoCommit.Verification == nil || !c.RepoCommit.Verification.Verified
@@ -150,7 +154,8 @@ func (r *repository) missingSignatures(ctx context.Context, pull int64) (needs [
 
 // servesFile reports whether the repository's API has a file that is not empty.
 func (r *repository) servesFile(ctx context.Context, name string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.conn.API.JoinPath("repos", r.owner, r.name, name).String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		r.conn.API.JoinPath("repos", r.owner, r.name, name).String(), nil)
 	if err != nil {
 		return false
 	}

@@ -29,7 +29,8 @@ type pullReply[T any] struct {
 func askAboutPull[T any](ctx context.Context, r *repository, query string, pull int, after string) (*T, error) {
 	body := pullQuery{Query: query}
 	body.Variables.Owner, body.Variables.Name, body.Variables.Number, body.Variables.After = r.owner, r.name, pull, after
-	request, err := r.client.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(r.conn.API.String(), "v3/")+"graphql", body)
+	request, err := r.client.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(r.conn.API.String(), "v3/")+"graphql",
+		body)
 	if err != nil {
 		return nil, err
 	}

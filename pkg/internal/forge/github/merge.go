@@ -40,6 +40,9 @@ func (r *repository) MergeStatus(ctx context.Context, pull int) (forge.MergeStat
 		return status, r.fail(step, err)
 	}
 	found.describe(&status)
+	if r.seesNoCheckRuns.Load() && len(status.Needs) > 0 {
+		status.Required = nil // one of them may have passed unseen, and would be awaited in vain
+	}
 	return status, nil
 }
 
@@ -52,7 +55,9 @@ const rulesQuery = `query($owner: String!, $name: String!, $number: Int!) {
     commits(last: 100) { nodes { commit { signature { isValid } } } }
     baseRef {
       refUpdateRule { requiredStatusCheckContexts requiresConversationResolution requiresSignatures }
-      branchProtectionRule { requiredStatusCheckContexts requiresConversationResolution requiresSignatures: requiresCommitSignatures }
+      branchProtectionRule {
+        requiredStatusCheckContexts requiresConversationResolution requiresSignatures: requiresCommitSignatures
+      }
       rules(first: 100) { nodes { type parameters {
         ... on RequiredStatusChecksParameters { requiredStatusChecks { context } }
         ... on PullRequestParameters { requiredApprovingReviewCount requiredReviewThreadResolution }
@@ -116,7 +121,8 @@ func (m *mergeRules) describe(status *forge.MergeStatus) {
 	var approval, resolution, signatures bool
 	for _, classic := range []protection{m.BaseRef.RefUpdateRule, m.BaseRef.BranchProtectionRule} {
 		status.Required = append(status.Required, classic.RequiredStatusCheckContexts...)
-		resolution, signatures = resolution || classic.RequiresConversationResolution, signatures || classic.RequiresSignatures
+		resolution = resolution || classic.RequiresConversationResolution
+		signatures = signatures || classic.RequiresSignatures
 	}
 	for _, rule := range m.BaseRef.Rules.Nodes {
 		for _, check := range rule.Parameters.RequiredStatusChecks {

@@ -57,7 +57,9 @@ func (r *repository) CreatePull(ctx context.Context, pull forge.Pull) (forge.Pul
 	if err != nil {
 		return forge.Pull{}, err
 	}
-	request := sdk.CreatePullRequest{Head: pull.Branch, Base: pull.Base, Title: &pull.Title, Body: &pull.Body, Draft: &pull.Draft}
+	request := sdk.CreatePullRequest{
+		Head: pull.Branch, Base: pull.Base, Title: &pull.Title, Body: &pull.Body, Draft: &pull.Draft,
+	}
 	if fork.ID != 0 {
 		request.Head = fork.Owner + ":" + pull.Branch
 		if strings.EqualFold(fork.Owner, r.owner) { // the owner alone does not say which

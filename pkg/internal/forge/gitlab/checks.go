@@ -53,7 +53,8 @@ func (r *repository) Checks(ctx context.Context, pull forge.Pull) ([]forge.Check
 
 // isFor allows for a pipeline that runs on the result of merging head.
 func (r *repository) isFor(ctx context.Context, pipeline *sdk.Pipeline, head string) (bool, error) {
-	if pipeline.SHA == head || !strings.HasPrefix(pipeline.Ref, "refs/merge-requests/") || strings.HasSuffix(pipeline.Ref, "/head") {
+	if pipeline.SHA == head || !strings.HasPrefix(pipeline.Ref, "refs/merge-requests/") ||
+		strings.HasSuffix(pipeline.Ref, "/head") {
 		return pipeline.SHA == head, nil
 	}
 	commit, _, err := r.client.Commits.GetCommit(pipeline.ProjectID, pipeline.SHA, nil, sdk.WithContext(ctx))
@@ -77,6 +78,7 @@ func (r *repository) jobsOf(ctx context.Context, pipeline sdk.PipelineInfo, dept
 			checks = append(checks, check)
 		}
 	}
+	//nolint:staticcheck // servers before 19.2 lack the route that replaces it
 	bridges, err := allPages(ctx, r.client.Jobs.ListPipelineBridges, project, pipeline.ID, options)
 	for _, bridge := range bridges {
 		if !counts(bridge.Status, bridge.AllowFailure) {

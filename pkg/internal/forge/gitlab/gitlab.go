@@ -156,7 +156,8 @@ func (r *repository) OpenIssues(ctx context.Context, label string) (issues []for
 	})
 	for _, issue := range listed {
 		// The filter takes "Any" and "None" for words of its own.
-		if label == "" || slices.ContainsFunc(issue.Labels, func(name string) bool { return strings.EqualFold(name, label) }) {
+		if label == "" || slices.ContainsFunc(issue.Labels,
+			func(name string) bool { return strings.EqualFold(name, label) }) {
 			issues = append(issues, toIssue(issue))
 		}
 	}
@@ -164,7 +165,9 @@ func (r *repository) OpenIssues(ctx context.Context, label string) (issues []for
 }
 
 func toIssue(raw *sdk.Issue) forge.Issue {
-	issue := forge.Issue{Number: int(raw.IID), Title: raw.Title, Body: raw.Description, URL: raw.WebURL, Open: raw.State == "opened"}
+	issue := forge.Issue{
+		Number: int(raw.IID), Title: raw.Title, Body: raw.Description, URL: raw.WebURL, Open: raw.State == "opened",
+	}
 	if raw.Author != nil {
 		issue.Author = raw.Author.Username
 	}

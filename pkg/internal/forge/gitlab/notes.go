@@ -35,7 +35,8 @@ func toComments(notes []*sdk.Note) (comments []forge.Comment) {
 			continue
 		}
 		comment := forge.Comment{
-			ID: forge.CommentID("note", note.ID), Author: note.Author.Username, Body: fromText(note.Body), Resolved: note.Resolved,
+			ID: forge.CommentID("note", note.ID), Author: note.Author.Username, Body: fromText(note.Body),
+			Resolved: note.Resolved,
 		}
 		if at := note.Position; at != nil {
 			comment.Path, comment.Line = cmp.Or(at.NewPath, at.OldPath), int(cmp.Or(at.NewLine, at.OldLine))
@@ -46,7 +47,8 @@ func toComments(notes []*sdk.Note) (comments []forge.Comment) {
 }
 
 func (r *repository) IssueComments(ctx context.Context, issue int) ([]forge.Comment, error) {
-	notes, err := allPages(ctx, r.client.Notes.ListIssueNotes, r.project, int64(issue), &sdk.ListIssueNotesOptions{ListOptions: fullPage})
+	notes, err := allPages(ctx, r.client.Notes.ListIssueNotes, r.project, int64(issue),
+		&sdk.ListIssueNotesOptions{ListOptions: fullPage})
 	return toComments(notes), r.fail(fmt.Sprintf("read the comments on #%d", issue), err)
 }
 

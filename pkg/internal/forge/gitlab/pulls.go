@@ -59,7 +59,8 @@ func (r *repository) Pulls(ctx context.Context, branch string, _ time.Time) ([]f
 
 // PullsClosing reads those that mention the issue. GitLab's list of closing ones has only those for the default branch.
 func (r *repository) PullsClosing(ctx context.Context, issue int) ([]forge.Pull, error) {
-	return r.openAndMerged(ctx, fmt.Sprintf("find the merge requests for #%d", issue), func() ([]*sdk.BasicMergeRequest, error) {
+	step := fmt.Sprintf("find the merge requests for #%d", issue)
+	return r.openAndMerged(ctx, step, func() ([]*sdk.BasicMergeRequest, error) {
 		return allPages(ctx, r.client.Issues.ListMergeRequestsRelatedToIssue, r.project, int64(issue),
 			&sdk.ListMergeRequestsRelatedToIssueOptions{ListOptions: fullPage})
 	}, func(pull forge.Pull) bool { return r.conn.Location.Closes(pull.Title+"\n"+pull.Body, issue) })
@@ -111,7 +112,9 @@ func (r *repository) MergeStatus(ctx context.Context, number int) (forge.MergeSt
 	reviewers, _, err := r.client.MergeRequests.GetMergeRequestReviewers(r.project, raw.IID, sdk.WithContext(ctx))
 	for _, asked := range reviewers {
 		if asked.User != nil && slices.Contains([]string{"unreviewed", "review_started"}, asked.State) {
-			status.Reviewers = append(status.Reviewers, forge.Reviewer{Login: asked.User.Username, IsBot: asked.User.Username == "GitLabDuo"})
+			status.Reviewers = append(status.Reviewers, forge.Reviewer{
+				Login: asked.User.Username, IsBot: asked.User.Username == "GitLabDuo",
+			})
 		}
 	}
 	return status, r.fail(fmt.Sprintf("read the reviewers of !%d", number), err)
