@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
@@ -33,16 +32,14 @@ var closesLine = regexp.MustCompile(`(?m)^Closes #(\d+)\r?$`)
 var unfinished = regexp.MustCompile(`(?i)^(\s*((wip|draft)(:|$)|[\[(](wip|draft)[\])]|(fixup|squash|amend)!))+\s*`)
 
 // title is that of the first issue, if there is one, and else of the first commit that is no work in progress.
-func title(issue *forge.Issue, moreIssues int, commits []git.Commit) string {
+func title(issue string, moreIssues int, commits []git.Commit) string {
 	at := slices.IndexFunc(commits, func(commit git.Commit) bool { return !unfinished.MatchString(commit.Subject) })
-	chosen, more := unfinished.ReplaceAllString(commits[max(at, 0)].Subject, ""), ""
-	if issue != nil {
-		chosen = cmp.Or(unfinished.ReplaceAllString(issue.Title, ""), chosen)
-	}
+	subject, more := commits[max(at, 0)].Subject, ""
+	chosen := cmp.Or(unfinished.ReplaceAllString(issue, ""), unfinished.ReplaceAllString(subject, ""), "Untitled")
 	if moreIssues > 0 {
 		more = " (and " + text.Count(moreIssues, "more issue") + ")"
 	}
-	return cut(cmp.Or(chosen, "Untitled"), maxTitle) + more
+	return cut(chosen, maxTitle) + more
 }
 
 // description is what our part of a pull request's body is made from.

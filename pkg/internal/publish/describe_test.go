@@ -8,7 +8,6 @@ import (
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
@@ -63,7 +62,7 @@ func TestATitleNeverMakesADraft(t *testing.T) {
 		for subject := range strings.SplitSeq(c.subjects, "|") {
 			commits = append(commits, git.Commit{Subject: subject})
 		}
-		assert.Check(t, cmp.Equal(title(&forge.Issue{Title: c.issue}, c.more, commits), c.want))
+		assert.Check(t, cmp.Equal(title(c.issue, c.more, commits), c.want))
 	}
 }
 

@@ -293,9 +293,7 @@ func (w *pullWriter) writePull(
 		pull, content.issues = open, done.Issues
 		pull.Body = content.body(open.Body)
 		if open.Number == 0 || open.Title == done.Title {
-			if pull.Title, err = w.title(ctx, done.Issues, commits); err != nil {
-				return err
-			}
+			pull.Title = w.title(ctx, done.Issues, commits)
 			done.Title = pull.Title
 		}
 		switch {
@@ -314,12 +312,12 @@ func (w *pullWriter) writePull(
 	return pull, err
 }
 
-func (w *pullWriter) title(ctx context.Context, issues []int, commits []git.Commit) (string, error) {
+func (w *pullWriter) title(ctx context.Context, issues []int, commits []git.Commit) string {
 	if len(issues) == 0 {
-		return title(nil, 0, commits), nil
+		return title("", 0, commits)
 	}
-	first, err := w.upstream.Forge.Issue(ctx, issues[0])
-	return title(&first, len(issues)-1, commits), err
+	first, _ := w.upstream.Forge.Issue(ctx, issues[0]) // it may have been deleted since
+	return title(first.Title, len(issues)-1, commits)
 }
 
 // mentionSurprises says what a new pull request will not do that its user may expect.
