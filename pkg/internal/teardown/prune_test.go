@@ -55,7 +55,7 @@ func TestPruneTakesOnlyAFinishedSandboxAndNeverForces(t *testing.T) {
 	assert.Equal(t, host.Read("draft"), "draft")
 
 	w.Start("topic", "")
-	candidates(t, w)
+	assert.Equal(t, candidates(t, w, `sandbox "topic"`)[0].Command, "docker sandbox clean --worktree topic", "it is running")
 	assert.ErrorContains(t, merged.Remove(t.Context()), "started or changed since it was listed")
 
 	w.Stop("topic")
