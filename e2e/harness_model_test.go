@@ -85,7 +85,9 @@ func (u user) modelWith(flags []string, steps ...step) model {
 	u.t.Cleanup(m.close)
 	source, err := filepath.Abs("testdata/model")
 	assert.NilError(u.t, err)
-	u.run("docker", "cp", source, m.container+":/model")
+	owner := u
+	owner.launcher = nil // the checkout may be closed to other users
+	owner.run("docker", "cp", source, m.container+":/model")
 	u.run("docker", "start", m.container)
 	eventually(u.t, "the model answers", func() bool { return m.call("/requests", nil).ExitCode == 0 })
 	m.script(steps...)
