@@ -40,4 +40,9 @@ func (t *Tail) Write(p []byte) (int, error) {
 }
 
 // String returns what was kept as valid UTF-8, since the cut may split a character.
-func (t *Tail) String() string { return strings.ToValidUTF8(string(t.text), "") }
+func (t *Tail) String() string { return LastBytes(string(t.text), t.Limit) }
+
+// LastBytes returns at most limit bytes from the end of text, as valid UTF-8.
+func LastBytes(text string, limit int) string {
+	return strings.ToValidUTF8(text[max(len(text)-limit, 0):], "")
+}

@@ -51,6 +51,14 @@ func (r *Repositories) Target(ctx context.Context) (Repository, error) {
 	return *r.target, nil
 }
 
+// TargetAndFork returns both.
+func (r *Repositories) TargetAndFork(ctx context.Context) (target, fork Repository, err error) {
+	if target, err = r.Target(ctx); err == nil {
+		fork, err = r.Fork(ctx)
+	}
+	return target, fork, err
+}
+
 // Fork returns the repository that is pushed to. It has no ID if that is the Target, if only under an earlier name.
 func (r *Repositories) Fork(ctx context.Context) (Repository, error) {
 	if r.Conn.Fork == nil {

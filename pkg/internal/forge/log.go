@@ -38,7 +38,7 @@ var (
 // ReadLog is Forge.CheckLog for a log at a path below the API's root.
 // The client libraries would hold a whole log in memory, or not fetch it at all.
 func (c Connection) ReadLog(ctx context.Context, check Check, path ...string) (string, error) {
-	description := lastBytes(check.Description, MaxLog)
+	description := bounded.LastBytes(check.Description, MaxLog)
 	if check.Job == 0 {
 		return description, nil
 	}
@@ -109,15 +109,11 @@ func (p *logParts) add(raw string) {
 
 func (p *logParts) String() string {
 	if len(p.failed) == 0 {
-		return lastBytes(p.before.String()+p.ending, MaxLog)
+		return bounded.LastBytes(p.before.String()+p.ending, MaxLog)
 	}
 	var all strings.Builder
 	for _, step := range p.failed {
-		all.WriteString(lastBytes(step.before+step.after, MaxLog/len(p.failed)))
+		all.WriteString(bounded.LastBytes(step.before+step.after, MaxLog/len(p.failed)))
 	}
 	return all.String()
-}
-
-func lastBytes(text string, limit int) string {
-	return strings.ToValidUTF8(text[max(len(text)-limit, 0):], "")
 }

@@ -61,7 +61,7 @@ func (l *fixLoop) readySandbox(ctx context.Context, pull forge.Pull) (forge.Pull
 		}
 		return published, nil
 	}
-	if _, err := l.writer.link.SyncOut(ctx); err != nil && workspace.PausedBySandbox(err) == nil {
+	if err := l.writer.link.SyncOutUnlessPaused(ctx); err != nil {
 		return pull, err
 	}
 	tip, err := l.writer.link.Tree().Tip(ctx)

@@ -72,7 +72,7 @@ func BeginIssue(ctx context.Context, link *workspace.Link, issue int) (before gi
 }
 
 func workNow(ctx context.Context, link *workspace.Link) (gitsync.Snapshot, error) {
-	if _, err := link.SyncOut(ctx); err != nil && workspace.PausedBySandbox(err) == nil {
+	if err := link.SyncOutUnlessPaused(ctx); err != nil {
 		return gitsync.Snapshot{}, err
 	}
 	worktree, err := link.Tree().Open(ctx)

@@ -62,7 +62,7 @@ func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options
 	}
 	if u.Forge != nil && u.IsByName {
 		// A private copy may have such a remote too, and has pull requests of its own.
-		if _, err := u.Forge.About(ctx); errors.Is(err, forge.ErrNoFork) {
+		if _, err := u.askAbout(ctx); errors.Is(err, forge.ErrNoFork) {
 			f.Forges.IgnoresRemoteNames = true
 			return f.Find(ctx, branch, options)
 		}
@@ -84,16 +84,21 @@ func (u *Upstream) NeedForge(purpose string) error {
 
 // About asks the forge once. What cannot be learnt stays empty, since it only refines a choice or a notice.
 func (u *Upstream) About(ctx context.Context) forge.About {
+	about, _ := u.askAbout(ctx)
+	return about
+}
+
+func (u *Upstream) askAbout(ctx context.Context) (forge.About, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.about != nil {
-		return *u.about
+		return *u.about, nil
 	}
 	about, err := u.Forge.About(ctx)
 	if err == nil {
 		u.about = &about
 	}
-	return about
+	return about, err
 }
 
 // CheckAccess finds, before an agent is paid for, what would keep its work from being published. It changes nothing.

@@ -238,7 +238,7 @@ func (l *Loop) ask(ctx context.Context) error {
 
 // wait brings the work so far to the host, and returns nil when it is time to ask again.
 func (l *Loop) wait(ctx context.Context, step Step) error {
-	if _, err := l.Session.Link.SyncOut(ctx); err != nil && workspace.PausedBySandbox(err) == nil {
+	if err := l.Session.Link.SyncOutUnlessPaused(ctx); err != nil {
 		return err
 	}
 	until := time.Now().Add(step.Wait)

@@ -42,12 +42,8 @@ func (l *Link) SyncBothWays(ctx context.Context) (gitsync.Result, error) {
 
 // FollowHost is SyncBothWays for after the host's branch was moved. It works on a stopped sandbox too.
 func (l *Link) FollowHost(ctx context.Context) error {
-	var result gitsync.Result
-	err := l.withSyncer(ctx, func(syncer *gitsync.Syncer) error {
-		return l.linker.Trust.GuardSync(ctx, l.Record(), func() (err error) {
-			result, err = syncer.SyncBothWays(ctx)
-			return err
-		})
+	result, err := l.syncEvenIfStopped(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) {
+		return syncer.SyncBothWays(ctx)
 	})
 	return l.report(ctx, result, err)
 }
@@ -74,20 +70,35 @@ func (l *Link) syncLive(ctx context.Context, sync func(*gitsync.Syncer) (gitsync
 	return result, l.report(ctx, result, err)
 }
 
-// SyncOut brings the sandbox's work to the host, from a stopped sandbox too.
-func (l *Link) SyncOut(ctx context.Context) (result gitsync.Result, err error) {
-	done := l.events.Step("Syncing out")
+func (l *Link) syncEvenIfStopped(
+	ctx context.Context, sync func(*gitsync.Syncer) (gitsync.Result, error),
+) (result gitsync.Result, err error) {
 	err = l.withSyncer(ctx, func(syncer *gitsync.Syncer) error {
 		return l.linker.Trust.GuardSync(ctx, l.Record(), func() (err error) {
-			result, err = syncer.Out(ctx)
+			result, err = sync(syncer)
 			return err
 		})
 	})
+	return result, err
+}
+
+// SyncOut brings the sandbox's work to the host, from a stopped sandbox too.
+func (l *Link) SyncOut(ctx context.Context) (gitsync.Result, error) {
+	done := l.events.Step("Syncing out")
+	result, err := l.syncEvenIfStopped(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.Out(ctx) })
 	done()
 	if len(result.Stranded) > 0 {
 		l.events.Warning(strandedText(result.Stranded))
 	}
 	return result, l.report(ctx, result, err)
+}
+
+// SyncOutUnlessPaused is SyncOut for a caller that hands over to an agent, who can end a pause in the sandbox.
+func (l *Link) SyncOutUnlessPaused(ctx context.Context) error {
+	if _, err := l.SyncOut(ctx); PausedBySandbox(err) == nil {
+		return err
+	}
+	return nil
 }
 
 // SandboxSnapshot returns all the work in the sandbox, and changes nothing.

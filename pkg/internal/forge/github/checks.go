@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -151,7 +150,5 @@ func (r *repository) CheckLog(ctx context.Context, check forge.Check) (string, e
 			places += line
 		}
 	}
-	all := bounded.Tail{Limit: forge.MaxLog}
-	_, err = io.WriteString(&all, log+places)
-	return all.String(), err
+	return bounded.LastBytes(log+places, forge.MaxLog), nil
 }

@@ -51,11 +51,8 @@ func (r *repository) readRepository(ctx context.Context, at forge.Location) (for
 }
 
 func (r *repository) About(ctx context.Context) (forge.About, error) {
-	target, err := r.both.Target(ctx)
+	target, _, err := r.both.TargetAndFork(ctx)
 	if err != nil {
-		return forge.About{}, err
-	}
-	if _, err := r.both.Fork(ctx); err != nil {
 		return forge.About{}, err
 	}
 	user, _, _ := r.client.Users.Get(ctx, "") // an app's token is refused

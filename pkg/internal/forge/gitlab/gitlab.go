@@ -2,6 +2,7 @@
 package gitlab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,23 +105,13 @@ func (r *repository) readRepository(ctx context.Context, at forge.Location) (for
 
 // projects returns the ids of the project that is pushed to, and of the one that has the merge requests.
 func (r *repository) projects(ctx context.Context) (source, target int64, _ error) {
-	ours, err := r.both.Target(ctx)
-	if err != nil {
-		return 0, 0, err
-	}
-	fork, err := r.both.Fork(ctx)
-	if fork.ID == 0 {
-		return ours.ID, ours.ID, err
-	}
-	return fork.ID, ours.ID, err
+	ours, fork, err := r.both.TargetAndFork(ctx)
+	return cmp.Or(fork.ID, ours.ID), ours.ID, err
 }
 
 func (r *repository) About(ctx context.Context) (forge.About, error) {
-	target, err := r.both.Target(ctx)
+	target, _, err := r.both.TargetAndFork(ctx)
 	if err != nil {
-		return forge.About{}, err
-	}
-	if _, err := r.both.Fork(ctx); err != nil {
 		return forge.About{}, err
 	}
 	about := forge.About{Parent: target.Parent, ClosingBase: target.DefaultBranch}
