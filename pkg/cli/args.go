@@ -33,6 +33,19 @@ func between(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// refuseTogether makes it a mistake in usage to pass a flag with any of others. cmd must have its Args.
+func refuseTogether(cmd *cobra.Command, flag string, others ...string) {
+	validate := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		for _, other := range others {
+			if cmd.Flags().Changed(flag) && cmd.Flags().Changed(other) {
+				return usage(cmd, "pass either --%s or --%s", flag, other)
+			}
+		}
+		return validate(cmd, args)
+	}
+}
+
 // firstNames accepts no argument before any "--", or a first one that is among the names.
 func firstNames(noun string, names []string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -24,6 +24,7 @@ const (
 	someServices                      // services of the sandbox
 	wordsAfterDash                    // only after "--"
 	aCommandLine                      // with or without "--"
+	aName                             // one, of the user's choice
 )
 
 // optionalBranches lists the commands whose BRANCH may be left out inside a sandbox's worktree.
@@ -35,6 +36,7 @@ var optionalBranches = map[afterBranch][]string{
 	someServices:   {"restart", "logs", "port", "open"},
 	wordsAfterDash: {"agent", "claude", "diff"},
 	aCommandLine:   {"exec", "compose"},
+	aName:          {"checkpoint"},
 }
 
 // supplyBranches has those commands see the branch as their first argument, whether or not the user gave it.
@@ -108,6 +110,8 @@ func mayLackBranch(after afterBranch, count, beforeDash int) bool {
 		return count == 0 || beforeDash == 0
 	case aCommandLine:
 		return beforeDash <= 0
+	case aName:
+		return count <= 1
 	}
 	return count == 0
 }

@@ -7,8 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
 
 // A completer lists the candidates for one argument. It asks no engine, so that
@@ -62,6 +65,33 @@ func serviceOfSandbox(cmd *cobra.Command, repo *git.Repo, args []string) []strin
 		return nil
 	}
 	return serviceNames(cmd, repo, args)
+}
+
+func checkpointsOf(sandbox state.Record) (names []string) {
+	list, _ := checkpoint.List(sandbox, event.Reporter{})
+	for _, c := range list {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func checkpointNames(cmd *cobra.Command, repo *git.Repo, args []string) []string {
+	for _, sandbox := range allSandboxes(cmd, repo) {
+		if sandbox.Branch == args[0] {
+			return checkpointsOf(sandbox)
+		}
+	}
+	return nil
+}
+
+// allCheckpoints gives each as BRANCH:NAME.
+func allCheckpoints(cmd *cobra.Command, repo *git.Repo, _ []string) (names []string) {
+	for _, sandbox := range allSandboxes(cmd, repo) {
+		for _, name := range checkpointsOf(sandbox) {
+			names = append(names, sandbox.Branch+":"+name)
+		}
+	}
+	return names
 }
 
 // filesAfterDash leaves what follows a "--" to the shell, which completes file names.

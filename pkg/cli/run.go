@@ -120,6 +120,8 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 		return usage(cmd, "pass either --issue or --label")
 	case options.parallel < 1, options.parallel > 1 && len(args) > 0:
 		return usage(cmd, "--parallel takes 1 or more, and no branch")
+	case len(args) == 0 && options.start.FromCheckpoint != "":
+		return usage(cmd, "--from-checkpoint needs the name of the new branch")
 	case inline && inFile:
 		return usage(cmd, "pass either --prompt or --prompt-file")
 	}

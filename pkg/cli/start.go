@@ -30,7 +30,7 @@ Without -d it streams the services' logs, and Ctrl-C stops the sandbox, unless a
 			if !all {
 				return between(1, 1)(cmd, args)
 			}
-			for _, name := range []string{"use", "from", "port", "mode", "data-from", "original-ports", "branch-definition"} {
+			for _, name := range []string{"use", "from", "port", "mode", "data-from", "from-checkpoint", "original-ports", "branch-definition"} {
 				if cmd.Flags().Changed(name) {
 					return usage(cmd, "--%s is for one branch, and does not go with --all", name)
 				}
@@ -125,6 +125,8 @@ func addStartFlags(cmd *cobra.Command, request *start.Request) {
 	flags.BoolVar(&request.Build, "build", false, "Build images even if they exist")
 	addRenewFlag(cmd, &request.RenewVolumes)
 	flags.StringVar(&request.DataFrom, "data-from", "", "Begin with a copy of this sandbox's data, or for . your own stack's")
+	flags.StringVar(&request.FromCheckpoint, "from-checkpoint", "", "Begin a new branch with the code and data of BRANCH:NAME")
+	refuseTogether(cmd, "from-checkpoint", "from", "data-from", "use")
 	flags.StringSliceVar(&request.Share, "share", nil, "Let this service reach the host")
 	flags.BoolVar(&request.BranchDefinition, "branch-definition", false, "Show how the branch's sandbox.yaml and Compose files differ, and use them")
 	flags.BoolFunc("original-ports", "Publish on the Compose file's own ports, until this is set to false", func(value string) error {
@@ -133,6 +135,7 @@ func addStartFlags(cmd *cobra.Command, request *start.Request) {
 		return err
 	})
 	_ = cmd.RegisterFlagCompletionFunc("data-from", complete(sandboxes))
+	_ = cmd.RegisterFlagCompletionFunc("from-checkpoint", complete(allCheckpoints))
 	_ = cmd.RegisterFlagCompletionFunc("from", complete(branches))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
@@ -45,6 +46,9 @@ type operations struct {
 	lister   *inventory.Lister
 	inside   *inside.Restarter
 	follower *attach.Follower
+
+	checkpoints *checkpoint.Keeper
+	rewinder    *checkpoint.Rewinder
 }
 
 func newStore(repo *git.Repo, events event.Reporter) *state.Store {
@@ -79,14 +83,19 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 		Guard: o.guard, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (workspace.Engine, error) { return connect(ctx, r) },
 	}
+	o.checkpoints = &checkpoint.Keeper{
+		States:  o.states,
+		Connect: func(ctx context.Context, r state.Record) (checkpoint.Engine, error) { return connect(ctx, r) },
+	}
 	o.starter = &start.Starter{
 		States: o.states, Finder: o.finder, Host: o.host, Trust: o.trust, Claims: claims,
-		Generator: generator, Stacks: stacks, Links: o.links, Guard: o.guard, Events: events,
+		Generator: generator, Stacks: stacks, Links: o.links, Guard: o.guard, Checkpoints: o.checkpoints, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (start.Engine, error) {
 			e, err := connect(ctx, r)
 			return start.EngineOf(e), err
 		},
 	}
+	o.rewinder = &checkpoint.Rewinder{Keeper: o.checkpoints, Guard: o.guard, Start: o.starter.StartAfterRewind}
 	o.remover = &teardown.Remover{
 		States: o.states, Finder: o.finder, Links: o.links, Host: o.host, Trust: o.trust, Claims: claims,
 		Guard: o.guard, CurrentEngine: engines.Current, Events: events,

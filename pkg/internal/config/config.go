@@ -26,6 +26,8 @@ type Config struct {
 	Network   Network           `yaml:"network"`
 	Limits    Limits            `yaml:"limits"`
 
+	Checkpoints Checkpoints `yaml:"checkpoints"`
+
 	// User is the user's own file, once WithDefaults has applied it.
 	User User `yaml:"-"`
 	// SharesWorktrees means that Worktrees is the user's default, which other repositories have too.

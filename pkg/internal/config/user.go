@@ -33,6 +33,7 @@ type User struct {
 	Workspace struct {
 		Packages Packages `yaml:"packages"`
 	} `yaml:"workspace"`
+	Checkpoints Checkpoints `yaml:"checkpoints"`
 
 	// A repository must not be able to ask for these.
 	Bring  Bring  `yaml:"bring"`
@@ -103,6 +104,10 @@ func (c Config) WithDefaults(user User) Config {
 		CPUs:   cmp.Or(c.Limits.CPUs, user.Limits.CPUs),
 		Memory: cmp.Or(c.Limits.Memory, user.Limits.Memory),
 		Pids:   cmp.Or(c.Limits.Pids, user.Limits.Pids),
+	}
+	c.Checkpoints = Checkpoints{
+		Data: cmp.Or(c.Checkpoints.Data, user.Checkpoints.Data),
+		Keep: cmp.Or(c.Checkpoints.Keep, user.Checkpoints.Keep),
 	}
 	if c.Worktrees == "" && user.Worktrees != "" {
 		c.Worktrees, c.SharesWorktrees = user.Worktrees, true

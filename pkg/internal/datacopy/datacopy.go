@@ -1,4 +1,5 @@
-// Package datacopy copies one stack's volumes and data folders to another, as they were at one instant.
+// Package datacopy copies a stack's volumes and data folders as they were at one instant: to another stack, or to a
+// store from which they can be restored.
 package datacopy
 
 import (

@@ -23,7 +23,9 @@ type Container struct {
 	Project   string
 	Service   string
 	OneOff    bool
+	Helper    bool // see StartHelper
 	Running   bool
+	Paused    bool   // and so not Running
 	Ready     bool   // running, and not waiting on its health check
 	Done      bool   // exited with code 0
 	Status    string // as `docker ps` shows it
@@ -32,6 +34,7 @@ type Container struct {
 	ImageID   string
 	StateDir  string // the sandbox's, on the host that made it
 	Activity  string // see names.LabelActivity
+	Job       string // see Helper.Job
 	// MountTargets are as the container was made. A mount may have gone since.
 	MountTargets []string
 }
@@ -102,8 +105,9 @@ func (e *Engine) list(ctx context.Context, options container.ListOptions) ([]Con
 			ID: summary.ID, Project: summary.Labels[api.ProjectLabel], Service: summary.Labels[api.ServiceLabel],
 			OneOff: summary.Labels[api.OneoffLabel] == "True", Running: running, Status: summary.Status,
 			ImageID: summary.ImageID, StateDir: summary.Labels[api.WorkingDirLabel],
-			Activity: summary.Labels[names.LabelActivity],
-			Ready:    running && e.isReady(ctx, summary), Done: strings.HasPrefix(summary.Status, "Exited (0)"),
+			Activity: summary.Labels[names.LabelActivity], Job: summary.Labels[names.LabelJob],
+			Helper: summary.Labels[api.ConfigHashLabel] == helperHash, Paused: summary.State == container.StatePaused,
+			Ready: running && e.isReady(ctx, summary), Done: strings.HasPrefix(summary.Status, "Exited (0)"),
 		}
 		if summary.NetworkSettings != nil {
 			for _, network := range summary.NetworkSettings.Networks {

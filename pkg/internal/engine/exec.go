@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/events"
@@ -49,6 +50,9 @@ func (e *Engine) Exec(ctx context.Context, containerID string, p Process) error 
 	marker := "SANDBOX_EXEC=" + rand.Text()
 	p.Env = append(slices.Clone(p.Env), marker)
 	ended, err := e.exec(ctx, containerID, p)
+	if ended && errdefs.IsConflict(err) && e.awaitResumption(ctx, containerID) { // nothing has run yet
+		ended, err = e.exec(ctx, containerID, p)
+	}
 	if !ended {
 		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
 		defer cancel()

@@ -36,6 +36,8 @@ type Helper struct {
 	User           string  `json:"user"`
 	Mounts         []Mount `json:"mounts"`
 	DisableSELinux bool    `json:"noLabels"` // see Access
+	// Job, if set, lets a later command find the helper of one that was killed.
+	Job string `json:"job,omitempty"`
 }
 
 // StartHelper returns the helper's container, which the caller must Remove. It
@@ -48,10 +50,14 @@ func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Hel
 	for _, m := range helper.Mounts {
 		host.Mounts = append(host.Mounts, m.api())
 	}
+	labels := helperLabels(projectName)
+	if helper.Job != "" {
+		labels[names.LabelJob] = helper.Job
+	}
 	created, err := e.api.ContainerCreate(ctx, &container.Config{
 		Image: helper.Image, User: helper.User, Entrypoint: names.Idle, WorkingDir: "/",
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-		Labels:      helperLabels(projectName),
+		Labels:      labels,
 	}, host, nil, nil, "")
 	if err != nil {
 		return "", fmt.Errorf("create a container from %s: %w", helper.Image, err)
@@ -63,10 +69,13 @@ func (e *Engine) StartHelper(ctx context.Context, projectName string, helper Hel
 	return created.ID, nil
 }
 
+// helperHash tells a helper from the containers that Compose has made, and from agents'.
+const helperHash = "helper"
+
 func helperLabels(projectName string) map[string]string {
 	return map[string]string{
 		api.ProjectLabel: projectName, api.ServiceLabel: names.Workspace,
-		api.OneoffLabel: "True", api.ConfigHashLabel: "helper",
+		api.OneoffLabel: "True", api.ConfigHashLabel: helperHash,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
+	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/volume"
 
@@ -38,6 +39,18 @@ func (e *Engine) removeVolumes(ctx context.Context, project string) error {
 // EnsureSharedVolume creates a volume that belongs to no project, if it is missing.
 func (e *Engine) EnsureSharedVolume(ctx context.Context, name string) error {
 	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{names.LabelGlobal: "true"}})
+	return err
+}
+
+// EnsureVolume creates a project's volume as Compose would, if it is missing.
+func (e *Engine) EnsureVolume(ctx context.Context, project, key string, config types.VolumeConfig) error {
+	if _, err := e.api.VolumeInspect(ctx, config.Name); !errdefs.IsNotFound(err) {
+		return err
+	}
+	labels := map[string]string{api.ProjectLabel: project, api.VolumeLabel: key}
+	maps.Copy(labels, config.Labels)
+	options := volume.CreateOptions{Name: config.Name, Labels: labels, Driver: config.Driver, DriverOpts: config.DriverOpts}
+	_, err := e.api.VolumeCreate(ctx, options)
 	return err
 }
 

@@ -21,8 +21,7 @@ func (s *Syncer) GoBack(ctx context.Context, earlier Snapshot) (saved Saved, _ R
 				return err
 			}
 		}
-		// Unlike a sync's, this side moves the files of a shared worktree too.
-		host := &hostSide{Syncer: &Syncer{Repo: r.Repo, Worktree: r.Worktree, Branch: r.Branch, Archive: r.Archive}}
+		host := &hostSide{Syncer: s, movesSharedFiles: true}
 		host.refs = map[string]git.ID{}
 		now, err := host.snapshot(ctx, withFiles)
 		if err != nil {

@@ -91,3 +91,14 @@ func (r *round) explainBlockedFiles(ctx context.Context, s side, to Snapshot, er
 	return fmt.Errorf("sync would overwrite the sandbox's edits to %s, which git there is told to overlook; "+
 		"in the sandbox, run `git update-index --no-skip-worktree` and `--no-assume-unchanged` on them, and sync again", text.List(paths))
 }
+
+// explainUnrestorable is explainBlockedFiles for a restore, which has no conflict to resolve.
+func (r *round) explainUnrestorable(ctx context.Context, s side, to Snapshot, err error) error {
+	paths, lookErr := r.hiddenEditsInTheWay(ctx, s, to)
+	if lookErr != nil || len(paths) == 0 {
+		return cmp.Or(lookErr, err)
+	}
+	return fmt.Errorf("this would overwrite the %s's edits to %s, which git there is told to overlook; run "+
+		"`git update-index --no-skip-worktree` and `--no-assume-unchanged` on them, and try again",
+		s.name(), text.List(paths))
+}

@@ -25,7 +25,11 @@ type hostSide struct {
 	// overlooksModules leaves a submodule's unstaged move out of snapshots. The sandbox
 	// overlooks that too, and would otherwise seem to have undone it.
 	overlooksModules bool
+	// movesSharedFiles has a move change the files of a shared worktree too, which no sync does.
+	movesSharedFiles bool
 }
+
+func (h *hostSide) leavesFiles() bool { return h.Layout.SharedWorktree && !h.movesSharedFiles }
 
 func (*hostSide) name() string { return "host" }
 
@@ -156,7 +160,7 @@ func (h *hostSide) check(ctx context.Context, from, to Snapshot) error {
 	if !h.indexIsAsSeen() {
 		return errMoved
 	}
-	if h.Layout.SharedWorktree || from.Work == to.Work {
+	if h.leavesFiles() || from.Work == to.Work {
 		return nil
 	}
 	if h.checkOut(ctx, from, to, "--dry-run") == nil {
@@ -205,7 +209,7 @@ func (h *hostSide) apply(ctx context.Context, from, to Snapshot, linger time.Dur
 	if head != git.BranchRef(h.Branch) || operation != "" || !h.indexIsAsSeen() {
 		return errMoved
 	}
-	if !h.Layout.SharedWorktree && from.Work != to.Work {
+	if !h.leavesFiles() && from.Work != to.Work {
 		if err := h.checkOut(ctx, from, to); err != nil {
 			return err
 		}
@@ -235,7 +239,7 @@ func (h *hostSide) checkOut(ctx context.Context, from, to Snapshot, flags ...str
 // stage makes the scratch index that of to.
 func (h *hostSide) stage(ctx context.Context, from, to Snapshot) error {
 	// Between two clean states, moving the files has left the right index.
-	if h.Layout.SharedWorktree || from != from.committed() || to.Dirty() || h.unmerged {
+	if h.leavesFiles() || from != from.committed() || to.Dirty() || h.unmerged {
 		if err := h.staging(ctx, "read-tree", "-i", "--reset", string(to.Index)).Run(); err != nil {
 			return err
 		}

@@ -389,6 +389,39 @@ op_move() {
 	[ "$linger" = 0 ] || sleep "$linger" 2>/dev/null || sleep 1
 }
 
+# The next four are for files that git ignores. The input has a name on each line.
+
+# Prints an archive of those that are regular files. One that cannot be read is left out.
+op_archive() {
+	set --
+	while IFS= read -r name; do
+		[ ! -f "./$name" ] || [ -L "./$name" ] || set -- "$@" "./$name"
+	done <"$input"
+	[ $# = 0 ] || tar -cf - "$@" || true
+}
+op_absent() {
+	while IFS= read -r name; do
+		[ -e "./$name" ] || [ -L "./$name" ] || printf '%s\n' "$name"
+	done <"$input"
+}
+op_delete() {
+	while IFS= read -r name; do
+		[ -d "./$name" ] || rm -f "./$name"
+	done <"$input"
+}
+
+# place MODE. The input has one name, and then the file's content.
+op_place() {
+	{
+		IFS= read -r name
+		file=./$name
+		mkdir -p "${file%/*}"
+		if [ ! -f "$file" ] || [ ! -w "$file" ] || [ -L "$file" ]; then rm -f "$file"; fi
+		cat >"$file"
+	} <"$input"
+	chmod "$1" "$file"
+}
+
 # rename OLD NEW
 op_rename() { git branch -M -- "$1" "$2" >&2 || echo refused; }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/control"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
@@ -112,6 +113,7 @@ func (l *Launcher) withImage(
 	if s.config, err = link.Config(); err != nil {
 		return nil, err
 	}
+	s.checkpoints = &checkpoint.Automatic{Keeper: l.Starter.Checkpoints, Link: link, Settings: s.config.Checkpoints}
 	if s.workspace, err = link.Stack().Running(ctx, names.Workspace); err != nil {
 		return nil, err
 	}

@@ -15,10 +15,12 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/agent"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/control"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
@@ -35,11 +37,12 @@ type Session struct {
 	Agent *agent.Adapter
 	Link  *workspace.Link
 
-	engine    Engine
-	pinner    pathguard.Engine
-	follower  *attach.Follower
-	restarter control.Restarter
-	events    event.Reporter
+	engine      Engine
+	pinner      pathguard.Engine
+	follower    *attach.Follower
+	restarter   control.Restarter
+	checkpoints *checkpoint.Automatic
+	events      event.Reporter
 
 	config     config.Config
 	repository string // the main checkout
@@ -59,6 +62,11 @@ type Session struct {
 
 // Settings returns the `agent` section of the sandbox's configuration.
 func (s *Session) Settings() config.Agent { return s.config.Agent }
+
+// Checkpoint takes an automatic one, and returns the sandbox's work. reason is such as "before round 2".
+func (s *Session) Checkpoint(ctx context.Context, reason string) (gitsync.Snapshot, error) {
+	return s.checkpoints.Take(ctx, reason)
+}
 
 // Briefing returns the text that tells the agent where it is.
 func (s *Session) Briefing() string { return s.briefing }

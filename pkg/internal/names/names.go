@@ -19,6 +19,8 @@ const (
 	LabelBranch = "docker-sandbox.branch"
 	// LabelActivity, on an agent's container, is the id of that agent's record.
 	LabelActivity = "docker-sandbox.activity"
+	// LabelJob, on a helper container, says what it is for.
+	LabelJob = "docker-sandbox.job"
 	// LabelLayers, on the workspace, is a digest of what our layers add to its image.
 	LabelLayers = "docker-sandbox.layers"
 	// LabelProxy marks a service whose variables name a company's proxy. They get its login when it is created.
@@ -58,6 +60,12 @@ const (
 	CodeVolume   = "sandbox-code" // at CodeDir, in copy mode
 	GitVolume    = "sandbox-git"  // at PrivateGitDir, in mount mode
 )
+
+// CheckpointVolumeKey is that of the volume with the data of a sandbox's checkpoints. No service mounts it.
+const CheckpointVolumeKey = "sandbox-checkpoints"
+
+// CheckpointVolume names that volume.
+func CheckpointVolume(project string) string { return project + "_" + CheckpointVolumeKey }
 
 // Idle is a command that keeps a container running, and needs only a shell's usual utilities.
 var Idle = []string{"tail", "-f", "/dev/null"}

@@ -178,7 +178,7 @@ func (l *Loop) round(ctx context.Context) (RoundResult, error) {
 	if err := link.PostSyncIn(ctx, false); err != nil {
 		return RoundResult{}, err
 	}
-	before, err := link.SandboxSnapshot(ctx)
+	before, err := l.Session.Checkpoint(ctx, fmt.Sprint("before round ", l.progress.Round))
 	if err != nil {
 		return RoundResult{}, err
 	}

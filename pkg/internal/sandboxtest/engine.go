@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -113,6 +114,14 @@ func (e *Engine) Unpause(context.Context, string) error                         
 func (e *Engine) Runs(context.Context, string, string) (bool, error)            { return false, nil }
 func (e *Engine) Environment(context.Context, string) ([]string, error)         { return nil, nil }
 func (e *Engine) TimedLog(context.Context, string) (string, error)              { return "", nil }
+
+func (e *Engine) Pause(context.Context, string, time.Time) error { return nil }
+func (e *Engine) Resume(context.Context, string) error           { return nil }
+
+// EnsureVolume fails, since copying data needs a real engine.
+func (e *Engine) EnsureVolume(context.Context, string, string, types.VolumeConfig) error {
+	return errors.New("this engine cannot copy data")
+}
 
 func (e *Engine) Logs(context.Context, string, io.Writer, engine.LogOptions) error { return nil }
 
@@ -237,7 +246,7 @@ func (e *Engine) Destroy(ctx context.Context, project string) error {
 }
 
 func (e *Engine) StartHelper(_ context.Context, project string, _ engine.Helper) (string, error) {
-	return e.add(engine.Container{Project: project, OneOff: true, Running: true}), nil
+	return e.add(engine.Container{Project: project, OneOff: true, Helper: true, Running: true}), nil
 }
 
 func (e *Engine) Volumes(_ context.Context, project string) (volumes []string, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
@@ -54,6 +55,9 @@ type Operations struct {
 	Starter *start.Starter
 	Remover *teardown.Remover
 	Lister  *inventory.Lister
+
+	Checkpoints *checkpoint.Keeper
+	Rewinder    *checkpoint.Rewinder
 }
 
 // New returns a world whose repository has the given files committed.
@@ -98,11 +102,14 @@ func (w *World) Operations() Operations {
 		States: o.States, Host: o.Host, Trust: o.Trust, Stacks: stacks, Layout: e.Layout, Guard: o.Guard, Events: events,
 		Connect: always[state.Record, workspace.Engine](e),
 	}
+	o.Checkpoints = &checkpoint.Keeper{States: o.States, Connect: always[state.Record, checkpoint.Engine](e)}
 	o.Starter = &start.Starter{
-		States: o.States, Finder: o.Finder, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
+		Checkpoints: o.Checkpoints,
+		States:      o.States, Finder: o.Finder, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
 		Generator: generator, Stacks: stacks, Links: o.Links, Guard: o.Guard, Events: events,
 		Connect: always[state.Record](start.Engine{Facts: e, Images: e, Containers: e, Data: e, Create: e.Create, CreatePart: e.Create}),
 	}
+	o.Rewinder = &checkpoint.Rewinder{Keeper: o.Checkpoints, Guard: o.Guard, Start: o.Starter.StartAfterRewind}
 	o.Remover = &teardown.Remover{
 		States: o.States, Finder: o.Finder, Links: o.Links, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
 		Guard: o.Guard, CurrentEngine: e.Current, Events: events, Connect: always[state.Record, teardown.Engine](e),

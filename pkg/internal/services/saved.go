@@ -59,6 +59,9 @@ func (s Stack) Compose(ctx context.Context, runner ComposeRunner, args []string,
 	if err != nil {
 		return err
 	}
+	if err := s.sandbox.RefuseIfMidRewind(); err != nil {
+		s.events.Warn("%v", err)
+	}
 	pathguard.MakeMountPoints(saved, s.sandbox.Worktree(), args...)
 	for key, volume := range saved.Volumes {
 		if names.IsRepositoryVolume(key) {

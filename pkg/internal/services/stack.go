@@ -24,6 +24,7 @@ type Engine interface {
 	Containers(ctx context.Context, project string) ([]engine.Container, error)
 	Exec(ctx context.Context, containerID string, process engine.Process) error
 	Stop(ctx context.Context, containerID string) error
+	Unpause(ctx context.Context, project string) error
 	Logs(ctx context.Context, project string, out io.Writer, options engine.LogOptions) error
 	TimedLog(ctx context.Context, containerID string) (string, error)
 }
@@ -69,6 +70,9 @@ func (s Stack) list(ctx context.Context) (Engine, []engine.Container, error) {
 		return nil, nil, err
 	}
 	containers, err := e.Containers(ctx, s.sandbox.Project)
+	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Paused }) {
+		containers, err = s.listAfterPause(ctx, e)
+	}
 	if err == nil && len(containers) == 0 && s.sandbox.Problem == nil {
 		err = CheckSameEngine(ctx, e, s.sandbox)
 	}

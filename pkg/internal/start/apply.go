@@ -162,6 +162,9 @@ func (a *attempt) prepareFiles(ctx context.Context) (digest string, err error) {
 	if err := a.redirectFiles(ctx); err != nil {
 		return "", err
 	}
+	if err := a.starter.Checkpoints.FillWorktree(ctx, a.link, p.checkout); err != nil {
+		return "", err
+	}
 	a.starter.Trust.MentionBranchDefinition(a.sandbox.Record())
 	return digest, nil
 }
@@ -429,6 +432,9 @@ func (a *attempt) deliverCode(ctx context.Context, containerID string) error {
 		newCheckout = a.plan.branch.Target
 	}
 	if err := a.link.DeliverCode(ctx, containerID, newCheckout); err != nil {
+		return err
+	}
+	if err := a.starter.Checkpoints.FillWorkspace(ctx, a.link); err != nil {
 		return err
 	}
 	if a.plan.model == nil { // the services restart as they were last started

@@ -53,10 +53,13 @@ func (a *attempt) noticeLostVolumes(ctx context.Context) error {
 	})
 }
 
-// copyData carries out --data-from, between the creation of the containers and their first start.
+// copyData carries out --data-from or --from-checkpoint, between the creation of the containers and their first start.
 func (a *attempt) copyData(ctx context.Context) error {
 	if !a.sandbox.Record().DataDue {
 		return nil
+	}
+	if a.sandbox.Record().Origin != nil {
+		return a.starter.Checkpoints.FillData(ctx, a.link)
 	}
 	source, seeded, err := a.dataSource(ctx)
 	if err != nil {

@@ -32,7 +32,7 @@ func PolicyDigest(cfg config.Config) string {
 // mayReuseRunning reports whether the request is content with a running sandbox as it is.
 func mayReuseRunning(record state.Record, request Request) bool {
 	changesSomething := request.Build || request.RenewVolumes || request.BranchDefinition || request.DataFrom != "" || request.OriginalPorts != nil ||
-		cmp.Or(request.Mode, record.Mode) != record.Mode
+		request.FromCheckpoint != "" || cmp.Or(request.Mode, record.Mode) != record.Mode
 	return request.KeepRunning && !changesSomething
 }
 
@@ -69,7 +69,7 @@ func takesData(record state.Record, isNew bool, from string) (bool, error) {
 	if from == "" || from == record.DataFrom {
 		return false, nil
 	}
-	if from == record.Branch || !isNew && !record.DataDue {
+	if from == record.Branch || !isNew && (!record.DataDue || record.Origin != nil) {
 		return false, fmt.Errorf("sandbox %q has data of its own, which --data-from would replace; run `docker sandbox clean %s` first",
 			record.Branch, text.Quote(record.Branch))
 	}

@@ -87,6 +87,12 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 	if err != nil {
 		return err
 	}
+	if err := s.planOrigin(ctx, request.FromCheckpoint, p); err != nil {
+		return err
+	}
+	if p.isNew && hasWorktree && record.Origin != nil {
+		return worktree.NotNewError(record.Branch)
+	}
 	record.SetWorktree(folder)
 	looked := s.lookInBackground(ctx, p, request.Mode)
 	if err := s.listIncluded(ctx, record, hasWorktree); err != nil {
@@ -341,6 +347,9 @@ func (s *Starter) planBranch(ctx context.Context, request Request, p *plan) (*wo
 	if !p.isNew && tip != "" && request.Use != worktree.Remote {
 		s.Events.For(p.record.ID).Say("The worktree %s is gone; making it again.", s.Events.Path(p.record.Worktree()))
 		return &worktree.BranchPlan{Facts: worktree.BranchFacts{LocalTip: tip}, Target: tip}, nil
+	}
+	if p.record.Origin != nil && p.record.Origin.WorktreeDue {
+		return s.planBranchAtOrigin(ctx, request, p)
 	}
 	if request.Temporary {
 		return &worktree.BranchPlan{Target: git.ID(request.From)}, nil

@@ -60,7 +60,7 @@ func (s *Starter) restartNamed(ctx context.Context, request Request) (Result, er
 	_, isRunning := services.FindRunning(containers, names.Workspace)
 	checkout, err := s.Host.Open(ctx, record)
 	saved := record.SavedProjectIfWhole(ctx)
-	if !isRunning || record.ProjectDigest == "" || checkout == nil || saved == nil {
+	if !isRunning || record.ProjectDigest == "" || checkout == nil || saved == nil || record.Rewind != nil {
 		return Result{}, err
 	}
 	p := &plan{record: record, checkout: checkout}

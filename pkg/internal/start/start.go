@@ -11,6 +11,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
@@ -26,17 +27,18 @@ import (
 
 // Starter starts the sandboxes of one repository.
 type Starter struct {
-	States    *state.Store
-	Finder    *lookup.Finder
-	Host      *worktree.Host
-	Trust     *trust.Ledger
-	Claims    *alloc.Registry
-	Generator *Generator
-	Stacks    services.Stacks
-	Links     *workspace.Linker
-	Guard     *activity.Guard
-	Connect   func(context.Context, state.Record) (Engine, error)
-	Events    event.Reporter
+	States      *state.Store
+	Finder      *lookup.Finder
+	Host        *worktree.Host
+	Trust       *trust.Ledger
+	Claims      *alloc.Registry
+	Generator   *Generator
+	Stacks      services.Stacks
+	Links       *workspace.Linker
+	Guard       *activity.Guard
+	Checkpoints *checkpoint.Keeper
+	Connect     func(context.Context, state.Record) (Engine, error)
+	Events      event.Reporter
 }
 
 // Request is a start as the user has asked for it.
@@ -57,6 +59,7 @@ type Request struct {
 	// RenewVolumes has the volumes that the files leave anonymous filled from the image again.
 	RenewVolumes     bool
 	DataFrom         string
+	FromCheckpoint   string
 	Share            []string
 	BranchDefinition bool
 	// OriginalPorts is nil to leave the choice as it is.
@@ -107,6 +110,11 @@ func (s *Starter) startOnce(ctx context.Context, request Request) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
+	rewindEnded, err := s.finishRewind(ctx, &record)
+	if err != nil {
+		return Result{}, err
+	}
+	defer rewindEnded()
 	cfg, err := s.Trust.ConfigOf(record)
 	if err != nil {
 		return Result{}, err

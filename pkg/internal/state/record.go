@@ -3,6 +3,7 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -159,6 +160,48 @@ type Pending struct {
 	NewIncludes []string `json:"newIncludes,omitempty"`
 	// DataFolders are the ignored folders that are still to be copied.
 	DataFolders []string `json:"dataFolders,omitempty"`
+	// Origin is set for a sandbox that was started from another's checkpoint.
+	Origin *Origin `json:"fromCheckpoint,omitempty"`
+	// Rewind is set while a rewind is under way.
+	Rewind *Rewind `json:"rewind,omitempty"`
+}
+
+// Origin is the checkpoint that a sandbox begins with.
+type Origin struct {
+	Flag       string `json:"flag"`    // as the user gave it
+	Sandbox    string `json:"sandbox"` // its id
+	Checkpoint int    `json:"checkpoint"`
+	// These say what has yet to get it. The data is Pending.DataDue.
+	WorktreeDue  bool `json:"worktreeDue,omitempty"`
+	WorkspaceDue bool `json:"workspaceDue,omitempty"`
+}
+
+// Rewind is what a rewind has still to do, in that order.
+type Rewind struct {
+	Checkpoint int `json:"checkpoint"`
+	// UndoDue is the checkpoint of the present state. While it is due, nothing has been replaced.
+	UndoDue  bool `json:"undoDue,omitempty"`
+	CodeDue  bool `json:"codeDue,omitempty"`
+	DataDue  bool `json:"dataDue,omitempty"`
+	StartDue bool `json:"startDue,omitempty"`
+	// DataIsTorn means that some of the data may have been replaced, and some not.
+	DataIsTorn bool `json:"dataIsTorn,omitempty"`
+	// Undo is the name of that checkpoint.
+	Undo string `json:"undo,omitempty"`
+}
+
+// IsMidRewind reports whether a rewind has replaced only a part of the code or the data.
+func (r Record) IsMidRewind() bool {
+	return r.Rewind != nil && !r.Rewind.UndoDue && (r.Rewind.CodeDue || r.Rewind.DataDue)
+}
+
+// RefuseIfMidRewind is for a command that would build on that state.
+func (r Record) RefuseIfMidRewind() error {
+	if !r.IsMidRewind() {
+		return nil
+	}
+	return fmt.Errorf("a rewind of sandbox %q has not finished; `docker sandbox rewind %s` finishes it",
+		r.Branch, text.Quote(r.Branch))
 }
 
 // SetEmpty says whether the sandbox holds nothing yet, and so needs its included files and both hooks.

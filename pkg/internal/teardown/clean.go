@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
@@ -208,6 +209,9 @@ func cannotDelete(folder, hostOS string) string {
 // deleteState comes last, so that a clean that was cut short can run again.
 func (r *Remover) deleteState(ctx context.Context, record state.Record) error {
 	tree := r.Host.Tree(state.Unstored(record))
+	if err := checkpoint.SaveCode(ctx, record, tree.Archive(), r.Events.For(record.ID)); err != nil {
+		return err
+	}
 	if err := tree.Archive().Unpin(ctx); err != nil {
 		return err
 	}

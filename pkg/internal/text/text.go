@@ -44,6 +44,9 @@ func List(items []string) string {
 // Ago writes the time since t: "3 days ago".
 func Ago(t time.Time) string { return strings.ToLower(units.HumanDuration(time.Since(t))) + " ago" }
 
+// Size writes a number of bytes: "1.5GiB".
+func Size(bytes int64) string { return units.BytesSize(float64(bytes)) }
+
 // ShortPath makes a path relative to dir, if it lies below it.
 func ShortPath(dir, path string) string {
 	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {

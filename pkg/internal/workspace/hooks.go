@@ -56,7 +56,7 @@ func (l *Link) PostSyncInIfAlone(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && c.Running }) {
+	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && !c.Helper && c.Running }) {
 		l.events.Say("postSyncIn has not run for the latest code, since another agent is at work; "+
 			"`docker sandbox sync-in %s --uncommitted` runs it once the agents have ended", text.Quote(l.Record().Branch))
 		return nil

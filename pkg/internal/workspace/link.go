@@ -109,4 +109,14 @@ func (l *Link) RecordPullRequest(ctx context.Context, url string) error {
 	return l.sandbox.Update(ctx, func(record *state.Record) { record.PullRequest = url })
 }
 
+// UpdateRecord changes the sandbox's record as it is stored now.
+func (l *Link) UpdateRecord(ctx context.Context, change func(*state.Record)) error {
+	return l.sandbox.Update(ctx, change)
+}
+
+// ReloadRecord takes up what other commands have stored.
+func (l *Link) ReloadRecord(ctx context.Context) error {
+	return l.sandbox.Update(ctx, func(*state.Record) {})
+}
+
 func (l *Link) connect(ctx context.Context) (Engine, error) { return l.linker.Connect(ctx, l.Record()) }

@@ -29,6 +29,13 @@ type BranchRequest struct {
 	From    string
 	Yes     bool
 	NoFetch bool
+	// Checkpoint, if set, describes the one that From is of. The branch must then be new.
+	Checkpoint string
+}
+
+// NotNewError refuses --from-checkpoint for a branch that exists.
+func NotNewError(branch string) error {
+	return fmt.Errorf("branch %q exists already, and --from-checkpoint makes a new one; choose another name", branch)
 }
 
 // BranchFacts is what git knows about a branch that has no worktree.
@@ -45,6 +52,8 @@ type BranchPlan struct {
 	Track  bool
 	// Bases is set for a new branch that starts from another: that parent, and then the parent's own bases.
 	Bases []string
+	// Fork is the last commit that is the parent's, if that is not Target.
+	Fork git.ID
 }
 
 // PlanBranch decides where a branch will point, and asks if it must. Beyond a fetch, it changes nothing.
@@ -58,6 +67,9 @@ func (h *Host) PlanBranch(ctx context.Context, request BranchRequest) (BranchPla
 	}
 	if facts.LocalTip == "" && facts.RemoteTip == "" {
 		return h.planNewBranch(ctx, facts, request)
+	}
+	if request.Checkpoint != "" {
+		return BranchPlan{}, NotNewError(request.Branch)
 	}
 	if request.From != "" {
 		h.Events.Warn("branch %q exists already, so --from is ignored", request.Branch)
@@ -236,7 +248,7 @@ func (t *Tree) moveBranch(ctx context.Context, plan BranchPlan) error {
 	}
 	// A branch of this name that was deleted by hand may have left its own.
 	if before == "" && (len(plan.Bases) > 0 || t.repo.Config.OfBranch(branch, basesSetting) != "") {
-		if err := t.host.writeAncestry(ctx, branch, ancestry{bases: plan.Bases, fork: plan.Target}); err != nil {
+		if err := t.host.writeAncestry(ctx, branch, ancestry{bases: plan.Bases, fork: cmp.Or(plan.Fork, plan.Target)}); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ func (h *Host) planNewBranch(ctx context.Context, facts BranchFacts, request Bra
 	if err != nil {
 		return BranchPlan{}, err
 	}
-	plan.Facts = facts
+	plan.Facts, from = facts, cmp.Or(request.Checkpoint, from)
 	if request.Yes {
 		h.Events.Say("Creating branch %q from %s", request.Branch, from)
 		return plan, nil
