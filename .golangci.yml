@@ -33,12 +33,13 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{sandboxtest,supervisor,issues,check,doctor,run,scenario,launcher}/**"
+            - "!**/pkg/internal/{sandboxtest,supervisor,issues,land,check,doctor,run,scenario,launcher}/**"
           deny: &workflows
-            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/check, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/check$, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/control, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/doctor, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/issues, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/land, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/publish, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/run, desc: it is a workflow}
@@ -60,6 +61,12 @@ linters:
           allow:
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/publish$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/run$
+        land:
+          list-mode: lax
+          files: ["**/pkg/internal/land/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/publish$
         check:
           list-mode: lax
           files: ["**/pkg/internal/check/**", "!$test"]
@@ -84,10 +91,11 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,supervisor}/**"
-            - "!**/pkg/internal/{sandboxtest,start,teardown,attach,inside,inventory,workspace}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor}/**"
+            - "!**/pkg/internal/{sandboxtest,start,teardown,attach,checkpoint,inside,inventory,workspace}/**"
           deny: &operations
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/attach, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/inside, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup, desc: it is an operation}
@@ -100,12 +108,13 @@ linters:
           files: ["**/pkg/internal/{start,teardown}/**", "!$test"]
           deny: *operations
           allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace$
-        attach-inside:
+        attach-checkpoint-inside:
           list-mode: lax
-          files: ["**/pkg/internal/{attach,inside}/**", "!$test"]
+          files: ["**/pkg/internal/{attach,checkpoint,inside}/**", "!$test"]
           deny: *operations
           allow:
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
@@ -122,7 +131,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,supervisor,attach,inside,inventory,lookup,services,start,teardown,workspace}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,inside,inventory,lookup,services,start,teardown,workspace}/**"
             - "!**/pkg/internal/{sandboxtest,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
           deny: &parts
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/activity, desc: it is a part}
@@ -169,7 +178,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,launcher,publish,run,scenario,supervisor,attach,inside,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,inside,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
             - "!**/pkg/internal/{sandboxtest,forge}/**"
           deny: &adapters
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/engine, desc: it is an adapter}

@@ -98,7 +98,7 @@ else
 endif
 
 bench: test-setup
-	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List|Supervisor' -benchtime 15x $(TESTFLAGS)
+	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List|Supervisor|Checkpoint' -benchtime 15x $(TESTFLAGS)
 	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench Growth -benchtime 3x $(TESTFLAGS)
 
 dist:

@@ -128,3 +128,12 @@ func (p *process) pluginPeakMemory() (peak int64) {
 		}
 	}
 }
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}

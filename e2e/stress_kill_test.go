@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,6 +26,12 @@ type killer struct {
 // interrupt kills a command, with docker and every git that it has started, and then runs it to its end.
 // A command that finishes first does not count.
 func (k *killer) interrupt(r user, args ...string) (rerun *icmd.Result) {
+	k.kill(r, args...)
+	return r.sandbox(args...)
+}
+
+// kill is interrupt without the second run.
+func (k *killer) kill(r user, args ...string) (killed bool) {
 	k.mu.Lock()
 	delay := rand.N(k.took[args[0]] + 1)
 	k.mu.Unlock()
@@ -40,7 +47,7 @@ func (k *killer) interrupt(r user, args ...string) (rerun *icmd.Result) {
 		_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
 		r.t.Logf("killed %s after %v", strings.Join(args, " "), delay)
 	}
-	killed := p.wait() < 0
+	killed = p.wait() < 0
 	k.mu.Lock()
 	if killed {
 		k.landed[args[0]]++
@@ -49,13 +56,13 @@ func (k *killer) interrupt(r user, args ...string) (rerun *icmd.Result) {
 		k.took[args[0]] = time.Since(began)
 	}
 	k.mu.Unlock()
-	return r.sandbox(args...)
+	return killed
 }
 
-func (k *killer) hasLanded(each int) bool {
+func (k *killer) hasLanded(each int, commands ...string) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return min(k.landed["start"], k.landed["sync-out"], k.landed["run"], k.landed["clean"]) >= each
+	return !slices.ContainsFunc(commands, func(command string) bool { return k.landed[command] < each })
 }
 
 func TestStressKills(t *testing.T) {
@@ -65,7 +72,7 @@ func TestStressKills(t *testing.T) {
 	k := &killer{took: map[string]time.Duration{}, landed: map[string]int{}}
 	each := sized(2, 50)
 	var projects []string
-	for n := 0; !k.hasLanded(each); n++ {
+	for n := 0; !k.hasLanded(each, "start", "sync-out", "run", "clean"); n++ {
 		assert.Assert(t, n < 4*each+10, "too few kills have landed: %v", k.landed)
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			r := r

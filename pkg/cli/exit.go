@@ -15,6 +15,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/incomplete"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/land"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
@@ -62,7 +63,7 @@ func outcome(err error) (code int, message string) {
 		return child.code, err.Error()
 	case errors.As(err, &child):
 		return child.code, ""
-	case workspace.IsSyncStop(err):
+	case workspace.IsSyncStop(err), land.IsConflict(err):
 		return exitConflict, err.Error()
 	case errors.As(err, &limit):
 		return exitIncomplete, err.Error()

@@ -38,7 +38,7 @@ A branch that has an open pull request and no sandbox then gets one.`,
 				return usage(cmd, "-d needs --wait, since publishing alone takes only moments")
 			}
 			task.IdleBoundsRetries = cmd.Flags().Changed("idle-timeout")
-			return cmp.Or(checkLimits(cmd, task, options), readCheckFlags(cmd, &options.Check))
+			return cmp.Or(checkLimits(cmd, task, options.Limits), readCheckFlags(cmd, &options.Check))
 		},
 	}
 	cmd.RunE = a.withOperations(func(ctx context.Context, ops *operations, args []string) error {

@@ -23,7 +23,7 @@ func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
 		a.attachCommand(), a.waitCommand(), a.superviseCommand(),
 		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
-		a.checkpointCommand(), a.rewindCommand(),
+		a.checkpointCommand(), a.rewindCommand(), a.landCommand(),
 		a.checkCommand(), a.scenarioCommand(),
 		a.initCommand(), a.doctorCommand(), a.installCommand(), a.versionCommand(),
 	)

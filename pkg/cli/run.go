@@ -97,8 +97,7 @@ func addTaskFlags(cmd *cobra.Command, choice *launcher.Choice, task *run.Task) {
 	flags.StringVar(&task.Verify, "verify", "", "Shell command that must pass in the workspace before completion counts")
 }
 
-func checkLimits(cmd *cobra.Command, task run.Task, options publish.Options) error {
-	limits := options.Limits
+func checkLimits(cmd *cobra.Command, task run.Task, limits publish.WaitLimits) error {
 	shortest := min(task.Timeout, task.IdleTimeout, limits.Timeout, limits.Grace)
 	if task.Iterations < 1 || shortest < 0 || limits.Fixes < 0 || !(task.MaxCost >= 0) {
 		return usage(cmd, "--iterations must be 1 or more, and the other limits 0 or more")
@@ -127,7 +126,7 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 	}
 	work.Publish = work.Publish || work.Options.Wait || work.Options.Draft || work.Options.Check.Enabled || len(args) == 0
 	options.task.MustCommit = work.Publish || !work.Selection.Empty() || !inline && !inFile && !options.resume
-	err = cmp.Or(checkLimits(cmd, options.task, work.Options), readCheckFlags(cmd, &work.Options.Check))
+	err = cmp.Or(checkLimits(cmd, options.task, work.Options.Limits), readCheckFlags(cmd, &work.Options.Check))
 	if err != nil || !inline && !inFile {
 		return err
 	}

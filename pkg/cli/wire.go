@@ -102,7 +102,8 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 		Connect: func(ctx context.Context, r state.Record) (teardown.Engine, error) { return connect(ctx, r) },
 	}
 	o.lister = &inventory.Lister{
-		States: o.states, Claims: claims, Stacks: stacks, CurrentEngine: engines.Current, Events: events,
+		States: o.states, Host: o.host, Layout: workspace.ContainerLayout, Claims: claims, Stacks: stacks,
+		CurrentEngine: engines.Current, Events: events,
 		Connect: func(ctx context.Context, at engine.Endpoint) (inventory.Engine, error) {
 			return engines.Connect(ctx, at)
 		},

@@ -12,11 +12,13 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/land"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/publish"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
@@ -99,6 +101,17 @@ func (o *operations) batch(
 	return &issues.Batch{
 		Upstream: upstream, States: o.states, OperationsFor: operationsFor,
 		Options: options, Parallel: parallel, Events: o.events,
+	}
+}
+
+// lander returns one without its Work.
+func (o *operations) lander() *land.Lander {
+	starterFor := func(output io.Writer) *start.Starter {
+		return o.observedBy(event.OutputTo(output)).starter
+	}
+	return &land.Lander{
+		States: o.states, Finder: o.finder, Host: o.host, Trust: o.trust, Links: o.links, StarterFor: starterFor,
+		Remover: o.remover, Guard: o.guard, Engine: o.engines.Current(), Secrets: o.launcher().Secrets, Events: o.events,
 	}
 }
 

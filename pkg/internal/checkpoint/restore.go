@@ -133,8 +133,8 @@ func (t *task) takeUndo(ctx context.Context, target Checkpoint, plan state.Rewin
 		return Checkpoint{}, err
 	}
 	cfg, _ := t.link.Config() // a fault in it must not stand in the way of a rewind, and the start reports it
-	// Without data to replace, a later rewind to it has nothing to warn of.
-	now.Reason, now.CodeOnly = fmt.Sprintf("before the rewind to %s", target.Name), false
+	now.Reason = "before the rewind to " + target.Name
+	now.CodeOnly = now.CodeOnly && (target.CodeOnly || len(target.Copies) > 0) // otherwise there is no data
 	undo, err := t.record(ctx, now, "undo", func(x *index) { x.dropOld(max(cfg.Checkpoints.Kept(), 1), target.Number) })
 	if err == nil {
 		t.events.Say("%s", replaced)
@@ -154,15 +154,15 @@ func (t *task) describeReplaced(ctx context.Context, now taken, target Checkpoin
 			return "", err
 		}
 		if dropped > 0 {
-			lines = append(lines, "commits: the last "+text.Count(dropped, "commit"))
+			lines = append(lines, text.Count(dropped, "commit"))
 		}
 		if paths = slices.Concat(included, paths); len(paths) > 0 {
-			lines = append(lines, "files:   "+text.List(paths))
+			lines = append(lines, text.Count(len(paths), "file")+": "+text.List(paths))
 		}
 	}
 	held := slices.DeleteFunc(slices.Clone(now.sources), func(s source) bool { return target.Copies[s.key] == "" })
 	if len(held) > 0 {
-		lines = append(lines, "data:    "+text.List(namesOf(held)))
+		lines = append(lines, "the data in "+text.List(namesOf(held)))
 	}
 	if len(lines) == 0 {
 		return "No commit, file or data is lost by that.", nil

@@ -97,7 +97,7 @@ func (r *Rewinder) replace(ctx context.Context, link *workspace.Link, options Re
 	if err := t.note(ctx, plan); err != nil {
 		return Checkpoint{}, err
 	}
-	if target.CodeOnly && !options.CodeOnly {
+	if target.CodeOnly && !options.CodeOnly && len(sandbox.AppServices()) > 0 {
 		t.events.Warn("checkpoint %q holds only the code, so the data stays as it is", target.Name)
 	}
 	return target, t.carryOut(ctx, target)

@@ -40,11 +40,10 @@ just_changed() { despite_changes find . -ignore_readdir_race -type f -newerct "@
 
 # differing LIST DATA prints the files of the list whose content is not as in DATA.
 differing() {
-	local name
-	while IFS= read -r -d '' name; do
-		cmp -s "$name" "$2/$name" || printf '%s\0' "$name"
-	done <"$1"
+	[[ -s $1 ]] || return 0
+	comm -z -23 <(digests "$1") <(cd "$2" && digests "$1") | cut -z -c 35-
 }
+digests() { { xargs -0 -a "$1" md5sum -z -- 2>/dev/null || true; } | sort -z; }
 
 # The functions below work on one source: they run in its folder, with its earlier copy in $old and its next in $new.
 
@@ -107,7 +106,7 @@ copy_while_running() {
 	has_changes || [[ -s $new/unsure ]] || return 0
 	# A write through a memory map changes the file's time only if its page is clean.
 	sync -f .
-	comm -z -23 "$new/unsure" "$new/changed" >"$new/suspects"
+	sed -zn '/^f /p' "$new/next" | names | sort -z | comm -z -12 - "$new/unsure" | comm -z -23 - "$new/changed" >"$new/suspects"
 	differing "$new/suspects" "$old/data" | sort -zu -o "$new/changed" - "$new/changed"
 	just_changed "$began" >"$new/unsure"
 	has_changes || return 0

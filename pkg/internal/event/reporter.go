@@ -43,6 +43,18 @@ func (r Reporter) AlsoTo(sink Sink) Reporter {
 // ToLog returns a reporter whose events are written to log as plain lines.
 func (r Reporter) ToLog(log io.Writer) Reporter { return r.To(NewPlain(log)) }
 
+// OutputTo returns a sink that writes other programs' output to w, and drops all other events.
+func OutputTo(w io.Writer) Sink {
+	var mu sync.Mutex
+	return SinkFunc(func(e Event) {
+		if output, ok := e.Body.(Output); ok {
+			mu.Lock()
+			defer mu.Unlock()
+			_, _ = w.Write(output.Data)
+		}
+	})
+}
+
 // Emit sends one event.
 func (r Reporter) Emit(body Body) {
 	if r.Sink != nil {

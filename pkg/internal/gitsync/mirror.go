@@ -27,6 +27,14 @@ func SandboxName(repo *git.Repo, remote, base string) string {
 	return ""
 }
 
+// BaseRefsInSandbox returns the refs under which the sandbox of a branch may have its base.
+func BaseRefsInSandbox(base, branch string) []string {
+	if base == branch {
+		return []string{originRef(base)}
+	}
+	return []string{git.BranchRef(base), originRef(base), upstreamRef(base)}
+}
+
 func (s *Syncer) bases() []string { return slices.Compact(append([]string{s.Base}, s.OtherBases...)) }
 
 // baseRefs returns the host's local and remote refs of each base.

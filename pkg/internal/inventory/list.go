@@ -19,6 +19,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
 // Engine is what listing needs.
@@ -34,6 +35,8 @@ type Engine interface {
 // Lister describes the sandboxes of one repository, or of all.
 type Lister struct {
 	States        *state.Store // its Repo may be nil for questions about all repositories
+	Host          *worktree.Host
+	Layout        func(state.Record, *git.Repo) gitsync.Layout // see workspace.Linker
 	Claims        *alloc.Registry
 	Stacks        services.Stacks
 	CurrentEngine func() engine.Endpoint
@@ -72,6 +75,7 @@ type Details struct {
 	Info
 	Services []ServiceInfo
 	Saved    []gitsync.Saved
+	Standing
 }
 
 // ServiceInfo is one container of a service.
@@ -103,7 +107,7 @@ func newInfo(repo *git.Repo, record state.Record, containers []engine.Container)
 	return info
 }
 
-// Inspect describes a sandbox, with its containers and its saved work.
+// Inspect describes a sandbox, with its containers, its saved work and how its work stands.
 func (l *Lister) Inspect(ctx context.Context, record state.Record) (Details, error) {
 	containers, err := l.Stacks.Of(record).Containers(ctx)
 	if err != nil {
@@ -116,6 +120,9 @@ func (l *Lister) Inspect(ctx context.Context, record state.Record) (Details, err
 				details.Services = append(details.Services, ServiceInfo{Name: name, Container: c.ID, Status: c.Status})
 			}
 		}
+	}
+	if details.Standing, err = l.standing(ctx, record); err != nil {
+		return Details{}, err
 	}
 	details.Saved, err = gitsync.Archive{Repo: l.States.Repo, ID: record.ID}.List(ctx)
 	return details, err

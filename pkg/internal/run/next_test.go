@@ -261,11 +261,11 @@ func TestAWorkersPromptsShareItsLimits(t *testing.T) {
 		"some is left": {limited, 0.5, 20500 * time.Millisecond, Task{Timeout: 40 * time.Second, MaxCost: 1.5}},
 		"no time left": {limited, 0, time.Hour, Task{Timeout: time.Second, MaxCost: 2}},
 	} {
-		left, err := remainder(c.task, agent.Usage{Cost: c.cost}, c.spent)
+		left, err := Remainder(c.task, agent.Usage{Cost: c.cost}, c.spent)
 		assert.NilError(t, err, name)
 		assert.Check(t, cmp.Equal(left, c.want), name)
 	}
-	_, err := remainder(limited, agent.Usage{Cost: 2}, 0)
+	_, err := Remainder(limited, agent.Usage{Cost: 2}, 0)
 	assert.ErrorContains(t, err, "it reached --max-cost 2")
 }
 

@@ -72,7 +72,7 @@ func (w *Worker) Work(ctx context.Context, prompt string) error {
 	if err != nil {
 		return err
 	}
-	task, err := remainder(w.Task, w.summary.Usage, w.spent)
+	task, err := Remainder(w.Task, w.summary.Usage, w.spent)
 	if err != nil {
 		return err
 	}
@@ -88,8 +88,8 @@ func (w *Worker) Work(ctx context.Context, prompt string) error {
 	return err
 }
 
-// remainder returns task with the money and the time that earlier prompts have left.
-func remainder(task Task, usage agent.Usage, spent time.Duration) (_ Task, err error) {
+// Remainder returns task with the money and the time that earlier prompts have left.
+func Remainder(task Task, usage agent.Usage, spent time.Duration) (_ Task, err error) {
 	if task.Timeout > 0 {
 		task.Timeout = max(task.Timeout-spent.Truncate(time.Second), time.Second)
 	}

@@ -115,7 +115,7 @@ func (w *World) Operations() Operations {
 		Guard: o.Guard, CurrentEngine: e.Current, Events: events, Connect: always[state.Record, teardown.Engine](e),
 	}
 	o.Lister = &inventory.Lister{
-		States: o.States, Claims: o.Claims, Stacks: stacks, CurrentEngine: e.Current, Events: events,
+		States: o.States, Host: o.Host, Layout: e.Layout, Claims: o.Claims, Stacks: stacks, CurrentEngine: e.Current, Events: events,
 		Connect: always[engine.Endpoint, inventory.Engine](e),
 	}
 	return o

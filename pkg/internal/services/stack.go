@@ -116,6 +116,15 @@ func (s Stack) Exec(ctx context.Context, service string, process engine.Process)
 	return e.Exec(ctx, containerID, process)
 }
 
+// ExecIn is Exec in a container that the caller has found.
+func (s Stack) ExecIn(ctx context.Context, containerID string, process engine.Process) error {
+	e, err := s.connect(ctx, s.sandbox)
+	if err != nil {
+		return err
+	}
+	return e.Exec(ctx, containerID, process)
+}
+
 // Logs prints the logs of the sandbox's services.
 func (s Stack) Logs(ctx context.Context, out io.Writer, options engine.LogOptions) error {
 	if err := s.Check(options.Services...); err != nil {

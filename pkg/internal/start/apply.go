@@ -128,6 +128,9 @@ func (a *attempt) upAndHooks(ctx context.Context, now observed) (err error) {
 	return a.link.RunDueHooks(ctx, a.plan.config.Hooks)
 }
 
+// CorrectTheCause begins the advice after a service's failure. It is of no use for a sandbox that is thrown away.
+const CorrectTheCause = "\nCorrect the cause and start again"
+
 // withAdvice adds to a failure the hosts that the gateway denied, and what to do next.
 func (a *attempt) withAdvice(ctx context.Context, err error) error {
 	record := a.sandbox.Record()
@@ -141,8 +144,8 @@ func (a *attempt) withAdvice(ctx context.Context, err error) error {
 		return fmt.Errorf("%w\n%s", err, advice)
 	}
 	if _, failed := errors.AsType[*engine.ServiceError](err); failed {
-		return fmt.Errorf("%w\nCorrect the cause and start again, or remove the sandbox with `docker sandbox clean %s`",
-			err, text.Quote(record.Branch))
+		return fmt.Errorf("%w%s, or remove the sandbox with `docker sandbox clean %s`",
+			err, CorrectTheCause, text.Quote(record.Branch))
 	}
 	return err
 }

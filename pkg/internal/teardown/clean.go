@@ -28,6 +28,8 @@ type Options struct {
 	Images   bool
 	Force    bool
 	Yes      bool // to ending a shell
+	// Landed, if set, is a commit of the branch whose work the base has just got.
+	Landed git.ID
 }
 
 // Clean removes a branch's sandbox with its data, after saving its work. A
@@ -134,7 +136,7 @@ func (r *Remover) cleanLeftWorktree(ctx context.Context, record state.Record, op
 	}
 	tree := r.Host.Tree(state.Unstored(record))
 	if !options.Force {
-		if err := tree.RefuseIfWorkWouldBeLost(ctx); err != nil {
+		if err := tree.RefuseIfWorkWouldBeLost(ctx, options.Landed); err != nil {
 			return err
 		}
 	}
@@ -161,7 +163,7 @@ func (r *Remover) removeFromEngine(ctx context.Context, link *workspace.Link, op
 		if !options.Worktree || options.Force || sandbox.Temporary {
 			return nil
 		}
-		return link.Tree().RefuseIfWorkWouldBeLost(ctx)
+		return link.Tree().RefuseIfWorkWouldBeLost(ctx, options.Landed)
 	})
 	if err != nil {
 		return err

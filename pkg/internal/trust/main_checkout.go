@@ -1,6 +1,7 @@
 package trust
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,12 +50,42 @@ func (l *Ledger) GuardSync(ctx context.Context, sandbox state.Record, sync func(
 	if !sandbox.InMainCheckout() {
 		return sync()
 	}
+	return l.guard(ctx, sandbox.Branch, sync, func() error {
+		if err := l.checkMainCheckout(); err != nil {
+			l.Events.For(sandbox.ID).Warn("%v", err)
+		}
+		return nil
+	})
+}
+
+// GuardLanding is GuardSync for landing a branch in the main checkout. With approve, a change is shown and trusted.
+func (l *Ledger) GuardLanding(ctx context.Context, branch string, approve bool, land func() error) error {
+	return l.guard(ctx, branch, land, func() error {
+		if approve {
+			return l.ApproveSyncedDefinition(context.WithoutCancel(ctx))
+		}
+		if err := l.checkMainCheckout(); err != nil {
+			l.Events.Warn("%v", err)
+		}
+		return nil
+	})
+}
+
+// DefinitionFiles returns those that the main checkout's definition has or would have, from the checkout's top.
+func (l *Ledger) DefinitionFiles() (files []string) {
+	for path := range definition.ReadAllFiles(l.Repo.Root, "") {
+		files = append(files, l.relative(path))
+	}
+	return files
+}
+
+func (l *Ledger) guard(ctx context.Context, branch string, write, afterwards func() error) error {
 	record, found, err := l.readTrusted()
 	if err != nil {
 		return err
 	}
 	if !found {
-		record = trusted{Branch: sandbox.Branch, Digests: definition.ReadAllFiles(l.Repo.Root, "").Digests()}
+		record = trusted{Branch: branch, Digests: definition.ReadAllFiles(l.Repo.Root, "").Digests()}
 		if record.Head, err = l.Repo.Resolve(ctx, "HEAD"); err != nil {
 			return err
 		}
@@ -63,15 +94,12 @@ func (l *Ledger) GuardSync(ctx context.Context, sandbox state.Record, sync func(
 	if err := store.Write(l.file(trustedFile), record); err != nil {
 		return err
 	}
-	syncErr := sync()
+	writeErr := write()
 	record.Syncing = false
 	if err := store.Write(l.file(trustedFile), record); err != nil {
-		return errors.Join(syncErr, err)
+		return errors.Join(writeErr, err)
 	}
-	if err := l.checkMainCheckout(); err != nil {
-		l.Events.For(sandbox.ID).Warn("%v", err)
-	}
-	return syncErr
+	return cmp.Or(writeErr, afterwards())
 }
 
 func (l *Ledger) checkMainCheckout() error {

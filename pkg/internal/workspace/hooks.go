@@ -79,6 +79,9 @@ func (l *Link) RunDuePostSyncIn(ctx context.Context, hook config.Hook) error {
 	return l.sandbox.Update(ctx, func(record *state.Record) { record.PostSyncInDue = false })
 }
 
+// RepeatTheHook is the advice after a hook's failure. It is of no use for a sandbox that is thrown away.
+const RepeatTheHook = "; correct the cause and run this command again, which repeats the hook"
+
 func (l *Link) runHook(ctx context.Context, name string, hook config.Hook) error {
 	if hook.Run == "" {
 		return nil
@@ -86,7 +89,7 @@ func (l *Link) runHook(ctx context.Context, name string, hook config.Hook) error
 	l.events.Say("Running %s: %s", name, hook.Run)
 	err := l.execHidingSecrets(ctx, cmp.Or(hook.Service, names.Workspace), []string{"sh", "-ec", hook.Run})
 	if exit, ok := errors.AsType[*engine.ExitError](err); ok {
-		return fmt.Errorf("hook %s failed with %w; correct the cause and run this command again, which repeats the hook", name, exit)
+		return fmt.Errorf("hook %s failed with %w%s", name, exit, RepeatTheHook)
 	}
 	if err != nil {
 		return fmt.Errorf("hook %s: %w", name, err)

@@ -120,6 +120,12 @@ func (l *Link) PinSnapshot(ctx context.Context) (gitsync.Snapshot, error) {
 	return syncer.PinSnapshot(ctx)
 }
 
+// Offer gives the running sandbox a commit of the host's, under a ref that is neither a branch nor a tag.
+func (l *Link) Offer(ctx context.Context, ref string, commit git.ID) error {
+	_, err := l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) { return syncer.Offer(ctx, ref, commit) })
+	return err
+}
+
 // WritePatches exports the sandbox's work to dir, and changes nothing else.
 func (l *Link) WritePatches(ctx context.Context, dir string) (files []string, err error) {
 	defer l.events.SlowStep("Reading the sandbox's work")()

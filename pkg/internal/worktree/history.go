@@ -167,6 +167,9 @@ func (t *Tree) OwnCommitsMerged(ctx context.Context, tip git.ID) (bool, error) {
 	if committed, err := t.reflogLeadsTo(ctx, sandbox.Branch, "commit", tip); committed || err != nil || unmoved {
 		return committed, err
 	}
+	if landed, err := t.wasLandedAsItIs(ctx, tip); landed || err != nil {
+		return landed, err
+	}
 	return t.reflogLeadsTo(ctx, sandbox.Base, "merge "+sandbox.Branch+":", tip)
 }
 
@@ -191,14 +194,30 @@ func (t *Tree) isOnTrunk(ctx context.Context, tip git.ID) (bool, error) {
 // reflogLeadsTo reports whether the last action of a kind on branch gave a commit
 // that tip contains.
 func (t *Tree) reflogLeadsTo(ctx context.Context, branch, action string, tip git.ID) (bool, error) {
-	if present, err := t.repo.Resolve(ctx, git.BranchRef(branch)); present == "" || err != nil {
-		return false, err
-	}
-	entries, err := t.repo.Store(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", git.BranchRef(branch), "--").Lines()
+	entries, err := t.host.reflog(ctx, branch)
 	for _, entry := range entries {
-		if id, message, _ := strings.Cut(entry, " "); strings.HasPrefix(message, action) {
-			return t.repo.IsAncestor(ctx, git.ID(id), tip)
+		if strings.HasPrefix(entry.message, action) {
+			return t.repo.IsAncestor(ctx, entry.commit, tip)
 		}
 	}
 	return false, err
+}
+
+type reflogEntry struct {
+	commit  git.ID
+	message string
+}
+
+// reflog returns a branch's entries, newest first.
+func (h *Host) reflog(ctx context.Context, branch string) (entries []reflogEntry, _ error) {
+	if present, err := h.Repo.Resolve(ctx, git.BranchRef(branch)); present == "" || err != nil {
+		return nil, err
+	}
+	lines, err := h.Repo.Store(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs",
+		git.BranchRef(branch), "--").Lines()
+	for _, line := range lines {
+		id, message, _ := strings.Cut(line, " ")
+		entries = append(entries, reflogEntry{commit: git.ID(id), message: message})
+	}
+	return entries, err
 }

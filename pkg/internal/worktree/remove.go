@@ -35,7 +35,8 @@ func (t *Tree) openWithTip(ctx context.Context) (*git.Repo, git.ID, error) {
 }
 
 // RefuseIfWorkWouldBeLost fails if the worktree or the branch holds work that exists nowhere else.
-func (t *Tree) RefuseIfWorkWouldBeLost(ctx context.Context) error {
+// The history of landed does not count.
+func (t *Tree) RefuseIfWorkWouldBeLost(ctx context.Context, landed ...git.ID) error {
 	if !t.sandbox.Record().OwnsWorktree() {
 		return nil
 	}
@@ -56,6 +57,9 @@ func (t *Tree) RefuseIfWorkWouldBeLost(ctx context.Context) error {
 		tips = slices.Compact(append(tips, head))
 	}
 	for _, tip := range tips {
+		if slices.Contains(landed, tip) {
+			continue
+		}
 		if err := t.refuseIfCommitsAreUnique(ctx, tip); err != nil {
 			return err
 		}

@@ -1,0 +1,132 @@
+package inventory
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
+)
+
+//go:embed progress.sh
+var progressScript string
+
+// Limits on one look into a sandbox.
+const (
+	lookTime  = 10 * time.Second
+	lookBytes = 8 << 20
+)
+
+// maxOverlapFiles is how many of an overlap's files are named.
+const maxOverlapFiles = 100
+
+// Standing is how a sandbox's work stands to its base and to the other sandboxes. Its fields are a promise to users' scripts.
+type Standing struct {
+	Ahead       int
+	Behind      int
+	Uncommitted bool
+	Overlaps    []Overlap
+}
+
+// Overlap is another sandbox that has changed some of the same files.
+type Overlap struct {
+	Branch string
+	Files  []string // the first of them
+	Count  int
+}
+
+// standing warns of a sandbox that it cannot read, since the rest of inspect must still work.
+func (l *Lister) standing(ctx context.Context, record state.Record) (Standing, error) {
+	own := l.progress(ctx, record, true)
+	standing := Standing{Ahead: own.Ahead, Behind: own.Behind, Uncommitted: own.Uncommitted, Overlaps: []Overlap{}}
+	if len(own.Paths) == 0 {
+		return standing, ctx.Err()
+	}
+	others, err := l.States.All(ctx)
+	others = slices.DeleteFunc(others, func(other state.Record) bool {
+		return other.ID == record.ID || other.Temporary || other.Problem != nil
+	})
+	theirs := make([]worktree.Progress, len(others))
+	var looks errgroup.Group
+	looks.SetLimit(4)
+	for i, other := range others {
+		looks.Go(func() error {
+			theirs[i] = l.progress(ctx, other, other.Mode == config.Copy) // in mount mode, the host sees every changed file
+			return ctx.Err()
+		})
+	}
+	err = errors.Join(err, looks.Wait())
+	for i, other := range others {
+		if overlap, found := overlapOf(other.Branch, own.Paths, theirs[i].Paths); found {
+			standing.Overlaps = append(standing.Overlaps, overlap)
+		}
+	}
+	return standing, err
+}
+
+// overlapOf takes sorted paths.
+func overlapOf(branch string, own, theirs []string) (_ Overlap, found bool) {
+	both := slices.DeleteFunc(slices.Clone(own), func(path string) bool {
+		_, found := slices.BinarySearch(theirs, path)
+		return !found
+	})
+	return Overlap{Branch: branch, Files: both[:min(len(both), maxOverlapFiles)], Count: len(both)}, len(both) > 0
+}
+
+func (l *Lister) progress(ctx context.Context, record state.Record, looksInside bool) worktree.Progress {
+	var inside *worktree.Unsynced
+	var lookErr error
+	if looksInside && gitsync.HasBegun(record.Dir()) {
+		inside, lookErr = l.lookInside(ctx, record)
+	}
+	progress, err := l.Host.Progress(ctx, record, inside)
+	if err := errors.Join(lookErr, err); err != nil && ctx.Err() == nil {
+		l.Events.For(record.ID).Warn("some work of sandbox %q may not be counted: %v", record.Branch, err)
+	}
+	return progress
+}
+
+// lookInside returns nil for a sandbox that is not running.
+func (l *Lister) lookInside(ctx context.Context, record state.Record) (*worktree.Unsynced, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookTime)
+	defer cancel()
+	stack := l.Stacks.Of(record)
+	containers, err := stack.Containers(ctx)
+	workspace, running := services.FindRunning(containers, names.Workspace)
+	if !running {
+		return nil, err
+	}
+	layout := l.Layout(record, l.States.Repo)
+	args := []string{"sh", "-c", progressScript, "progress", layout.GitDir, layout.WorkTree}
+	args = append(args, gitsync.BaseRefsInSandbox(record.Base, record.Branch)...)
+	output, stderr := &bounded.Head{Limit: lookBytes}, &bounded.Head{Limit: 300}
+	if err := stack.ExecIn(ctx, workspace.ID, engine.Process{Args: args, Stdout: output, Stderr: stderr}); err != nil {
+		return nil, errors.New(strings.TrimSpace("its git failed with " + err.Error() + "\n" + stderr.String()))
+	}
+	return parseProgress(output.String())
+}
+
+func parseProgress(output string) (*worktree.Unsynced, error) {
+	fields := strings.Split(output, "\x00")
+	if len(fields) < 5 || !git.ID(fields[0]).Valid() {
+		return nil, errors.New("its git gave a reply that makes no sense")
+	}
+	ahead, _ := strconv.Atoi(fields[2])
+	return &worktree.Unsynced{
+		Head: git.ID(fields[0]), Fork: git.ID(fields[1]), Ahead: ahead, Uncommitted: fields[3] != "", Paths: fields[4 : len(fields)-1],
+	}, nil
+}
