@@ -103,6 +103,9 @@ func TestCheckpointsOfVolumesAndFolders(t *testing.T) {
 	assertFails(t, r.sandbox("start", "x", "--from-checkpoint", "topic", "--data-from", "topic"), 125, "either")
 
 	r.must("compose", "topic", "--", "down", "--volumes")
+	assertFails(t, r.sandbox("rewind", "topic", "unchanged"), 1, "nothing was rewound", "start -d topic")
+	r.start("topic")
+	r.must("stop", "topic")
 	assertContains(t, r.sandbox("rewind", "topic", "unchanged").Stderr(), "still stopped")
 	r.start("topic")
 	assert.Equal(t, r.words("topic"), "one one one")
@@ -134,7 +137,7 @@ func TestAutomaticCheckpointsKeepToTheirLimits(t *testing.T) {
 		described = append(described, fmt.Sprint(c.Name, " ", c.Data, " ", c.Reason))
 	}
 	assert.DeepEqual(t, described, []string{
-		"mine true ", "auto-3 true before round 2", "auto-4 false before round 1", "auto-5 false before sh",
+		"mine true ", "auto-3 true before round 2", "auto-4 false before round 1", "auto-5 false before the agent",
 	})
 	assertFails(t, r.sandbox("rewind", "topic"), 0, "the data stays as it is")
 }

@@ -26,7 +26,7 @@ func (s *Session) Interact(ctx context.Context, process engine.Process, unwatche
 	if err := s.Link.PostSyncInIfAlone(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := s.Checkpoint(ctx, "before "+s.Agent.Label()); err != nil && ctx.Err() != nil {
+	if _, err := s.Checkpoint(ctx, "before the agent"); err != nil && ctx.Err() != nil {
 		return nil, err
 	}
 	if err := s.bringSetup(ctx); err != nil {
