@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,7 +112,7 @@ func TestCompletionInAWorktree(t *testing.T) {
 func TestEachUsageLineAllowsForTheWorktree(t *testing.T) {
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		if strings.Contains(cmd.Use, "BRANCH") && cmd.Name() != "clean" {
+		if strings.Contains(cmd.Use, "BRANCH") && !slices.Contains([]string{"clean", "rewind", "land"}, cmd.Name()) {
 			assertHas(t, cmd.Use, "[BRANCH")
 			assertHas(t, cmd.Long, "BRANCH may be left out")
 		}

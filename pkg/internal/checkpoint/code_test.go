@@ -253,8 +253,11 @@ func TestStartFromACheckpoint(t *testing.T) {
 		}
 		b.Repo.Git("branch", "taken")
 		for _, c := range [][3]string{
-			{"taken", "topic:good", "exists already"}, {"main", "topic", "exists already"}, {"topic", "topic:good", "has a sandbox already"},
-			{"next", "topic:bad", `no checkpoint "bad"`}, {"next", "good", "takes BRANCH:NAME"},
+			{"taken", "topic:good", "exists already"},
+			{"main", "topic", "exists already"},
+			{"topic", "topic:good", "has a sandbox already"},
+			{"next", "topic:bad", `no checkpoint "bad"`},
+			{"next", "good", "takes BRANCH:NAME"},
 		} {
 			_, err := b.TryStart(start.Request{Branch: c[0], Yes: true, FromCheckpoint: c[1]})
 			assert.Check(t, cmp.ErrorContains(err, c[2]))

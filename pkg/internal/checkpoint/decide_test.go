@@ -102,9 +102,12 @@ func TestSourcesAndTheirWriters(t *testing.T) {
 	assert.DeepEqual(t, sharedVolumes(p), []string{"team"})
 
 	containers := []engine.Container{
-		{ID: "workspace", Service: "workspace", Running: true}, {ID: "agent", Service: "workspace", OneOff: true, Running: true},
+		{ID: "workspace", Service: "workspace", Running: true},
+		{ID: "agent", Service: "workspace", OneOff: true, Running: true},
 		{ID: "helper", Service: "workspace", OneOff: true, Helper: true, Running: true},
-		{ID: "db", Service: "db", Running: true}, {ID: "files", Service: "files"}, {ID: "plain", Service: "plain", Running: true},
+		{ID: "db", Service: "db", Running: true},
+		{ID: "files", Service: "files"},
+		{ID: "plain", Service: "plain", Running: true},
 	}
 	others, workspace := writers(containers, sources[:1])
 	assert.DeepEqual(t, others, []engine.Container{containers[1], containers[3]})
