@@ -9,6 +9,18 @@ import (
 	"gotest.tools/v3/assert/cmp"
 )
 
+func TestLandTakesASandboxWhoseVolumesAreGone(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.start("topic")
+	r.sh("topic", "git commit -q --allow-empty -m Work")
+	r.must("compose", "topic", "--", "down", "--volumes")
+
+	r.must("land", "topic", "--clean")
+	assert.Equal(t, r.lastSubject("main"), "Work")
+	assert.Equal(t, len(r.list()), 0)
+}
+
 func TestLandHasTheAgentFixItsBranch(t *testing.T) {
 	r := newClashingRepo(t, `grep -q 'total is not a function' /sandbox/prompt
 git rebase -q landing; sed -i s/total/sum/ use-report.js; git commit -qam 'Follow the rename'; finish`)

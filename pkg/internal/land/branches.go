@@ -12,6 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
@@ -112,7 +113,8 @@ func (l *landing) readTip(ctx context.Context, b *branch) (err error) {
 	} else if checkout == nil { // its commits cannot be synced
 		return link.SaveAll(ctx)
 	}
-	if _, err := link.SyncOut(ctx); err != nil {
+	// A sandbox has no repository once a clean has been cut short, or its volumes are lost. The host has all that is left.
+	if _, err := link.SyncOut(ctx); err != nil && !errors.Is(err, workspace.ErrNoData) {
 		return fmt.Errorf("branch %q: %w", b.name, err)
 	}
 	b.tip, err = b.tree.CommittedTip(ctx)

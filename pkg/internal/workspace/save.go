@@ -53,7 +53,7 @@ func (l *Link) save(ctx context.Context) (stranded []string, err error) {
 		stranded = result.Stranded
 		return l.report(ctx, result, err)
 	})
-	if errors.Is(err, errNoData) {
+	if errors.Is(err, ErrNoData) {
 		return nil, nil
 	}
 	return stranded, err
@@ -103,7 +103,7 @@ func (l *Link) SaveOtherModesRepository(ctx context.Context) error {
 		}
 		return other.report(ctx, result, err)
 	})
-	if errors.Is(err, errNoData) {
+	if errors.Is(err, ErrNoData) {
 		return nil
 	}
 	return err

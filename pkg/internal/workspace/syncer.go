@@ -16,11 +16,11 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
-// errNoData means that the sandbox has no private repository to read.
-var errNoData = errors.New("no data")
+// ErrNoData means that the sandbox has no private repository to read.
+var ErrNoData = errors.New("no data")
 
 func noData(sandbox state.Record) error {
-	return fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", sandbox.Branch, errNoData, text.Quote(sandbox.Branch))
+	return fmt.Errorf("sandbox %q has %w yet; start it with `docker sandbox start -d %s`", sandbox.Branch, ErrNoData, text.Quote(sandbox.Branch))
 }
 
 // ContainerLayout returns where a sandbox's containers have its code and its private repository.
