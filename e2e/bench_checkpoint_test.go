@@ -61,7 +61,6 @@ func BenchmarkCheckpointPause(b *testing.B) {
 				assert.NilError(b, err)
 				baseline = append(baseline, took)
 			}
-			b.Log(ours, baseline)
 			report(b, 1.2, median(ours), median(baseline))
 		})
 	}

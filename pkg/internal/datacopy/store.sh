@@ -120,6 +120,16 @@ look() {
 	list | cmp -s - "$new/listing" && [[ -z $(differing "$new/unsure" "$(latest_data)" | tr '\0' .) ]] || answer=changed
 }
 
+# drop_outdated frees the disk and the memory of large files that must be copied again. A virtual machine
+# fills memory that it has just freed several times faster than new memory, so this shortens the pause.
+drop_outdated() {
+	[[ -d $new/data ]] || return 0
+	find_changes "$new/unsure"
+	cp "$new/changed" "$new/unsure"
+	cd "$new/data"
+	find . -type f -links 1 -size +1M -print0 | sort -z | comm -z -12 - "$new/changed" | xargs -0r rm --
+}
+
 copy_while_paused() {
 	find_changes "$new/unsure"
 	has_changes || return 0
@@ -145,7 +155,7 @@ discard_all() {
 
 # take LIMIT [FOLDER OLD NEW]... copies folders that are in use, unless they hold over LIMIT KB. It prints
 # their size in KB, and "ready" once it has copied them as they run. Then it answers each line of its input:
-#   look   "same" if the copies are as the folders are, and otherwise "changed"
+#   look   "same" if the copies are as the folders are, and otherwise "changed", which "copy" must follow
 #   copy   "copied", once it has what has changed. Nothing may write meanwhile.
 #   end    the names of the copies. A folder that has not changed keeps its old one.
 op_take() {
@@ -162,6 +172,7 @@ op_take() {
 		look)
 			answer=same
 			each_source look
+			[[ $answer == same ]] || each_source drop_outdated
 			echo "$answer"
 			;;
 		copy)

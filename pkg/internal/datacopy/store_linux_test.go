@@ -126,6 +126,18 @@ func TestEachCopyRestoresTheFolderAsItWas(t *testing.T) {
 	}
 }
 
+func TestLargeFilesThatChangeDuringTheCopy(t *testing.T) {
+	b := newBench(t)
+	b.sh("head -c 2000000 /dev/urandom >old")
+	first, _ := b.take("", nil)
+	before := b.content()
+	b.sh("for name in grows goes stays; do cp old $name; done")
+	second, paused := b.take(first, func() { b.sh("echo more | tee -a old grows; rm goes") })
+	assert.Assert(t, paused)
+	b.assertRestores(second, b.content())
+	b.assertRestores(first, before)
+}
+
 func TestWhatHasNotChangedIsNotCopiedAgain(t *testing.T) {
 	b := newBench(t)
 	b.sh("echo 1 >stays; echo 1 >changes")
