@@ -184,6 +184,30 @@ func TestTheNextCommandResumesWhatAKilledCheckpointHasPaused(t *testing.T) {
 	assert.Check(t, cmp.Len(r.agents("topic"), 0), "a helper is left")
 }
 
+func TestAStartWaitsForTheStopsOfAKilledRewind(t *testing.T) {
+	t.Parallel()
+	r, _ := newStackRepo(t, idleAnchor+`
+services:
+  app:
+    <<: *idle
+    stop_signal: SIGTERM
+    command: [sh, -c, "trap 'touch /data/stopping; sleep 4; exit' TERM; while :; do sleep 0.1; done"]
+    volumes: ["data:/data"]
+volumes: {data: {}}
+`)
+	r.start("topic")
+	r.must("checkpoint", "topic")
+	app := r.container("topic", "app")
+	began := r.run("docker", "inspect", "--format", "{{.State.StartedAt}}", app)
+	p := r.background("rewind", "topic")
+	eventually(t, "the app is stopping", func() bool { return r.try("docker", "exec", app, "test", "-e", "/data/stopping").ExitCode == 0 })
+	assert.NilError(t, syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL))
+	p.wait()
+
+	r.start("topic")
+	assert.Assert(t, r.run("docker", "inspect", "--format", "{{.State.StartedAt}}", app) != began, "it is still the one that stops")
+}
+
 func TestCheckpointsOnARemoteEngine(t *testing.T) {
 	t.Parallel()
 	r, host := newRemoteRepo(t)

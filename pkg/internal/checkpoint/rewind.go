@@ -185,10 +185,17 @@ func (r *Rewinder) guard(ctx context.Context, sandbox state.Record, plan state.R
 // FinishRewind is for a start, which holds the sandbox's lock. It ends a rewind that has replaced only a part.
 func (k *Keeper) FinishRewind(ctx context.Context, link *workspace.Link) error {
 	t, err := k.begin(ctx, link)
-	if err != nil || !link.Record().IsMidRewind() {
+	plan := link.Record().Rewind
+	switch {
+	case err != nil || plan == nil:
 		return err
+	case plan.UndoDue && plan.DataDue:
+		// The engine goes on with the stops of a rewind that was killed, and would end services that we took for ready.
+		return t.stopServices(ctx)
+	case !link.Record().IsMidRewind():
+		return nil
 	}
-	target, found := t.index.numbered(link.Record().Rewind.Checkpoint)
+	target, found := t.index.numbered(plan.Checkpoint)
 	if !found {
 		t.events.Warn("a rewind was cut short, and its checkpoint is gone; the code and the data may be a mix of two states")
 		return t.note(ctx, state.Rewind{})
