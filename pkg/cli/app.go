@@ -12,6 +12,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/relay"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/term"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
@@ -20,14 +21,22 @@ import (
 // app is what the commands share.
 type app struct {
 	command.Cli
-	console func() *term.Console
+	console func() console
 	isRaw   atomic.Bool // see readKeysUnseen
 	repo    *git.Repo   // see repository
+	// relayedBy is set if the command runs for the dashboard or the MCP server; see relayCommand.
+	relayedBy relay.Program
+}
+
+// console shows the user events and questions.
+type console interface {
+	event.Sink
+	event.Asker
 }
 
 func newApp(dockerCLI command.Cli) *app {
 	a := &app{Cli: dockerCLI}
-	a.console = sync.OnceValue(func() *term.Console {
+	a.console = sync.OnceValue(func() console {
 		options := term.Options{Err: consoleWriter{a}}
 		if dockerCLI.In().IsTerminal() {
 			options.In = dockerCLI.In()

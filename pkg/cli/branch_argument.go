@@ -60,7 +60,7 @@ func (a *app) supplyBranch(cmd *cobra.Command, after afterBranch) {
 	var here *state.Record
 	validate, prepare, run := cmd.Args, cmd.PreRunE, cmd.RunE
 	cmd.Args = func(cmd *cobra.Command, args []string) (err error) {
-		if full = args; !takesBranch(cmd) || !mayLackBranch(after, len(args), cmd.ArgsLenAtDash()) {
+		if full = args; a.relayedBy != nil || !takesBranch(cmd) || !mayLackBranch(after, len(args), cmd.ArgsLenAtDash()) {
 			return validate(cmd, full)
 		}
 		var sandboxes []state.Record

@@ -19,21 +19,10 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
-// superviseArgs returns the command line of a background process: that of cmd, with its global flags, up to its name.
-func superviseArgs(cmd *cobra.Command) ([]string, error) {
-	program, err := os.Executable()
-	for at := 1; at < len(os.Args); at++ {
-		if os.Args[at] == cmd.CalledAs() && (at == 1 || os.Args[at-1] == cmd.Parent().Name()) {
-			return slices.Concat([]string{program}, os.Args[1:at], []string{superviseName}), err
-		}
-	}
-	return nil, errors.New("this program cannot run itself again, as its command line does not hold the command")
-}
-
 // launch prepares a job on the user's terminal, and sends it to the background. If it
 // ends before its agent is under way, this command ends as that would have in the foreground.
 func (a *app) launch(ctx context.Context, cmd *cobra.Command, ops *operations, job supervisor.Job, as format) (supervisor.Launched, error) {
-	command, err := superviseArgs(cmd)
+	program, err := a.program(cmd)
 	if err != nil {
 		return supervisor.Launched{}, err
 	}
@@ -64,6 +53,7 @@ func (a *app) launch(ctx context.Context, cmd *cobra.Command, ops *operations, j
 	})
 	launching, release := unlessHungUp(ctx)
 	defer release()
+	command := slices.Concat(program, []string{superviseName})
 	launched, err := s.Launch(launching, command, supervisor.Order{Job: job, JSON: as == formatJSON}, relayed)
 	if len(launched.Records) == 1 {
 		launched.Records[0].PullRequest = pullRequest

@@ -72,7 +72,7 @@ func asPluginArgs(name string, args []string) []string {
 	if global.Parse(args) == nil {
 		at = len(args) - global.NArg()
 	}
-	if slices.Equal(args[at:], []string{name, superviseName}) { // we have run ourselves again
+	if len(args) > at+1 && args[at] == name { // we have run ourselves again
 		return args
 	}
 	return slices.Insert(slices.Clone(args), at, name)

@@ -16,17 +16,13 @@ import (
 func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	a := newApp(dockerCLI)
 	engine.FormatWarnings()
-	root := group("sandbox", about.Description,
-		a.startCommand(), a.stopCommand(), a.restartCommand(), a.cleanCommand(), a.pruneCommand(),
-		a.listCommand(), a.inspectCommand(), a.logsCommand(), a.portCommand(), a.openCommand(), a.envCommand(), a.configCommand(),
-		a.execCommand(), a.shellCommand(), a.composeCommand(), a.networkCommand(),
-		a.agentCommand(), a.claudeCommand(), a.loginCommand(), a.runCommand(), a.publishCommand(),
-		a.attachCommand(), a.waitCommand(), a.superviseCommand(),
-		a.syncInCommand(), a.syncOutCommand(), a.diffCommand(),
-		a.checkpointCommand(), a.rewindCommand(), a.landCommand(),
-		a.checkCommand(), a.scenarioCommand(),
-		a.initCommand(), a.doctorCommand(), a.installCommand(), a.versionCommand(),
-	)
+	root := group("sandbox", about.Description, a.superviseCommand(), a.relayCommand())
+	sections := a.sections()
+	for _, s := range sections {
+		root.AddCommand(s.commands...)
+	}
+	groupHelp(root, sections)
+	addExamples(root, "")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 	a.explainWaits(root)
 	reserveStdout(root)

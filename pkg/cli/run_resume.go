@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/pflag"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
 )
 
 // resumed returns the job that goes on with the last task of given's branch. Of given, the flags that are set count.
@@ -22,6 +24,10 @@ func resumed(ctx context.Context, ops *operations, flags *pflag.FlagSet, given s
 	job, err := s.Resume(sandbox, given.Task.Prompt)
 	if errors.Is(err, supervisor.ErrComplete) && given.Assignment.Publish {
 		job.OnlyPublish, err = true, nil
+	}
+	if err == nil && job.Assignment.Publish && flags.Changed("publish") && !given.Assignment.Publish {
+		return job, fmt.Errorf("the last task publishes its branch, so it cannot go on with --publish=false; "+
+			"go on with `docker sandbox run %s --resume`, or begin a new task", text.Quote(sandbox.Branch))
 	}
 	return withFlags(job, given, flags.Changed), err
 }

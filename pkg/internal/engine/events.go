@@ -19,6 +19,8 @@ const (
 type EventFilter struct {
 	Project string
 	Actions []events.Action
+	// EndsAtBreak closes the channel when the stream breaks, for a caller that must know at once.
+	EndsAtBreak bool
 }
 
 // ContainerEvent is something that happened to a container.
@@ -51,7 +53,7 @@ func (e *Engine) Events(ctx context.Context, filter EventFilter) <-chan Containe
 			case message := <-messages:
 				send(containerEvent(message))
 			case <-failures:
-				if !e.awaitAnswer(ctx) {
+				if filter.EndsAtBreak || !e.awaitAnswer(ctx) {
 					return
 				}
 				messages, failures = e.api.Events(ctx, options)

@@ -49,6 +49,15 @@ func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]ID, err
 	return refs, err
 }
 
+// RefPaths returns files and folders, of which one changes whenever any of refs moves.
+func (r *Repo) RefPaths(refs []string) []string {
+	paths := []string{filepath.Join(r.CommonDir, "packed-refs"), filepath.Join(r.CommonDir, "reftable")}
+	for _, ref := range refs {
+		paths = append(paths, filepath.Dir(filepath.Join(r.CommonDir, filepath.FromSlash(ref))))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
 // UpdateRefs sets refs in one transaction. An empty ID deletes its ref.
 func (r *Repo) UpdateRefs(ctx context.Context, refs map[string]ID) error {
 	if len(refs) == 0 {

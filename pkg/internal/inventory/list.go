@@ -27,6 +27,7 @@ type Engine interface {
 	services.EngineIdentity
 	AllContainers(ctx context.Context) ([]engine.Container, error)
 	Containers(ctx context.Context, project string) ([]engine.Container, error)
+	Events(ctx context.Context, filter engine.EventFilter) <-chan engine.ContainerEvent
 	FirstContainers(ctx context.Context, project string, services []string) []engine.Container
 	RunningContainers(ctx context.Context) ([]engine.Container, error)
 	Resources(ctx context.Context) ([]engine.Resource, error)

@@ -90,8 +90,8 @@ func overlapOf(branch string, own, theirs []string) (_ Overlap, found bool) {
 func (l *Lister) progress(ctx context.Context, record state.Record, looksInside bool) worktree.Progress {
 	var inside *worktree.Unsynced
 	var lookErr error
-	if looksInside && gitsync.HasBegun(record.Dir()) {
-		inside, lookErr = l.lookInside(ctx, record)
+	if looksInside {
+		inside, lookErr = l.listAndLookInside(ctx, record)
 	}
 	progress, err := l.Host.Progress(ctx, record, inside)
 	if err := errors.Join(lookErr, err); err != nil && ctx.Err() == nil {
@@ -100,21 +100,30 @@ func (l *Lister) progress(ctx context.Context, record state.Record, looksInside 
 	return progress
 }
 
-// lookInside returns nil for a sandbox that is not running.
-func (l *Lister) lookInside(ctx context.Context, record state.Record) (*worktree.Unsynced, error) {
+func (l *Lister) listAndLookInside(ctx context.Context, record state.Record) (*worktree.Unsynced, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookTime)
 	defer cancel()
-	stack := l.Stacks.Of(record)
-	containers, err := stack.Containers(ctx)
-	workspace, running := services.FindRunning(containers, names.Workspace)
-	if !running {
+	containers, err := l.Stacks.Of(record).Containers(ctx)
+	if err != nil {
 		return nil, err
 	}
+	return l.lookInside(ctx, record, containers)
+}
+
+// lookInside returns nil for a sandbox that is not running, or has no code yet.
+func (l *Lister) lookInside(ctx context.Context, record state.Record, containers []engine.Container) (*worktree.Unsynced, error) {
+	workspace, running := services.FindRunning(containers, names.Workspace)
+	if !running || !gitsync.HasBegun(record.Dir()) {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookTime)
+	defer cancel()
 	layout := l.Layout(record, l.States.Repo)
 	args := []string{"sh", "-c", progressScript, "progress", layout.GitDir, layout.WorkTree}
 	args = append(args, gitsync.BaseRefsInSandbox(record.Base, record.Branch)...)
 	output, stderr := &bounded.Head{Limit: lookBytes}, &bounded.Head{Limit: 300}
-	if err := stack.ExecIn(ctx, workspace.ID, engine.Process{Args: args, Stdout: output, Stderr: stderr}); err != nil {
+	process := engine.Process{Args: args, Stdout: output, Stderr: stderr}
+	if err := l.Stacks.Of(record).ExecIn(ctx, workspace.ID, process); err != nil {
 		return nil, errors.New(strings.TrimSpace("its git failed with " + err.Error() + "\n" + stderr.String()))
 	}
 	return parseProgress(output.String())

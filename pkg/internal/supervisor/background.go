@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/detached"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/forge"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -63,17 +61,17 @@ func (s *Supervisor) Launch(ctx context.Context, command []string, order Order, 
 	}
 	defer log.Close()
 	order.Log = log.Name()
-	process, err := startDetached(command, log)
+	process, err := detached.Start(command, "", detached.Environ(), log)
 	if err != nil {
 		return Launched{}, fmt.Errorf("start the background process: %w", err)
 	}
-	defer func() { go func() { _ = process.cmd.Wait() }() }()
-	defer process.stdin.Close()
+	defer func() { go func() { _ = process.Cmd.Wait() }() }()
+	defer process.Stdin.Close()
 	// If this fails, the process has ended, which reading shows.
-	_ = json.NewEncoder(process.stdin).Encode(order)
-	defer context.AfterFunc(ctx, func() { _, _ = io.WriteString(process.stdin, "true\n") })()
+	_ = json.NewEncoder(process.Stdin).Encode(order)
+	defer context.AfterFunc(ctx, func() { _, _ = io.WriteString(process.Stdin, "true\n") })()
 
-	launched, err := relay(process.stdout, events)
+	launched, err := relay(process.Stdout, events)
 	launched.Log = log.Name()
 	if err != nil {
 		said, _ := os.ReadFile(log.Name())
@@ -81,32 +79,6 @@ func (s *Supervisor) Launch(ctx context.Context, command []string, order Order, 
 			s.Events.Path(log.Name()), text.Indent(text.Shorten(string(said), 1000)))
 	}
 	return launched, err
-}
-
-type detachedProcess struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout io.Reader
-}
-
-func startDetached(command []string, stderr *os.File) (p detachedProcess, err error) {
-	// The Docker CLI's socket would tell the process to end when that CLI does.
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "DOCKER_CLI_PLUGIN_SOCKET=") })
-	keepFilesToOurselves()
-	for _, attributes := range detachments() {
-		p.cmd = exec.Command(command[0], command[1:]...)
-		p.cmd.Env, p.cmd.Stderr, p.cmd.SysProcAttr = append(env, "GIT_TERMINAL_PROMPT=0"), stderr, attributes
-		if p.stdin, err = p.cmd.StdinPipe(); err != nil {
-			return p, err
-		}
-		if p.stdout, err = p.cmd.StdoutPipe(); err != nil {
-			return p, err
-		}
-		if err = p.cmd.Start(); err == nil {
-			break
-		}
-	}
-	return p, err
 }
 
 func relay(reports io.Reader, events event.Sink) (launched Launched, err error) {

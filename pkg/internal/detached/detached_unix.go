@@ -1,6 +1,6 @@
 //go:build unix
 
-package supervisor
+package detached
 
 import (
 	"os"
