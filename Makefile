@@ -18,6 +18,9 @@ COMPOSE = E2E_COMPOSE="$$(e2e/env/tool.sh docker-compose 5.5.1)"
 # The last release, whose sandboxes the upgrade tests go on with.
 RELEASE ?= 4f35572
 RELEASED = E2E_RELEASED="$$(e2e/env/released.sh $(RELEASE))"
+# A commit from before the dashboard's and the MCP server's libraries, as the baseline of the time to start.
+WITHOUT_UI := 452dee1
+BENCH := Start|Exec|Sync|List|Supervisor|Checkpoint|Dashboard|Version
 PLUGIN = E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox'
 ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) $(PLUGIN) E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 	e2e/env/with-engine.sh $(GO_TEST) -count=1
@@ -98,7 +101,8 @@ else
 endif
 
 bench: test-setup
-	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench 'Start|Exec|Sync|List|Supervisor|Checkpoint' -benchtime 15x $(TESTFLAGS)
+	E2E_WITHOUT_UI="$$(e2e/env/released.sh $(WITHOUT_UI))" $(ON_ENGINE) -timeout 60m ./e2e -run '^$$' \
+		-bench '$(BENCH)' -benchtime 15x $(TESTFLAGS)
 	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench Growth -benchtime 3x $(TESTFLAGS)
 
 dist:

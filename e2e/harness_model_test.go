@@ -21,6 +21,9 @@ const (
 // step is the model's answer to one request. Each counts 1000 tokens in and 100 out.
 type step struct {
 	Shell   string // a call of the shell tool
+	Tool    string // a call of another tool, for Claude only
+	Input   string // its arguments, as JSON
+	When    string // text that the request must hold, where several agents share the model
 	Text    string // a final message, or an error's
 	Status  int    // an HTTP error
 	Headers map[string]string
@@ -131,4 +134,21 @@ func (m model) assertHas(request modelRequest, words ...string) {
 	for _, word := range words {
 		assert.Check(m.t, strings.Contains(request.Body, word), "the request lacks %q", word)
 	}
+}
+
+// withSharedModel returns a user whose agents reach one scripted API from every sandbox, even one that is yet to be made.
+// The API is on a port of the engine's machine, at its address on the default network.
+func (u user) withSharedModel(steps ...step) (user, model) {
+	u.t.Helper()
+	gateway := u.run("docker", "network", "inspect", "bridge", "--format", "{{(index .IPAM.Config 0).Gateway}}")
+	m := u.modelWith([]string{"--publish", gateway + "::8080"}, steps...)
+	return u.withModelKeys().with("ANTHROPIC_BASE_URL=http://" + u.run("docker", "port", m.container, "8080")), m
+}
+
+// when returns the steps for the conversation that holds text.
+func when(text string, steps ...step) []step {
+	for i := range steps {
+		steps[i].When = text
+	}
+	return steps
 }

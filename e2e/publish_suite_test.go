@@ -9,12 +9,13 @@ import (
 func TestForge(t *testing.T) {
 	t.Parallel()
 	runOnGitea(t, map[string]func(*testing.T, hosted){
-		"Green":    testIssuesAreTakenToGreen,
-		"Conflict": testWaitOnAConflict,
-		"Parallel": testIssuesInParallel,
-		"Detached": testIssuesInTheBackground,
-		"Killed":   testIssueSurvivesKills,
-		"WholeDay": testAWholeDay,
+		"Green":     testIssuesAreTakenToGreen,
+		"Conflict":  testWaitOnAConflict,
+		"Parallel":  testIssuesInParallel,
+		"Detached":  testIssuesInTheBackground,
+		"Killed":    testIssueSurvivesKills,
+		"WholeDay":  testAWholeDay,
+		"Dashboard": testATaskInTheDashboard,
 	})
 }
 

@@ -29,7 +29,7 @@ func (a *app) interactiveCommand(name, what string, choice *launcher.Choice) *co
 	var keys detachKeys
 	cmd := &cobra.Command{
 		Use:   name + " [OPTIONS] [BRANCH] [-- ARG...]",
-		Short: "Open " + what + " in a branch's sandbox, with permission prompts off",
+		Short: "Open " + what + " in a sandbox, with permission prompts off",
 		Long: "Open " + what + ` in a branch's sandbox, with permission prompts off.
 
 The sandbox is started if needed, and stays up afterwards. --build also installs the agent anew.

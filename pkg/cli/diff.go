@@ -12,7 +12,7 @@ func (a *app) diffCommand() *cobra.Command {
 	var stat bool
 	cmd := &cobra.Command{
 		Use:   "diff [OPTIONS] [BRANCH] [-- PATH...]",
-		Short: "Show a sandbox's work since the merge base, uncommitted work included",
+		Short: "Show a sandbox's work, committed or not",
 		Long: `Show a sandbox's work since the merge base, uncommitted work included.
 
 Paths are read as git reads them, from the current folder of whichever worktree you are in.`,

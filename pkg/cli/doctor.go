@@ -15,7 +15,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var deep bool
 	cmd := &cobra.Command{
 		Use:   "doctor [OPTIONS]",
-		Short: "Check the engine, git, the plugin, the configuration, ports and leftovers",
+		Short: "Check the engine, git, the configuration, ports and leftovers",
 		Long: `Check the engine, git, the plugin, the configuration, ports and leftovers.
 
 Each finding comes with its fix, and nothing is changed. A problem makes the exit

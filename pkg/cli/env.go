@@ -20,7 +20,7 @@ import (
 func (a *app) envCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "env [BRANCH]",
-		Short: "Print a sandbox's addresses as NAME=value lines, for tools on the host",
+		Short: "Print a sandbox's addresses as variables, for tools on the host",
 		Long: `Print a sandbox's addresses as NAME=value lines, for tools on the host.
 
 They are its ports, the variables whose addresses were rewritten, and those that

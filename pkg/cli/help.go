@@ -53,7 +53,7 @@ var examples = map[string][]string{
 	},
 	"claude": {"claude feature/login", "claude feature/login -- --continue"},
 	"agent":  {"agent feature/login --agent codex"},
-	"login":  {"login", "login --agent codex"},
+	"login":  {"login", "login codex"},
 	"mcp":    {"mcp"},
 
 	"ui":      {"ui", "ui --all-repos"},

@@ -22,7 +22,7 @@ func (a *app) landCommand() *cobra.Command {
 	task := run.Task{MustCommit: true}
 	cmd := &cobra.Command{
 		Use:   "land [OPTIONS] BRANCH...",
-		Short: "Put branches on their local base branch, in order: all of them, or none",
+		Short: "Put branches on their local base, in order: all of them, or none",
 		Long: `Put branches on their local base branch, in order: all of them, or none.
 
 With --verify, the result must first pass in a throwaway sandbox. If it does not, the first

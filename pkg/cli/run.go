@@ -37,7 +37,7 @@ func (a *app) runCommand() *cobra.Command {
 	var options runOptions
 	cmd := &cobra.Command{
 		Use:   "run [OPTIONS] [BRANCH]",
-		Short: "Have an agent work on a task or on issues, unattended, until it is done",
+		Short: "Have an agent work on a task or on issues, until it is done",
 		Long: `Have an agent work on a task or on issues, unattended, until it is done.
 
 Each round syncs in, runs the agent and syncs out. A run that reaches a limit,

@@ -22,7 +22,7 @@ func (a *app) startCommand() *cobra.Command {
 	var detach, all bool
 	cmd := &cobra.Command{
 		Use:   "start [OPTIONS] [BRANCH | --all]",
-		Short: "Start a branch's sandbox, making the branch and its worktree if needed",
+		Short: "Start a branch's sandbox, making the branch if needed",
 		Long: `Start a branch's sandbox, making the branch and its worktree if needed.
 
 Without -d it streams the services' logs, and Ctrl-C stops the sandbox, unless an agent is at work.`,

@@ -15,7 +15,7 @@ func (a *app) stopCommand() *cobra.Command {
 	var all, agentOnly, yes bool
 	cmd := &cobra.Command{
 		Use:   "stop [OPTIONS] [BRANCH... | --all]",
-		Short: "Remove a sandbox's containers, and keep its data, worktree and ports",
+		Short: "Stop a sandbox, and keep its data, worktree and ports",
 		Long: `Remove a sandbox's containers, and keep its data, worktree and ports.
 
 An agent at work is ended first, and its work synced. On a terminal, stop asks before it does that.`,

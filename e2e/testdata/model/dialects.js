@@ -13,16 +13,17 @@ const anthropic = {
     error: { type: { 401: 'authentication_error', 429: 'rate_limit_error' }[step.Status] ?? 'invalid_request_error', message: message(step) },
   }),
   events(step, tool, id, model) {
-    const input = JSON.stringify({ command: step.Shell, description: 'A scripted command' });
-    const [block, delta] = step.Shell
-      ? [{ type: 'tool_use', id, name: tool, input: {} }, { type: 'input_json_delta', partial_json: input }]
+    const input = step.Input || JSON.stringify({ command: step.Shell, description: 'A scripted command' });
+    const isCall = step.Shell || step.Tool;
+    const [block, delta] = isCall
+      ? [{ type: 'tool_use', id, name: step.Tool || tool, input: {} }, { type: 'input_json_delta', partial_json: input }]
       : [{ type: 'text', text: '' }, { type: 'text_delta', text: step.Text }];
     return [
       { type: 'message_start', message: { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], usage: { input_tokens: 1000, output_tokens: 0 } } },
       { type: 'content_block_start', index: 0, content_block: block },
       { type: 'content_block_delta', index: 0, delta },
       { type: 'content_block_stop', index: 0 },
-      { type: 'message_delta', delta: { stop_reason: step.Shell ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 100 } },
+      { type: 'message_delta', delta: { stop_reason: isCall ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 100 } },
       { type: 'message_stop' },
     ];
   },

@@ -17,10 +17,10 @@ function sendJSON(response, status, value, headers) {
   response.end(JSON.stringify(value));
 }
 
-function nextStep() {
-  const step = steps[0] ?? { Status: 400, Text: 'the script has no more steps' };
-  if (!step.Forever) steps.shift();
-  return step;
+function nextStep(body) {
+  const at = steps.findIndex((step) => body.includes(step.When ?? ''));
+  if (at < 0) return { Status: 400, Text: 'the script has no more steps' };
+  return steps[at].Forever ? steps[at] : steps.splice(at, 1)[0];
 }
 
 async function answer(request, response) {
@@ -38,7 +38,7 @@ async function answer(request, response) {
   // Agents also ask for titles and the like. Only the conversation itself offers the shell.
   const question = JSON.parse(body);
   const tool = dialect.shellTool(question);
-  const step = tool ? nextStep() : undefined;
+  const step = tool ? nextStep(body) : undefined;
   if (step) {
     const key = request.headers['x-api-key'] ?? request.headers['x-goog-api-key'] ?? request.headers.authorization ?? '';
     requests.push({ Key: key.replace(/^Bearer /, ''), Model: question.model ?? path.match(/models\/([^:]*)/)[1], Body: body });

@@ -12,6 +12,7 @@ import (
 type Watcher struct {
 	dir    string
 	stamps store.Stamps
+	last   Record // to begin
 	live   []Record
 	open   []string // the folders of those, and of records that are not written yet
 }
@@ -27,17 +28,19 @@ func (w *Watcher) Changed() bool {
 	if !w.stamps.Changed(append(w.open, w.dir)...) && !slices.ContainsFunc(w.live, hasDied) {
 		return false
 	}
-	w.live, w.open = nil, nil
+	w.last, w.live, w.open = Record{}, nil, nil
 	entries, _ := os.ReadDir(w.dir)
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
 		}
 		dir := filepath.Join(w.dir, entry.Name())
-		if record, err := (Record{dir: dir}).Reread(); err != nil {
+		record, err := (Record{dir: dir}).Reread()
+		if err != nil || record.IsLive() {
 			w.open = append(w.open, dir)
-		} else if record.IsLive() {
-			w.live, w.open = append(w.live, record), append(w.open, dir)
+		}
+		if w.last = record; err == nil && record.IsLive() {
+			w.live = append(w.live, record)
 		}
 	}
 	return true
@@ -50,3 +53,6 @@ func (w *Watcher) Newest() string {
 	}
 	return w.live[len(w.live)-1].ID
 }
+
+// IsResumable reports whether the last agent to begin was a run that can go on, and has ended.
+func (w *Watcher) IsResumable() bool { return w.last.Resumable && !w.last.IsLive() }

@@ -3,8 +3,10 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -145,18 +147,33 @@ func (m *model) finish(j *job, exit relay.Exit, results string) {
 func (m *model) handOver(j *job) tea.Cmd {
 	process, said := m.options.InTerminal(j.args), &bounded.Tail{Limit: 8000}
 	process.Dir, process.Stderr = j.dir, io.MultiWriter(rawLines{m.options.Err}, said)
-	return tea.ExecProcess(process, func(err error) tea.Msg {
+	return tea.Exec(announced{process: process, line: plain(j.commandLine())}, func(err error) tea.Msg {
 		return changes{func() {
 			lines := strings.TrimSpace(said.String())
 			m.status = status{text: lines[strings.LastIndex(lines, "\n")+1:], isFailed: err != nil}
 			if lines != "" {
 				m.jobs.logOf(j).add(lines)
 				m.pane.showsJob = err != nil
-			} else if err != nil {
+			} else if _, hasRun := errors.AsType[*exec.ExitError](err); err != nil && !hasRun { // a shell may exit with any code
 				m.status.text = fmt.Sprintf("%s: %v", j.title, err)
 			}
 		}}
 	})
+}
+
+// announced is a tea.ExecCommand that first says what it is, since the terminal still shows the last one's output.
+type announced struct {
+	process *exec.Cmd
+	line    string
+}
+
+func (a announced) SetStdin(in io.Reader)   { a.process.Stdin = in }
+func (a announced) SetStdout(out io.Writer) { a.process.Stdout = out }
+func (a announced) SetStderr(io.Writer)     {}
+
+func (a announced) Run() error {
+	fmt.Fprintf(a.process.Stdout, "\n%s\n", a.line)
+	return a.process.Run()
 }
 
 // rawLines is for a terminal that may be raw, where a newline does not return to the margin.

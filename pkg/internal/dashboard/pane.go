@@ -10,6 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/deadline"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
@@ -28,8 +29,12 @@ const (
 
 var tabNames = []string{"Agent", "Logs", "Diff", "Commands"}
 
-// settleTime is how long a row must stay selected before a command is run for its pane.
-const settleTime = 80 * time.Millisecond
+const (
+	// settleTime is how long a row must stay selected before a command is run for its pane.
+	settleTime = 80 * time.Millisecond
+	// diffPause is the wait before the diff of an agent at work is read again, since that reads all its files.
+	diffPause = 5 * time.Second
+)
 
 // pane shows the output of a command for the selected sandbox, or that of the commands which the user has run.
 type pane struct {
@@ -85,7 +90,7 @@ func sourceOf(shown tab, row inventory.Row) (_ source, args []string, instead st
 		}
 		return from, relay.Args("logs", []string{"--tail=200"}, row.Branch), ""
 	}
-	from.version += fmt.Sprint(row.State, row.WorkVersion)
+	from.version += fmt.Sprint(row.State == "unknown", row.WorkVersion)
 	return from, relay.Args("diff", nil, row.Branch), ""
 }
 
@@ -100,8 +105,8 @@ func (m *model) fillPane() {
 	if from == p.source && p.page != nil {
 		return
 	}
-	isRefresh := from.tab == p.source.tab && from.sandbox == p.source.sandbox && p.page != nil
-	if p.stop != nil && isRefresh && from.tab == diffTab {
+	renewsDiff := from.tab == diffTab && p.source.tab == diffTab && from.sandbox == p.source.sandbox && p.source.version != ""
+	if p.stop != nil && renewsDiff {
 		return // a diff that takes long would otherwise never be shown while an agent works
 	} else if p.stop != nil {
 		p.stop()
@@ -113,18 +118,21 @@ func (m *model) fillPane() {
 		next.add(instead)
 	}
 	p.source, p.stop = from, nil
-	if !isRefresh || from.tab != diffTab { // the old diff stays until the new one is whole
+	wait := settleTime
+	if !renewsDiff { // otherwise the old diff stays until the new one is whole
 		p.page, p.top = next, nil
+	} else if row.AgentState == activity.Working {
+		wait = diffPause
 	}
 	if args != nil {
 		ctx, stop := context.WithCancel(m.ctx)
 		p.stop = stop
-		go m.fill(ctx, next, relay.Command{Args: args, Dir: row.Repository, EndsWithCaller: true})
+		go m.fill(ctx, wait, next, relay.Command{Args: args, Dir: row.Repository, EndsWithCaller: true})
 	}
 }
 
-func (m *model) fill(ctx context.Context, into *page, command relay.Command) {
-	if deadline.Sleep(ctx, settleTime) != nil {
+func (m *model) fill(ctx context.Context, wait time.Duration, into *page, command relay.Command) {
+	if deadline.Sleep(ctx, wait) != nil {
 		return
 	}
 	command.Results, command.Events = into, event.SinkFunc(func(e event.Event) {
@@ -164,10 +172,13 @@ func (p *pane) window(width, height int) window {
 
 func (w window) rowsOf(line int) []string {
 	content := w.lines[line-w.first]
-	if w.isDiff {
-		return strings.Split(ansi.Hardwrap(content, w.width, true), "\n")
+	if !w.isDiff {
+		return wrap(content, w.width)
+	} else if ansi.StringWidth(content) <= w.width {
+		return []string{content}
 	}
-	return wrap(content, w.width)
+	// The mark keeps the rest of a line from looking like a line that was added or removed.
+	return strings.Split(strings.ReplaceAll(ansi.Hardwrap(content, w.width-1, true), "\n", "\n↳"), "\n")
 }
 
 func wrap(line string, width int) []string { return strings.Split(ansi.Wrap(line, width, ""), "\n") }

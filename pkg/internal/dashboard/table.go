@@ -31,13 +31,11 @@ func urgency(row inventory.Row) int {
 	switch {
 	case row.AgentState == activity.Blocked, row.AgentState == activity.Waiting:
 		return 5
-	case row.State == "damaged":
+	case row.State == "damaged", row.AgentState == activity.Failed:
 		return 4
 	case row.State == "stopped" && row.AgentState != activity.Working: // the user has put it aside
 		return 0
-	case row.AgentState == activity.Failed, row.AgentState == activity.Interrupted:
-		return 4
-	case row.AgentState == activity.Done:
+	case row.AgentState == activity.Done, row.AgentState == activity.Interrupted:
 		return 3
 	case row.AgentState == activity.Working:
 		return 2

@@ -126,7 +126,9 @@ func (m *model) details(row inventory.Row, height int) []string {
 	var facts []string
 	for _, problem := range []string{row.Problem, row.MeasureProblem} {
 		if problem != "" {
-			facts = append(facts, red.Render(plain(problem)))
+			for _, line := range wrap(plain(problem), m.width) {
+				facts = append(facts, red.Render(line))
+			}
 		}
 	}
 	if links := strings.TrimSpace(row.PullRequest + "  " + strings.Join(row.URLs, "  ")); links != "" {
@@ -144,10 +146,7 @@ func (m *model) details(row inventory.Row, height int) []string {
 		facts = append(facts, yellow.Render(plain("Overlaps "+strings.Join(overlaps, "; "))))
 	}
 	if row.LastMessage != "" {
-		facts = append(facts, plain(row.LastMessage))
-	}
-	if len(facts) == 1 || row.Problem != "" {
-		facts = wrap(facts[0], m.width)
+		facts = append(facts, wrap(plain(row.LastMessage), m.width)...)
 	}
 	return fill(append(lines, facts...), height)
 }
@@ -218,7 +217,7 @@ func (m *model) keyLine() string {
 		hints = append(hints, "enter attach")
 	case row.State == "stopped":
 		hints = append(hints, "u start")
-	case row.AgentState == activity.Failed, row.AgentState == activity.Interrupted:
+	case row.IsResumable && row.AgentState != activity.Done:
 		hints = append(hints, "a resume")
 	}
 	if hasRow {

@@ -100,7 +100,7 @@ func newInfo(repo *git.Repo, record state.Record, containers []engine.Container)
 		info.State, info.Problem = "damaged", record.ProblemText()
 	case record.Problem != nil:
 		info.State, info.Problem = "unknown", record.ProblemText()
-	case !services.AnyRunning(containers):
+	case !slices.ContainsFunc(containers, func(c engine.Container) bool { return c.Running && !c.Helper }):
 		info.State = "stopped"
 	case services.AllReady(containers, record.Services, record.Jobs):
 		info.State = "running"

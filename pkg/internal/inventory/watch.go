@@ -33,6 +33,8 @@ type Row struct {
 	AppURL string
 	// LiveAgent is the id of the newest agent that works or waits, or "".
 	LiveAgent string
+	// IsResumable means that the last agent was a run which `run --resume` takes up.
+	IsResumable bool
 }
 
 // watch is owned by the goroutine of Watch. Others do what may be slow, and send it their results as functions to call.

@@ -164,7 +164,7 @@ func (r *watchedRepo) row(sandbox *watched) Row {
 	row := Row{
 		Info: sandbox.info, IsMeasured: !sandbox.measuredAt.IsZero(), MeasureProblem: sandbox.measured.problem,
 		Standing:    Standing{Ahead: progress.Ahead, Behind: progress.Behind, Uncommitted: progress.Uncommitted},
-		WorkVersion: sandbox.workVersion, LiveAgent: sandbox.agents.Newest(),
+		WorkVersion: sandbox.workVersion, LiveAgent: sandbox.agents.Newest(), IsResumable: sandbox.agents.IsResumable(),
 	}
 	if port, err := sandbox.record.PortToOpen(""); err == nil {
 		row.AppURL, _ = sandbox.record.URL(port)

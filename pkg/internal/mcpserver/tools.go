@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/relay"
@@ -67,11 +68,28 @@ func (s *Server) addTools(server *mcp.Server) {
 
 // addTool gives a tool no schema for its output, which the SDK spells as any.
 func addTool[R request](s *Server, server *mcp.Server, name string, hints *mcp.ToolAnnotations, description string) {
-	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
+	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints, InputSchema: schemaOf[R]()}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, r R) (*mcp.CallToolResult, any, error) {
 		result, err := s.call(ctx, r.command())
 		return result, nil, err
 	})
+}
+
+// schemaOf keeps to the part of JSON Schema that every model's API takes: one type for each value, and properties for an object.
+func schemaOf[R request]() *jsonschema.Schema {
+	schema, err := jsonschema.For[R](nil)
+	if err != nil {
+		panic(err) // as mcp.AddTool would
+	}
+	if schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
+	for _, property := range schema.Properties {
+		if property.Items != nil {
+			property.Type, property.Types = "array", nil
+		}
+	}
+	return schema
 }
 
 // flag returns a flag with its value, or nothing for the zero value.

@@ -117,7 +117,7 @@ func (s *Store) withRenames(ctx context.Context, records []Record) ([]Record, er
 
 // WasNamed reports whether the sandbox had this name before its branch was renamed.
 func (r Record) WasNamed(branch string) bool {
-	return r.FolderName == branch || r.renamedFrom == branch
+	return branch != "" && (r.FolderName == branch || r.renamedFrom == branch)
 }
 
 // RecordRename stores a rename that Find or All has found, if there is one, and tells the user.
