@@ -26,6 +26,8 @@ linters:
           deny:
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/cli, desc: it is a front end}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/term, desc: "emit an event, or ask through event.Asker"}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/dashboard, desc: it is a front end}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/mcpserver, desc: it is a front end}
             - {pkg: os/signal, desc: take a context}
 
         workflows:
@@ -92,7 +94,7 @@ linters:
             - "**/pkg/internal/**"
             - "!$test"
             - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor}/**"
-            - "!**/pkg/internal/{sandboxtest,start,teardown,attach,checkpoint,inside,inventory,workspace}/**"
+            - "!**/pkg/internal/{sandboxtest,dashboard,start,teardown,attach,checkpoint,inside,inventory,workspace}/**"
           deny: &operations
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/attach, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint, desc: it is an operation}
@@ -103,6 +105,13 @@ linters:
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/start, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace, desc: it is an operation}
+        dashboard:
+          list-mode: lax
+          files: ["**/pkg/internal/dashboard/**", "!$test"]
+          deny: *operations
+          allow: # for the types of what it shows
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory$
         start-teardown:
           list-mode: lax
           files: ["**/pkg/internal/{start,teardown}/**", "!$test"]
@@ -132,7 +141,7 @@ linters:
             - "**/pkg/internal/**"
             - "!$test"
             - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,inside,inventory,lookup,services,start,teardown,workspace}/**"
-            - "!**/pkg/internal/{sandboxtest,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
+            - "!**/pkg/internal/{sandboxtest,dashboard,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
           deny: &parts
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/activity, desc: it is a part}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/agent, desc: it is a part}
