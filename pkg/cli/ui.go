@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -34,6 +35,7 @@ Agents go on when you quit.`,
 			if !a.terminal() || os.Getenv("TERM") == "dumb" {
 				return errors.New("the dashboard needs a terminal; `docker sandbox list` prints how the sandboxes stand")
 			}
+			debug.SetGCPercent(100) // unlike other commands, it stays for hours
 			// Bubble Tea sees to the other signals, and ignores a Ctrl-C that is meant for a shell.
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
 			defer stop()

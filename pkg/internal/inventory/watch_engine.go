@@ -104,7 +104,9 @@ func gatherProjects(first engine.ContainerEvent, stream <-chan engine.ContainerE
 func (w *watch) replaceContainers(view *engineView, project string, containers []engine.Container) {
 	view.byProject[project] = containers
 	w.each(func(_ *watchedRepo, sandbox *watched) {
-		sandbox.isInfoOld = sandbox.isInfoOld || sandbox.record.Project == project
+		if sandbox.record.Project == project {
+			sandbox.isInfoOld, sandbox.need = true, needAll
+		}
 	})
 }
 

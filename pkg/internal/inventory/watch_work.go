@@ -14,7 +14,7 @@ import (
 // Edits show in no file that is cheap to look at, so work is also measured again unprompted. The rest after a
 // measurement is a multiple of the time that it took, which keeps the cost the same in a repository of any size.
 const (
-	restWhileWorking = 10
+	restWhileWorking = 30
 	restWhileIdle    = 300
 	shortestInterval = 2 * time.Second // for one sandbox
 )

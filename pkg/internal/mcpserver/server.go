@@ -4,6 +4,7 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,7 +35,10 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 	server := mcp.NewServer(
 		&mcp.Implementation{Name: "docker-sandbox", Version: s.Version}, &mcp.ServerOptions{Instructions: instructions})
 	s.addTools(server)
-	return server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: unclosed{out}})
+	if err := server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: unclosed{out}}); err != nil {
+		return fmt.Errorf("the MCP session has ended; stdin must hold JSON-RPC messages, one a line: %w", err)
+	}
+	return nil
 }
 
 type unclosed struct{ io.Writer }
