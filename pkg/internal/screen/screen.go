@@ -111,7 +111,7 @@ func (s *Screen) emulate(data []byte) {
 		return
 	}
 	for _, line := range s.emulator.Scrollback().Lines() {
-		rendered := line.Render()
+		rendered := withoutPadding(line.Render())
 		s.history, s.historySize = append(s.history, rendered), s.historySize+len(rendered)+1
 	}
 	s.emulator.ClearScrollback()
@@ -120,7 +120,16 @@ func (s *Screen) emulate(data []byte) {
 	}
 }
 
-func (s *Screen) rows() []string { return strings.Split(s.emulator.Render(), "\n") }
+func (s *Screen) rows() (rows []string) {
+	for row := range strings.SplitSeq(s.emulator.Render(), "\n") {
+		rows = append(rows, withoutPadding(row))
+	}
+	return rows
+}
+
+// withoutPadding drops the empty cells at a row's end, which would wrap in a narrower terminal.
+// Those that have a colour are followed by a reset, and stay.
+func withoutPadding(row string) string { return strings.Clone(strings.TrimRight(row, " ")) }
 
 // Resize changes the size. On the main screen, rows that no longer fit wrap, or scroll into the history.
 func (s *Screen) Resize(height, width int) {
