@@ -64,7 +64,7 @@ func (d *delivery) poll(ctx context.Context, files map[string]stamp, containers 
 		d.retryPolls, d.pollsLeft = 0, 0
 	}
 	if !running && len(edited) == 0 {
-		return nil
+		return d.explainFailureByStop()
 	}
 	if d.pollsLeft > 0 {
 		d.pollsLeft--
@@ -82,6 +82,15 @@ func (d *delivery) poll(ctx context.Context, files map[string]stamp, containers 
 	if last != nil && isDown == wasDown && (isDown || len(edited) == 0) {
 		return nil
 	}
+	return d.problem
+}
+
+// explainFailureByStop is for a service that is down. A copy that has just failed may have met its stop, and is not lost.
+func (d *delivery) explainFailureByStop() error {
+	if d.problem == nil || !d.rule.CopiesFiles() || d.restartDue || errors.Is(d.problem, errServiceDown) {
+		return nil
+	}
+	d.problem = errServiceDown
 	return d.problem
 }
 

@@ -119,6 +119,19 @@ func TestAnEditArrivesAfterAnyOutage(t *testing.T) {
 	}
 }
 
+func TestACopyThatMeetsAStopSaysThatItWillArrive(t *testing.T) {
+	s := watchInMemory(t, types.WatchActionSyncExec, "old")
+	s.broken, s.worktree["a"] = "send", 2 // the list still has the container running
+	s.poll(t, 1)
+	s.broken, s.containers[0].Running = "", false
+	s.poll(t, 20)
+	assert.DeepEqual(t, s.warnings, []string{"the copy failed", errServiceDown.Error()})
+
+	s.containers[0].Running = true
+	s.poll(t, 1)
+	assert.DeepEqual(t, s.acted, []versions{s.worktree})
+}
+
 func TestAFailedRebuildWaitsForTheServiceOrAnEdit(t *testing.T) {
 	for _, action := range []types.WatchAction{types.WatchActionRebuild, types.WatchActionRestart} {
 		s := watchInMemory(t, action, "old")
