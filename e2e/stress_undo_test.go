@@ -37,6 +37,7 @@ func (k *killer) undoAndLand(r user, branch, mode string, startFirst bool) strin
 	t := r.t
 	r.start(branch, "--mode", mode)
 	project := r.inspect(branch).Project
+	t.Cleanup(r.cleanAll) // or one failure would fail every later round
 	write := func(word string) {
 		r.sh(branch, "echo "+word+" | tee -a src/*/* >.env; git commit -qam "+word+"; echo "+word+" >"+branch)
 		r.shIn(branch, "app", "for n in $(seq 300); do echo "+word+" >/data/$n; done")

@@ -113,11 +113,26 @@ func (l *landing) readTip(ctx context.Context, b *branch) (err error) {
 	} else if checkout == nil { // its commits cannot be synced
 		return link.SaveAll(ctx)
 	}
-	// A sandbox has no repository once a clean has been cut short, or its volumes are lost. The host has all that is left.
-	if _, err := link.SyncOut(ctx); err != nil && !errors.Is(err, workspace.ErrNoData) {
+	if err := syncOut(ctx, link); err != nil {
 		return fmt.Errorf("branch %q: %w", b.name, err)
 	}
 	b.tip, err = b.tree.CommittedTip(ctx)
+	return err
+}
+
+// syncOut also takes a sandbox whose clean was cut short, so that it is just ending or has lost its volumes.
+func syncOut(ctx context.Context, link *workspace.Link) error {
+	before, err := link.Stack().Containers(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err = link.SyncOut(ctx); err != nil && link.Stack().HasStoppedSince(ctx, before) {
+		link.Close()
+		_, err = link.SyncOut(ctx)
+	}
+	if errors.Is(err, workspace.ErrNoData) { // the host has all that is left
+		return nil
+	}
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -329,4 +330,14 @@ func TestADefinitionCanBeApprovedWithTheLanding(t *testing.T) {
 	w.land("b", land.Options{Verify: "test -e ignored", BranchDefinition: true})
 	assert.Check(t, cmp.Contains(w.Said(), "+hooks: {postCreate: touch ignored}"))
 	w.Start("next", "")
+}
+
+// The engine goes on with the kills of a landing that was cut short while it cleaned.
+func TestAWorkspaceThatEndsJustAsItIsRead(t *testing.T) {
+	w := newWorld(t)
+	w.branch("a", "a1")
+	project := w.Open("a").Record().Project
+	w.Engine.BeforeExec = sync.OnceFunc(func() { assert.Check(t, w.Engine.KillAll(t.Context(), project)) })
+	w.land("a", land.Options{})
+	assert.Equal(t, w.subjects(), "a1")
 }

@@ -47,6 +47,8 @@ type Engine struct {
 	Blind bool
 	// CompanyProxy is the proxy for its containers.
 	CompanyProxy company.Proxy
+	// BeforeExec, if set, is called as each exec begins.
+	BeforeExec func()
 
 	dir string
 
@@ -320,6 +322,9 @@ func (e *Engine) ExecUntilInputEnds(ctx context.Context, containerID string, pro
 }
 
 func (e *Engine) Exec(_ context.Context, containerID string, process engine.Process) error {
+	if e.BeforeExec != nil {
+		e.BeforeExec()
+	}
 	layout, err := e.codeOf(containerID)
 	if err != nil {
 		return err

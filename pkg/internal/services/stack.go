@@ -13,6 +13,7 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -159,6 +160,14 @@ func (s Stack) Stop(ctx context.Context, generated *types.Project, services []st
 		}
 	}
 	return group.Wait()
+}
+
+// HasStoppedSince reports whether the workspace has ended since before was listed, as after a clean that was killed.
+func (s Stack) HasStoppedSince(ctx context.Context, before []engine.Container) bool {
+	now, err := s.Containers(ctx)
+	_, ran := FindRunning(before, names.Workspace)
+	_, runs := FindRunning(now, names.Workspace)
+	return err == nil && ran && !runs
 }
 
 // Find returns a container of a service, running or not.

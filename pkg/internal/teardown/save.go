@@ -7,7 +7,6 @@ import (
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/text"
@@ -55,7 +54,7 @@ func stopWritersAndSave(ctx context.Context, e Engine, link *workspace.Link, con
 		link.SaveOtherWorktrees(ctx, containers)
 	} else if wasRunning {
 		// A first look, so that a refusal leaves the sandbox running.
-		if err := saveAndCheck(); err != nil && !hasStoppedSince(ctx, link, containers) {
+		if err := saveAndCheck(); err != nil && !link.Stack().HasStoppedSince(ctx, containers) {
 			return err
 		}
 	}
@@ -72,14 +71,6 @@ func stopWritersAndSave(ctx context.Context, e Engine, link *workspace.Link, con
 		return fmt.Errorf("%w\nThe sandbox is stopped now; `docker sandbox start -d %s` starts it again", err, text.Quote(sandbox.Branch))
 	}
 	return err
-}
-
-// hasStoppedSince reports whether the workspace has ended meanwhile, as after a clean that was killed.
-func hasStoppedSince(ctx context.Context, link *workspace.Link, before []engine.Container) bool {
-	now, err := link.Stack().Containers(ctx)
-	_, ran := services.FindRunning(before, names.Workspace)
-	_, runs := services.FindRunning(now, names.Workspace)
-	return err == nil && ran && !runs
 }
 
 // SaveBeforeRemoval returns the hooks that save a sandbox's work before a Compose command removes anything.
