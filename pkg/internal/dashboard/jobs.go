@@ -40,7 +40,7 @@ type job struct {
 	interrupt context.CancelFunc
 
 	mu       sync.Mutex
-	steps    []event.StepBegan
+	steps    event.OpenSteps
 	warnings int
 }
 
@@ -59,10 +59,10 @@ func (j *job) commandLine() string {
 func (j *job) describe() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if len(j.steps) == 0 {
-		return j.title + " …"
+	if steps := j.steps.Texts(); len(steps) > 0 {
+		return j.title + ": " + steps[0] + " …"
 	}
-	return j.title + ": " + j.steps[0].Text + " …"
+	return j.title + " …"
 }
 
 // logOf returns the log, after a heading if another job has written to it last.
@@ -97,10 +97,8 @@ func (o jobOutput) Emit(e event.Event) {
 		}
 	case event.Output:
 		_, _ = o.Write(body.Data)
-	case event.StepBegan:
-		j.steps = append(j.steps, body)
-	case event.StepEnded:
-		j.steps = slices.DeleteFunc(j.steps, func(step event.StepBegan) bool { return step.ID == body.ID })
+	default:
+		j.steps.Emit(e)
 	}
 	o.redraw()
 }

@@ -122,7 +122,7 @@ func (l *Lister) Inspect(ctx context.Context, record state.Record) (Details, err
 			}
 		}
 	}
-	if details.Standing, err = l.standing(ctx, record); err != nil {
+	if details.Standing, err = l.standing(ctx, record, containers); err != nil {
 		return Details{}, err
 	}
 	details.Saved, err = gitsync.Archive{Repo: l.States.Repo, ID: record.ID}.List(ctx)

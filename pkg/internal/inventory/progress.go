@@ -50,8 +50,8 @@ type Overlap struct {
 }
 
 // standing warns of a sandbox that it cannot read, since the rest of inspect must still work.
-func (l *Lister) standing(ctx context.Context, record state.Record) (Standing, error) {
-	own := l.progress(ctx, record, true)
+func (l *Lister) standing(ctx context.Context, record state.Record, containers []engine.Container) (Standing, error) {
+	own := l.warnOfGaps(ctx, record, l.measure(ctx, record, containers))
 	standing := Standing{Ahead: own.Ahead, Behind: own.Behind, Uncommitted: own.Uncommitted, Overlaps: []Overlap{}}
 	if len(own.Paths) == 0 {
 		return standing, ctx.Err()
@@ -65,7 +65,7 @@ func (l *Lister) standing(ctx context.Context, record state.Record) (Standing, e
 	looks.SetLimit(4)
 	for i, other := range others {
 		looks.Go(func() error {
-			theirs[i] = l.progress(ctx, other, other.Mode == config.Copy) // in mount mode, the host sees every changed file
+			theirs[i] = l.warnOfGaps(ctx, other, l.measureOther(ctx, other))
 			return ctx.Err()
 		})
 	}
@@ -87,27 +87,49 @@ func overlapOf(branch string, own, theirs []string) (_ Overlap, found bool) {
 	return Overlap{Branch: branch, Files: both[:min(len(both), maxOverlapFiles)], Count: len(both)}, len(both) > 0
 }
 
-func (l *Lister) progress(ctx context.Context, record state.Record, looksInside bool) worktree.Progress {
-	var inside *worktree.Unsynced
-	var lookErr error
-	if looksInside {
-		inside, lookErr = l.listAndLookInside(ctx, record)
-	}
-	progress, err := l.Host.Progress(ctx, record, inside)
-	if err := errors.Join(lookErr, err); err != nil && ctx.Err() == nil {
-		l.Events.For(record.ID).Warn("some work of sandbox %q may not be counted: %v", record.Branch, err)
-	}
-	return progress
+// measurement is a sandbox's progress, as far as it could be read.
+type measurement struct {
+	progress worktree.Progress
+	inside   *worktree.Unsynced
+	problem  string
 }
 
-func (l *Lister) listAndLookInside(ctx context.Context, record state.Record) (*worktree.Unsynced, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookTime)
-	defer cancel()
-	containers, err := l.Stacks.Of(record).Containers(ctx)
-	if err != nil {
-		return nil, err
+// measure also looks inside the workspace, if that is among containers and runs.
+func (l *Lister) measure(ctx context.Context, record state.Record, containers []engine.Container) measurement {
+	inside, err := l.lookInside(ctx, record, containers)
+	return l.measureHost(ctx, record, inside, err)
+}
+
+// measureHost takes what a look inside has found, or why that failed.
+func (l *Lister) measureHost(ctx context.Context, record state.Record, inside *worktree.Unsynced, lookErr error) measurement {
+	progress, err := l.Host.Progress(ctx, record, inside)
+	result := measurement{progress: progress, inside: inside}
+	if err := errors.Join(lookErr, err); err != nil {
+		result.problem = err.Error()
 	}
-	return l.lookInside(ctx, record, containers)
+	return result
+}
+
+// measureOther is for a sandbox of which only the changed files count. In mount mode, the host sees all of those.
+func (l *Lister) measureOther(ctx context.Context, record state.Record) measurement {
+	if record.Mode != config.Copy {
+		return l.measureHost(ctx, record, nil, nil)
+	}
+	looking, cancel := context.WithTimeout(ctx, lookTime)
+	defer cancel()
+	containers, err := l.Stacks.Of(record).Containers(looking)
+	if err != nil {
+		return l.measureHost(ctx, record, nil, err)
+	}
+	inside, err := l.lookInside(looking, record, containers)
+	return l.measureHost(ctx, record, inside, err)
+}
+
+func (l *Lister) warnOfGaps(ctx context.Context, record state.Record, measured measurement) worktree.Progress {
+	if measured.problem != "" && ctx.Err() == nil {
+		l.Events.For(record.ID).Warn("some work of sandbox %q may not be counted: %s", record.Branch, measured.problem)
+	}
+	return measured.progress
 }
 
 // lookInside returns nil for a sandbox that is not running, or has no code yet.

@@ -2,13 +2,11 @@ package inventory
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"time"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
-	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
 )
 
 // Edits show in no file that is cheap to look at, so work is also measured again unprompted. The rest after a
@@ -27,12 +25,6 @@ const (
 	needHostSide      // only its base has moved
 	needAll
 )
-
-type measurement struct {
-	progress worktree.Progress
-	inside   *worktree.Unsynced
-	problem  string
-}
 
 // measuring is the one measurement that runs at a time.
 type measuring struct {
@@ -83,14 +75,11 @@ func (w *watch) measureNext(ctx context.Context) {
 	lister, record, looksInside, inside := repo.lister, next.record, next.need != needHostSide, next.measured.inside
 	next.need, w.measuring.isBusy = needNothing, true
 	go func() {
-		var lookErr error
+		var result measurement
 		if looksInside {
-			inside, lookErr = lister.lookInside(ctx, record, containers)
-		}
-		progress, err := lister.Host.Progress(ctx, record, inside)
-		result := measurement{progress: progress, inside: inside}
-		if err := errors.Join(lookErr, err); err != nil {
-			result.problem = err.Error()
+			result = lister.measure(ctx, record, containers)
+		} else {
+			result = lister.measureHost(ctx, record, inside, nil)
 		}
 		took := time.Since(began)
 		w.send(ctx, func() {

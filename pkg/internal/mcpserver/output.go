@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
@@ -34,7 +33,7 @@ type output struct {
 	resultBytes  int
 	said         bounded.Tail
 	messageBytes int
-	steps        []event.StepBegan
+	steps        event.OpenSteps
 }
 
 func newOutput(c command) *output {
@@ -61,10 +60,8 @@ func (o *output) Emit(e event.Event) {
 		said = []byte(body.Line() + "\n")
 	case event.Output:
 		said = body.Data
-	case event.StepBegan:
-		o.steps = append(o.steps, body)
-	case event.StepEnded:
-		o.steps = slices.DeleteFunc(o.steps, func(step event.StepBegan) bool { return step.ID == body.ID })
+	default:
+		o.steps.Emit(e)
 	}
 	o.messageBytes += len(said)
 	_, _ = o.said.Write(said)
@@ -104,8 +101,8 @@ func (o *output) soFar() string {
 	if o.command.keepsEnd {
 		glimpse += bounded.LastBytes(o.kept.String(), maxSoFar)
 	}
-	for _, step := range o.steps {
-		glimpse += step.Text + " ...\n"
+	for _, step := range o.steps.Texts() {
+		glimpse += step + " ...\n"
 	}
 	if glimpse == "" {
 		return ""

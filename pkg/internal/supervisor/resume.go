@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/bounded"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/issues"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
@@ -60,8 +61,7 @@ func (t *savedTask) noteRound(task run.Task, progress run.Progress) {
 func (t *savedTask) noteEnd(summary run.Summary) {
 	t.Complete = summary.Completed
 	if summary.Reason == run.ReasonBlocked {
-		question := run.WithoutSignal(summary.Reply)
-		t.Question = strings.ToValidUTF8(question[max(len(question)-maxQuestion, 0):], "")
+		t.Question = bounded.LastBytes(run.WithoutSignal(summary.Reply), maxQuestion)
 	}
 }
 
