@@ -20,7 +20,7 @@ func TestStressKillsOfCheckpointsAndLandings(t *testing.T) {
 	k := &killer{took: map[string]time.Duration{}, landed: map[string]int{}}
 	each := sized(1, 40)
 	var projects []string
-	for n := 0; !k.hasLanded(each, "checkpoint", "rewind", "land"); n++ {
+	for n := 0; !k.hasLanded(each, "checkpoint", "start", "rewind", "land"); n++ {
 		assert.Assert(t, n < 4*each+10, "too few kills have landed: %v", k.landed)
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			projects = append(projects, k.undoAndLand(r.during(t), fmt.Sprint("topic-", n), []string{"copy", "mount"}[n%2], n%3 == 2))
@@ -31,7 +31,7 @@ func TestStressKillsOfCheckpointsAndLandings(t *testing.T) {
 	r.assertNothingLeft(projects...)
 }
 
-// undoAndLand kills a checkpoint, a rewind to it and the landing of its work, and returns the sandbox's project.
+// undoAndLand kills a checkpoint, a start from it, a rewind to it and the landing of its work, and returns the sandbox's project.
 // With startFirst, a start follows the killed rewind, and must leave one state or the other.
 func (k *killer) undoAndLand(r user, branch, mode string, startFirst bool) string {
 	t := r.t
@@ -42,10 +42,11 @@ func (k *killer) undoAndLand(r user, branch, mode string, startFirst bool) strin
 		r.sh(branch, "echo "+word+" | tee -a src/*/* >.env; git commit -qam "+word+"; echo "+word+" >"+branch)
 		r.shIn(branch, "app", "for n in $(seq 300); do echo "+word+" >/data/$n; done")
 	}
-	words := func() string {
-		return r.sh(branch, "{ tail -qn 1 src/*/* .env "+branch+"; git log -1 --format=%s; } | sort -u") + " " +
-			r.shIn(branch, "app", "cat /data/[0-9]* | uniq -c | tr -d ' '")
+	wordsOf := func(sandbox string) string {
+		return r.sh(sandbox, "{ tail -qn 1 src/*/* .env "+branch+"; git log -1 --format=%s; } | sort -u") + " " +
+			r.shIn(sandbox, "app", "cat /data/[0-9]* | uniq -c | tr -d ' '")
 	}
+	words := func() string { return wordsOf(branch) }
 	write("good")
 	r.run("docker", "exec", "--detach", r.container(branch, "app"), "sh", "-c", "while :; do echo >>/data/log; sleep 0.01; done")
 	// A checkpoint that was killed at its very end exists.
@@ -54,6 +55,11 @@ func (k *killer) undoAndLand(r user, branch, mode string, startFirst bool) strin
 	}
 	write("bad")
 	damage := r.sh(branch, "git rev-parse HEAD")
+
+	fork := "fork-" + branch
+	k.interrupt(r, "start", fork, "-d", "-y", "--mode", mode, "--from-checkpoint", branch+":good").Assert(t, icmd.Success)
+	assert.Equal(t, wordsOf(fork), "good 300good")
+	r.must("clean", fork, "--worktree", "--force")
 
 	k.kill(r, "rewind", branch, "good")
 	if startFirst {
