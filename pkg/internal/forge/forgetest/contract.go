@@ -201,7 +201,8 @@ func testMergeStatus(t *testing.T, w World, f forge.Forge) {
 func testClosing(t *testing.T, w World, f forge.Forge) {
 	issue := w.Issue(t, "owner", "bug", "")
 	ours := newPull(t, w, f, "closing", fmt.Sprintf("Text\n\nCloses #%d", issue))
-	newPull(t, w, f, "mention", fmt.Sprintf("See #%[1]d, fixes #%[1]d0, closes other/app#%[1]d", issue))
+	// The longer number must be that of no issue which a later case makes.
+	newPull(t, w, f, "mention", fmt.Sprintf("See #%[1]d, fixes #%[1]d000, closes other/app#%[1]d", issue))
 	w.Close(t, newPull(t, w, f, "dropped", fmt.Sprintf("Fixes #%d", issue)).Number)
 	w.Fork(t, "closing")
 	theirs := forge.Pull{Branch: "closing", Base: "main", Title: "Fork", Body: fmt.Sprintf("resolves: owner/app#%d", issue)}
