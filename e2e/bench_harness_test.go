@@ -59,7 +59,23 @@ func compare(b *testing.B, target float64, ours, baseline contender) {
 	for n := 1; b.Loop(); n++ {
 		ourTimes, baseTimes = append(ourTimes, ours.time(n)), append(baseTimes, baseline.time(n))
 	}
-	report(b, target, median(ourTimes), median(baseTimes))
+	reportTimes(b, target, ourTimes, baseTimes)
+}
+
+// reportTimes gives the spread as half the distance between the quartiles.
+func reportTimes(b *testing.B, target float64, ours, baseline []float64) {
+	spread := func(values []float64) float64 {
+		sorted := slices.Sorted(slices.Values(values))
+		return (sorted[len(sorted)*3/4] - sorted[len(sorted)/4]) / 2
+	}
+	report(b, target, median(ours), median(baseline))
+	b.ReportMetric(spread(ours), "ms-spread")
+	b.ReportMetric(spread(baseline), "ms-spread-baseline")
+}
+
+// reportMemory runs one more command, untimed, since watching its memory slows it down.
+func (u user) reportMemory(b *testing.B, args ...string) {
+	b.ReportMetric(float64(u.background(args...).pluginPeakMemory())/1e6, "MB-peak")
 }
 
 func report(b *testing.B, target, ours, baseline float64) {

@@ -2,15 +2,32 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
 )
 
-func BenchmarkStartNew(b *testing.B) {
-	r := newBenchRepo(b, benchStack)
+func BenchmarkStartNew(b *testing.B) { benchmarkStartNew(b, 0.6, benchStack) }
+
+// Four of the services have a health check, and each of the others waits for one of those.
+func BenchmarkStart40Services(b *testing.B) {
+	stack := idleAnchor + "services:\n"
+	for n := range 40 {
+		setting := fmt.Sprintf("depends_on: {s%d: {condition: service_healthy}}", n%4)
+		if n < 4 {
+			setting = `healthcheck: {test: [CMD, "true"], interval: 1s}`
+		}
+		stack += fmt.Sprintf("  s%d:\n    <<: *idle\n    %s\n", n, setting)
+	}
+	benchmarkStartNew(b, 0.9, stack)
+}
+
+func benchmarkStartNew(b *testing.B, target float64, stack string) {
+	r := newBenchRepo(b, stack)
 	stock := func(n int) user { return r.in(fmt.Sprint("../stock-", n)) }
-	compare(b, 0.8, contender{
+	defer r.reportMemory(b, "start", "last", "-d", "-y")
+	compare(b, target, contender{
 		work:  func(n int) { r.start(fmt.Sprint("ours-", n)) },
 		after: func(n int) { r.must("clean", fmt.Sprint("ours-", n)) },
 	}, contender{
@@ -33,12 +50,14 @@ func runningStacks(b *testing.B) user {
 
 func BenchmarkStartRunning(b *testing.B) {
 	r := runningStacks(b)
-	compare(b, 0.3, contender{work: func(int) { r.start("topic") }}, contender{work: func(int) { r.run("docker", "compose", "up", "-d", "--wait") }})
+	defer r.reportMemory(b, "start", "topic", "-d")
+	compare(b, 0.15, contender{work: func(int) { r.start("topic") }}, contender{work: func(int) { r.run("docker", "compose", "up", "-d", "--wait") }})
 }
 
 func BenchmarkExec(b *testing.B) {
 	r := runningStacks(b)
-	compare(b, 1.8, contender{work: func(int) { r.must("exec", "topic", "--", "true") }}, contender{work: func(int) { r.run("docker", "compose", "exec", "app", "true") }})
+	defer r.reportMemory(b, "exec", "topic", "--", "sleep", "0.2")
+	compare(b, 1.1, contender{work: func(int) { r.must("exec", "topic", "--", "true") }}, contender{work: func(int) { r.run("docker", "compose", "exec", "app", "true") }})
 }
 
 // copies returns a copy-mode sandbox, and a plain container with a clone of its own.
@@ -90,7 +109,7 @@ func BenchmarkSyncFloor(b *testing.B) {
 func BenchmarkSyncOut100Commits(b *testing.B) {
 	r, container := copies(b, smallFiles)
 	stock := r.in("../stock")
-	compare(b, 0.4, contender{
+	compare(b, 0.3, contender{
 		before: func(int) { r.sh("topic", commitScript(100)) },
 		work:   func(int) { r.must("sync-out", "topic") },
 	}, contender{
@@ -103,6 +122,8 @@ func BenchmarkSyncOut100Commits(b *testing.B) {
 		after: func(int) { r.run("rm", "-r", "../patches") },
 	})
 	assert.Equal(b, r.git("rev-parse", "topic^{tree}"), r.git("rev-parse", "stock^{tree}"))
+	r.sh("topic", commitScript(100))
+	r.reportMemory(b, "sync-out", "topic")
 }
 
 // The baseline comes first and not in turn, since the other sandboxes' containers would slow it too.
@@ -132,7 +153,49 @@ func benchmarkList50(b *testing.B, r user, add func(branch string)) {
 	for b.Loop() {
 		among = append(among, list.time(0))
 	}
-	report(b, 2, median(among), median(alone))
+	reportTimes(b, 2, among, alone)
+}
+
+// BenchmarkSurvey has 100 sandboxes against 10. Of each ten, one runs, one is merged, one has
+// no commit and the rest have one, and the base has moved on since they began.
+func BenchmarkSurvey(b *testing.B) {
+	r := newRepo(b)
+	r.grow(200, 20)
+	addSandboxes := func(first, count int) {
+		branch := func(n int) string { return fmt.Sprint("topic-", first+n) }
+		inParallel(count, 4, func(n int) {
+			r.start(branch(n))
+			if n%10 != 1 {
+				r.worktree(branch(n)).commit(branch(n)+".txt", "Work")
+			}
+			if n%10 != 0 {
+				r.must("stop", branch(n))
+			}
+		})
+		for n := 2; n < count; n += 10 {
+			r.git("merge", "--no-ff", "--no-edit", branch(n))
+		}
+	}
+	commands := map[string][]string{"doctor": {"doctor"}, "prune": {"prune", "--dry-run"}}
+	addSandboxes(0, 10)
+	withTen := map[string][]float64{}
+	for name, args := range commands {
+		for n := range 15 {
+			withTen[name] = append(withTen[name], contender{work: func(int) { r.must(args...) }}.time(n))
+		}
+	}
+	addSandboxes(10, 90)
+	assert.Equal(b, strings.Count(r.must("prune", "--dry-run"), "merged into main"), 10)
+	for name, args := range commands {
+		b.Run(name, func(b *testing.B) {
+			var withHundred []float64
+			for b.Loop() {
+				withHundred = append(withHundred, contender{work: func(int) { r.must(args...) }}.time(0))
+			}
+			reportTimes(b, 3, withHundred, withTen[name])
+			r.reportMemory(b, args...)
+		})
+	}
 }
 
 // BenchmarkGrowth has no baseline. Memory is the plugin's own peak, without git's.

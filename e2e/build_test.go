@@ -147,3 +147,27 @@ func TestCtrlCAtAnyMomentOfABuild(t *testing.T) {
 		}
 	}
 }
+
+// stalledBuildx says that it has begun a build, which then waits for a file.
+const stalledBuildx = `#!/bin/sh
+[ "$1" != docker-cli-plugin-metadata ] || exec echo '{"SchemaVersion": "0.1.0", "Vendor": "Test", "Version": "v0.30.0"}'
+if [ "$1" = bake ]; then
+	touch "$0.begun"
+	until [ -e "$0.go" ]; do sleep 0.1; done
+fi
+exec "$REAL_BUILDX" "$@"
+`
+
+func TestAStartDoesNotWaitForAnotherRepositorysBuild(t *testing.T) {
+	t.Parallel()
+	slow, other := newRepo(t), newRepo(t)
+	slow = slow.with("SANDBOX_NODE_IMAGE="+slow.variantOf(nodeImage()), "REAL_BUILDX="+os.Getenv("E2E_BUILDX"))
+	slow.write(buildxPlugin, stalledBuildx)
+	slow.run("chmod", "+x", buildxPlugin)
+	stalled := slow.background("start", "topic", "-d", "-y")
+	eventually(t, "the build begins", func() bool { return slow.exists(buildxPlugin + ".begun") })
+
+	assertContains(t, other.with("SANDBOX_NODE_IMAGE="+other.variantOf(nodeImage())).start("topic").Stderr(), "Building")
+	slow.write(buildxPlugin+".go", "")
+	assert.Equal(t, stalled.wait(), 0)
+}

@@ -30,7 +30,7 @@ func (a *app) sections() []section {
 			a.diffCommand(), a.checkpointCommand(), a.rewindCommand(), a.syncOutCommand(), a.syncInCommand(),
 		}},
 		{"Ship the work", []*cobra.Command{a.landCommand(), a.publishCommand(), a.checkCommand(), a.scenarioCommand()}},
-		{"Tidy up", []*cobra.Command{a.cleanCommand(), a.stopCommand(), a.pruneCommand()}},
+		{"Tidy up", []*cobra.Command{a.cleanCommand(), a.stopCommand(), a.pruneCommand(), a.dfCommand()}},
 		{"Look into a stack", []*cobra.Command{
 			a.portCommand(), a.envCommand(), a.configCommand(), a.composeCommand(), a.networkCommand(),
 		}},
@@ -80,7 +80,8 @@ var examples = map[string][]string{
 
 	"clean": {"clean fix/typo --worktree"},
 	"stop":  {"stop feature/login", "stop feature/login --agent", "stop --all"},
-	"prune": {"prune --dry-run"},
+	"prune": {"prune --dry-run", "prune --images --caches"},
+	"df":    {"df", "df --format json"},
 
 	"port":        {"port feature/login db"},
 	"env":         {"env feature/login"},

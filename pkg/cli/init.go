@@ -26,19 +26,19 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Write a sandbox.yaml to start from",
 		Long: `Write a sandbox.yaml to start from, in the main checkout.
 
-Without TEMPLATE, the one that suits the repository is used. No file is ever
-overwritten.`,
+Without TEMPLATE, the one that suits the repository is used. The file has a hook
+that installs the repository's dependencies. No file is ever overwritten.`,
 		Args:              cobra.MatchAll(between(0, 1), firstNames("template", definition.Templates())),
 		ValidArgsFunction: cobra.FixedCompletions(definition.Templates(), cobra.ShellCompDirectiveNoFileComp),
-		RunE: a.withOperations(func(_ context.Context, ops *operations, args []string) error {
-			return a.initialize(ops, strings.Join(args, ""), eject)
+		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			return a.initialize(ctx, ops, strings.Join(args, ""), eject)
 		}),
 	}
 	cmd.Flags().BoolVar(&eject, "eject", false, "Also copy the template to "+ejectedTemplate+", for editing")
 	return cmd
 }
 
-func (a *app) initialize(ops *operations, template string, eject bool) error {
+func (a *app) initialize(ctx context.Context, ops *operations, template string, eject bool) error {
 	existing := ""
 	if present := config.Present(ops.repo.Root); len(present) > 0 {
 		existing = a.events().Path(filepath.Join(ops.repo.Root, present[0]))
@@ -55,6 +55,15 @@ func (a *app) initialize(ops *operations, template string, eject bool) error {
 	if !slices.Contains(definition.Templates(), template) {
 		return fmt.Errorf("%q is not a built-in template; use %s", template, oneOf(definition.Templates()))
 	}
+	hook := cfg.Hooks.PostSyncIn // that of .sandcastle.json, which the new file replaces
+	if hook.Run == "" && !keepsDevContainer {
+		tracked, err := ops.repo.Git(ctx, "ls-files", "-z").Records()
+		if err != nil {
+			return err
+		}
+		install := toolchain.InstallFor(template, tracked)
+		hook = config.Hook{Run: install.Run, Inputs: install.Inputs}
+	}
 	if eject {
 		dir := filepath.Join(ops.repo.Root, ejectedTemplate)
 		if err := definition.Eject(template, dir); err != nil {
@@ -69,7 +78,7 @@ func (a *app) initialize(ops *operations, template string, eject bool) error {
 	}
 	file := filepath.Join(ops.repo.Root, config.FileName)
 	starter := config.Starter{
-		Template: template, KeepsDevContainer: keepsDevContainer, PostSyncIn: cfg.Hooks.PostSyncIn.Run,
+		Template: template, KeepsDevContainer: keepsDevContainer, PostSyncIn: hook,
 		Templates: definition.Templates(), Addons: definition.Addons(),
 	}
 	if err := starter.Create(file); err != nil {

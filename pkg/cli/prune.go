@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) pruneCommand() *cobra.Command {
-	var yes, dryRun bool
+	var yes, dryRun, images, caches bool
 	cmd := &cobra.Command{
 		Use:   "prune [OPTIONS]",
 		Short: "Remove finished sandboxes, and saved work older than 90 days",
@@ -23,11 +23,16 @@ A sandbox is finished when it is stopped and its worktree or branch is gone, or
 its own commits are merged. A merged one's worktree and branch go too. prune
 lists everything first, saves work as clean does, and never forces.
 
-It asks apart about each such sandbox that is still running, and -y leaves those.`,
+It asks apart about each such sandbox that is still running, and -y leaves those.
+
+--images and --caches add what none of your sandboxes uses, in any repository.
+The images that a repository's latest sandbox had stay for its next.`,
 		Args:              between(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withOperations(func(ctx context.Context, ops *operations, _ []string) error {
 			all, unchecked := ops.remover.Candidates(ctx)
+			litter, unmeasured := ops.remover.Litter(ctx, images, caches)
+			all, unchecked = append(all, litter...), errors.Join(unchecked, unmeasured)
 			var items, running []teardown.Candidate
 			for _, item := range all {
 				if item.Command != "" {
@@ -65,6 +70,8 @@ It asks apart about each such sandbox that is still running, and -y leaves those
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "Remove without asking")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Only list what would be removed")
+	cmd.Flags().BoolVar(&images, "images", false, "Also remove superseded images of agents, templates and branches")
+	cmd.Flags().BoolVar(&caches, "caches", false, "Also remove unused downloads and saved installs")
 	return cmd
 }
 

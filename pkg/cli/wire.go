@@ -9,10 +9,12 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/attach"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/disk"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inside"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/installs"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
@@ -44,6 +46,7 @@ type operations struct {
 	starter  *start.Starter
 	remover  *teardown.Remover
 	lister   *inventory.Lister
+	disk     *disk.Keeper
 	inside   *inside.Restarter
 	follower *attach.Follower
 
@@ -87,9 +90,19 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 		States:  o.states,
 		Connect: func(ctx context.Context, r state.Record) (checkpoint.Engine, error) { return connect(ctx, r) },
 	}
+	saved := &installs.Keeper{
+		Repo: repo, Activity: o.guard.Store,
+		Connect: func(ctx context.Context, r state.Record) (installs.Engine, error) { return connect(ctx, r) },
+	}
+	o.disk = &disk.Keeper{
+		Events:    events,
+		Sandboxes: func(ctx context.Context) ([]state.Record, error) { return o.lister.AllRecords(ctx) },
+		Connect:   func(ctx context.Context, at engine.Endpoint) (disk.Engine, error) { return engines.Connect(ctx, at) },
+	}
 	o.starter = &start.Starter{
 		States: o.states, Finder: o.finder, Host: o.host, Trust: o.trust, Claims: claims,
-		Generator: generator, Stacks: stacks, Links: o.links, Guard: o.guard, Checkpoints: o.checkpoints, Events: events,
+		Generator: generator, Stacks: stacks, Links: o.links, Guard: o.guard, Checkpoints: o.checkpoints,
+		Installs: saved, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (start.Engine, error) {
 			e, err := connect(ctx, r)
 			return start.EngineOf(e), err
@@ -98,7 +111,7 @@ func wire(repo *git.Repo, engines *engine.Pool, events event.Reporter, asker eve
 	o.rewinder = &checkpoint.Rewinder{Keeper: o.checkpoints, Guard: o.guard, Start: o.starter.StartAfterRewind}
 	o.remover = &teardown.Remover{
 		States: o.states, Finder: o.finder, Links: o.links, Host: o.host, Trust: o.trust, Claims: claims,
-		Guard: o.guard, CurrentEngine: engines.Current, Events: events,
+		Guard: o.guard, Disk: o.disk, CurrentEngine: engines.Current, Events: events,
 		Connect: func(ctx context.Context, r state.Record) (teardown.Engine, error) { return connect(ctx, r) },
 	}
 	o.lister = &inventory.Lister{

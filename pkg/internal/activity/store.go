@@ -58,6 +58,7 @@ func (s Store) Sandboxes() (ids []string) {
 func (s Store) Forget(sandboxID string) {
 	s.trim(sandboxID, 0)
 	s.Shells(sandboxID) // which removes the marks of those that were killed
+	_ = os.Remove(filepath.Join(s.dir, sandboxID, visitedFile))
 	_ = os.Remove(filepath.Join(s.dir, sandboxID))
 }
 
@@ -84,12 +85,22 @@ func (s Store) MarkShell(sandboxID, service string) (release func()) {
 	file := filepath.Join(s.dir, sandboxID, shellPrefix+rand.Text()+"."+service)
 	_ = os.MkdirAll(filepath.Dir(file), 0o700)
 	unlock, _ := store.TryLock(file)
+	_ = os.WriteFile(filepath.Join(s.dir, sandboxID, visitedFile), nil, 0o600)
 	return func() {
 		if unlock != nil {
 			unlock()
 		}
 		_ = os.Remove(file)
 	}
+}
+
+// visitedFile stays after a shell's end.
+const visitedFile = "visited"
+
+// HasHadShell reports whether MarkShell has been called for a sandbox since it was made.
+func (s Store) HasHadShell(sandboxID string) bool {
+	_, err := os.Stat(filepath.Join(s.dir, sandboxID, visitedFile))
+	return err == nil
 }
 
 // Shells returns the service of each shell that is open in a sandbox.

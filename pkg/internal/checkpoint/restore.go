@@ -61,7 +61,7 @@ func (t *task) carryOut(ctx context.Context, target Checkpoint) error {
 		plan.CodeDue = false
 		// The hook brings back what an ignored folder, such as node_modules, has lost.
 		err := t.note(ctx, plan, func(record *state.Record) {
-			record.PostSyncInDue = true
+			record.PostSyncInDue, record.Installed = true, nil
 			record.IncludesDue = record.IncludesDue && target.Included.Archive == ""
 		})
 		if err != nil {
@@ -72,7 +72,7 @@ func (t *task) carryOut(ctx context.Context, target Checkpoint) error {
 		return nil
 	}
 	plan.DataIsTorn = true
-	if err := t.note(ctx, plan); err != nil {
+	if err := t.note(ctx, plan, func(record *state.Record) { record.Installed = nil }); err != nil {
 		return err
 	}
 	if _, err := t.restoreData(ctx, sandbox, target); err != nil {

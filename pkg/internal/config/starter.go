@@ -29,7 +29,7 @@ type Starter struct {
 	Template string
 	// KeepsDevContainer leaves Template in a comment, so that a dev container goes on defining the workspace.
 	KeepsDevContainer bool
-	PostSyncIn        string // that of .sandcastle.json, which the new file replaces
+	PostSyncIn        Hook
 
 	// Templates and Addons are the built-in ones, for the comments.
 	Templates, Addons []string
@@ -38,8 +38,8 @@ type Starter struct {
 // Create writes the file at path, and fails if there is one.
 func (s Starter) Create(path string) error {
 	hooks := "# hooks:\n#   postSyncIn: make deps\n#   postCreate: make seed"
-	if s.PostSyncIn != "" {
-		hooks = "hooks:\n  postSyncIn: " + strconv.Quote(s.PostSyncIn) + "\n  # postCreate: make seed"
+	if s.PostSyncIn.Run != "" {
+		hooks = "hooks:\n  postSyncIn:" + s.PostSyncIn.asYAML() + "\n  # postCreate: make seed"
 	}
 	template := "template: " + s.Template
 	if s.KeepsDevContainer {
@@ -51,4 +51,18 @@ func (s Starter) Create(path string) error {
 	}
 	_, err = fmt.Fprintf(file, starterText, strings.Join(s.Templates, ", "), template, strings.Join(s.Addons, ", "), hooks)
 	return errors.Join(err, file.Close())
+}
+
+// asYAML returns what follows the hook's key.
+func (h Hook) asYAML() string {
+	if len(h.Inputs) == 0 {
+		return " " + strconv.Quote(h.Run)
+	}
+	var inputs []string
+	for _, input := range h.Inputs {
+		inputs = append(inputs, strconv.Quote(input))
+	}
+	return "\n    run: " + strconv.Quote(h.Run) +
+		"\n    # While these are the same, the hook is skipped, and a new sandbox gets a copy of its result." +
+		"\n    inputs: [" + strings.Join(inputs, ", ") + "]"
 }

@@ -38,6 +38,7 @@ type User struct {
 	// A repository must not be able to ask for these.
 	Bring  Bring  `yaml:"bring"`
 	Notify Notify `yaml:"notify"`
+	Caches Caches `yaml:"caches"`
 	// Certificates are the files of authorities to trust. LoadUser makes their paths absolute.
 	Certificates List `yaml:"certificates"`
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
 	"github.com/docker/compose/v2/pkg/api"
-	"github.com/docker/docker/api/types/image"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
@@ -24,49 +22,49 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	if err != nil || len(pulls)+len(builds) == 0 {
 		return err
 	}
-	// Sandboxes that start together would otherwise each build the same image.
-	cache, err := store.CacheDir()
-	if err != nil {
-		return err
-	}
-	done := e.events.Step("Waiting for another sandbox's images")
-	unlock, err := store.Lock(ctx, filepath.Join(cache, "locks", "images"))
-	done()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if pulls, builds, err = e.missingImages(ctx, p, rebuild); err != nil {
-		return err
-	}
-
+	// The engine joins pulls of one image by itself, and a branch's own images are built under its sandbox's lock.
 	if len(pulls) > 0 {
 		if err := withParallelLimit(e.compose(e.progress()), p).Pull(ctx, onlyServices(p, pulls), api.PullOptions{}); err != nil {
 			return fmt.Errorf("pull the images of %s: %w; "+
 				"check their names, their platforms and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
 		}
 	}
-	var shared, own []string
+	var own []string
 	for _, name := range builds {
-		if p.Services[name].Build.Labels[names.LabelGlobal] != "" {
-			shared = append(shared, name)
-		} else {
+		if p.Services[name].Build.Labels[names.LabelGlobal] == "" {
 			own = append(own, name)
+		} else if err := e.buildShared(ctx, onlyServices(p, []string{name}), name, slices.Contains(rebuild, name)); err != nil {
+			return err
 		}
 	}
-	// A shared image must not carry the label of the project that happened to build it.
-	common := onlyServices(p, shared)
-	common.Name = "docker-sandbox"
-	err = e.build(ctx, common, shared, builderOfEngine)
-	// The lock does not hold back other users of the engine. If two builds add one tag at the
-	// same moment, the containerd image store fails one of them, and says so only in words.
-	if err != nil && strings.Contains(err.Error(), `": already exists`) {
-		err = e.build(ctx, common, shared, builderOfEngine)
-	}
+	return e.build(ctx, p, own, builderOfUser)
+}
+
+// buildShared builds an image that other sandboxes may be about to build too. It waits only for a build of that very image.
+func (e *Engine) buildShared(ctx context.Context, p *types.Project, service string, evenIfPresent bool) error {
+	cache, err := store.CacheDir()
 	if err != nil {
 		return err
 	}
-	return e.build(ctx, p, own, builderOfUser)
+	image := p.Services[service].Image
+	done := e.events.Step("Waiting for another sandbox's build of %s", image)
+	unlock, err := store.Lock(ctx, filepath.Join(cache, "locks", "image-"+names.Digest(e.Host(), image)[:16]))
+	done()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if present, err := e.HasImageFor(ctx, image, PlatformOf(p, p.Services[service])); err != nil || present && !evenIfPresent {
+		return err
+	}
+	p.Name = names.SharedProject // it must not carry the label of the project that happened to build it
+	err = e.build(ctx, p, []string{service}, builderOfEngine)
+	// The lock does not hold back other users of the engine. If two builds add one tag at the
+	// same moment, the containerd image store fails one of them, and says so only in words.
+	if err != nil && strings.Contains(err.Error(), `": already exists`) {
+		err = e.build(ctx, p, []string{service}, builderOfEngine)
+	}
+	return err
 }
 
 func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild []string) (pulls, builds []string, err error) {
@@ -110,18 +108,4 @@ func onlyServices(p *types.Project, names []string) *types.Project {
 		part.Services[name] = service
 	}
 	return &part
-}
-
-// RemoveImages deletes the tags of the images that were built for one project.
-func (e *Engine) RemoveImages(ctx context.Context, project string) error {
-	images, err := e.api.ImageList(ctx, image.ListOptions{Filters: projectFilter(project)})
-	for _, built := range images {
-		for _, tag := range built.RepoTags {
-			if strings.HasPrefix(tag, project) {
-				_, removeErr := e.api.ImageRemove(ctx, tag, image.RemoveOptions{PruneChildren: true})
-				err = errors.Join(err, removeErr)
-			}
-		}
-	}
-	return err
 }

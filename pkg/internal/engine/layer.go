@@ -3,13 +3,17 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/platforms"
+	"github.com/docker/compose/v2/pkg/api"
+	"github.com/docker/docker/api/types/image"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
@@ -42,6 +46,7 @@ func (l Layer) On(base, platform string) Layer {
 
 // EnsureLayer returns the image of a layer, which is built once for each base image.
 func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
+	labels := types.Labels{names.LabelGlobal: "true"}
 	if layer.Image == "" {
 		base, err := e.api.ImageInspect(ctx, layer.Base)
 		if err != nil {
@@ -49,6 +54,10 @@ func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
 		}
 		layer.Platform = cmp.Or(layer.Platform, platforms.Format(platformOfImage(base)))
 		layer.Image = layer.imageOn(base.ID)
+		if isOfBranch(base) { // each branch has its own name and id for the same content
+			layer.Image = layer.withoutBaseName().imageOn(contentOf(base))
+			labels[names.LabelOnBranch] = "true"
+		}
 	}
 	if present, err := e.HasImageFor(ctx, layer.Image, layer.Platform); err != nil || present && !layer.Fresh {
 		return layer.Image, err
@@ -66,9 +75,9 @@ func (e *Engine) EnsureLayer(ctx context.Context, layer Layer) (string, error) {
 	}
 	build := &types.BuildConfig{
 		Context: layer.Context, Dockerfile: "Dockerfile", Args: types.Mapping(layer.Args).ToMappingWithEquals(),
-		Labels: types.Labels{names.LabelGlobal: "true"}, NoCache: layer.Fresh,
+		Labels: labels, NoCache: layer.Fresh,
 	}
-	p := &types.Project{Name: "docker-sandbox", WorkingDir: layer.Context, Services: types.Services{
+	p := &types.Project{Name: names.SharedProject, WorkingDir: layer.Context, Services: types.Services{
 		layer.Name: {Name: layer.Name, Image: layer.Image, Platform: layer.Platform, Build: build},
 	}}
 	if layer.Fresh {
@@ -86,6 +95,32 @@ func (l Layer) imageOn(baseID string) string {
 		}
 	}
 	return "docker-sandbox/" + l.Name + ":" + names.Digest(parts...)[:12]
+}
+
+func (l Layer) withoutBaseName() Layer {
+	l.Args = maps.Clone(l.Args)
+	maps.DeleteFunc(l.Args, func(_, value string) bool { return value == l.Base })
+	return l
+}
+
+// isOfBranch reports whether an image was built for one sandbox, or on top of such a one.
+func isOfBranch(inspected image.InspectResponse) bool {
+	return inspected.Config != nil &&
+		(names.IsSandboxProject(inspected.Config.Labels[api.ProjectLabel]) || inspected.Config.Labels[names.LabelOnBranch] != "")
+}
+
+// contentOf returns a digest of an image's files and settings, without the labels that say for whom it was built.
+func contentOf(inspected image.InspectResponse) string {
+	var settings []byte
+	if inspected.Config != nil {
+		config := *inspected.Config
+		config.Labels = maps.Clone(config.Labels)
+		maps.DeleteFunc(config.Labels, func(name, _ string) bool {
+			return strings.HasPrefix(name, "com.docker.compose.") || strings.HasPrefix(name, names.LabelPrefix)
+		})
+		settings, _ = json.Marshal(config) // it was read from JSON
+	}
+	return names.Digest(append([]string{inspected.Architecture, string(settings)}, inspected.RootFS.Layers...)...)
 }
 
 func (l Layer) writeContext(dir string) error {

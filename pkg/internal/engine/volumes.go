@@ -42,9 +42,25 @@ func (e *Engine) EnsureSharedVolume(ctx context.Context, name string) error {
 	return err
 }
 
+// EnsureInstallVolume is EnsureSharedVolume for a saved install of the repository at root.
+func (e *Engine) EnsureInstallVolume(ctx context.Context, name, root string) error {
+	labels := map[string]string{names.LabelGlobal: "true", names.LabelRepository: root}
+	_, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: labels})
+	return err
+}
+
+// HasVolume reports whether the engine has a volume.
+func (e *Engine) HasVolume(ctx context.Context, name string) (bool, error) {
+	_, err := e.api.VolumeInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // EnsureVolume creates a project's volume as Compose would, if it is missing.
 func (e *Engine) EnsureVolume(ctx context.Context, project, key string, config types.VolumeConfig) error {
-	if _, err := e.api.VolumeInspect(ctx, config.Name); !errdefs.IsNotFound(err) {
+	if present, err := e.HasVolume(ctx, config.Name); present || err != nil {
 		return err
 	}
 	labels := map[string]string{api.ProjectLabel: project, api.VolumeLabel: key}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -172,4 +173,19 @@ func TestAGlanceChangesOnlyWithWork(t *testing.T) {
 		change()
 		assert.Check(t, p.Glance(t.Context()) != before, name)
 	}
+}
+
+func TestASyncOfAFewCommitsLeavesNoPack(t *testing.T) {
+	p := mounted(t)
+	packs := func() string {
+		_, counts, _ := strings.Cut(p.host.Git("count-objects", "-v"), "packs: ")
+		return strings.Fields(counts)[0]
+	}
+	before := packs()
+	for _, name := range []string{"a", "b", "c"} {
+		p.box.Commit(name, name)
+		p.must(p.Follow(t.Context()))
+	}
+	p.assertClean()
+	assert.Equal(t, packs(), before)
 }

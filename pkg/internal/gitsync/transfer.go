@@ -49,8 +49,7 @@ func (s *sandboxSide) fetchPack(ctx context.Context, revisions string) error {
 	pack, packWriter := io.Pipe()
 	indexed := make(chan error, 1)
 	go func() {
-		// `git fetch` from a bundle would check nothing on older versions.
-		err := s.Repo.Store(ctx, "index-pack", "--stdin", "--strict", "--fix-thin").Stdin(pack).Run()
+		err := s.Repo.TakeInPack(ctx, pack)
 		_ = pack.Close()
 		indexed <- err
 	}()

@@ -7,7 +7,17 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
+
+// AllRecords returns those of every known repository, as they are stored.
+func (l *Lister) AllRecords(ctx context.Context) (records []state.Record, _ error) {
+	roots, err := l.repositories(ctx, true)
+	for commonDir, root := range roots {
+		records = append(records, l.States.In(&git.Repo{Root: root, CommonDir: commonDir}).Stored(ctx)...)
+	}
+	return records, err
+}
 
 // Leftovers returns, by project, what the current engine holds of sandboxes that no known repository has.
 func (l *Lister) Leftovers(ctx context.Context) (map[string][]engine.Resource, error) {
@@ -20,7 +30,7 @@ func (l *Lister) Leftovers(ctx context.Context) (map[string][]engine.Resource, e
 	if err != nil {
 		return nil, err
 	}
-	roots, err := l.repositories(ctx, true)
+	records, err := l.AllRecords(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -28,10 +38,8 @@ func (l *Lister) Leftovers(ctx context.Context) (map[string][]engine.Resource, e
 	for _, resource := range resources {
 		orphaned[resource.Project] = orphaned[resource.Project] || resource.Ours
 	}
-	for commonDir, root := range roots {
-		for _, record := range l.States.In(&git.Repo{Root: root, CommonDir: commonDir}).Stored(ctx) {
-			delete(orphaned, record.Project)
-		}
+	for _, record := range records {
+		delete(orphaned, record.Project)
 	}
 	leftovers := map[string][]engine.Resource{}
 	for _, resource := range resources {

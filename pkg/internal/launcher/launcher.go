@@ -124,8 +124,10 @@ func (l *Launcher) withImage(
 		base: link.Record().Image, platform: link.Record().Platform, musl: s.isAlpine(ctx),
 		config: s.config, fresh: reinstall,
 	}
-	s.image, err = ensureImage(ctx, s.engine, chosen, layer)
-	return s, err
+	if s.image, err = ensureImage(ctx, s.engine, chosen, layer); err != nil || chosen.IsCustom() {
+		return s, err
+	}
+	return s, link.NoteImages(ctx, chosen.Name(), []string{s.image})
 }
 
 // removeAbandoned ends the agents of processes that were killed, which would otherwise work on for some seconds.

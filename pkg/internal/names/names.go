@@ -25,6 +25,10 @@ const (
 	LabelLayers = "docker-sandbox.layers"
 	// LabelProxy marks a service whose variables name a company's proxy. They get its login when it is created.
 	LabelProxy = "docker-sandbox.proxy"
+	// LabelOnBranch marks one of our layers on top of an image that was built from a branch.
+	LabelOnBranch = "docker-sandbox.on-branch"
+	// LabelRepository, on a saved install, is the main checkout of its repository.
+	LabelRepository = "docker-sandbox.repository"
 	// LabelGlobal marks what belongs to no one sandbox: caches, logins and template images.
 	LabelGlobal = "docker-sandbox.shared"
 )
@@ -128,6 +132,34 @@ func GlobalVolume(name string) string { return "docker-sandbox-" + name }
 // IsGlobalVolume reports whether name came from GlobalVolume. A project's volumes have an underscore.
 func IsGlobalVolume(name string) bool {
 	return strings.HasPrefix(name, GlobalVolume("")) && !strings.Contains(name, "_")
+}
+
+// SharedProject is the Compose project that builds the images which belong to no sandbox.
+const SharedProject = "docker-sandbox"
+
+// IsSharedImage reports whether an image's name is that of a template's build, or of one of our layers.
+func IsSharedImage(name string) bool { return strings.HasPrefix(name, SharedProject+"/") }
+
+var sandboxProject = regexp.MustCompile(`^[a-z0-9-]+-sandbox-[a-z0-9-]+-[0-9a-f]{8}$`)
+
+// IsSandboxProject reports whether name has the form of those that Project returns.
+func IsSandboxProject(name string) bool { return sandboxProject.MatchString(name) }
+
+// InstallVolume names the volume that keeps one result of postSyncIn. key is a Digest.
+func InstallVolume(key string) string { return GlobalVolume("install-" + key[:24]) }
+
+var (
+	installVolume  = regexp.MustCompile(`^docker-sandbox-install-[0-9a-f]{24}$`)
+	downloadVolume = regexp.MustCompile(`^docker-sandbox-[^_]+-cache-\d+$`)
+)
+
+// IsInstallVolume reports whether name came from InstallVolume.
+func IsInstallVolume(name string) bool { return installVolume.MatchString(name) }
+
+// IsCacheVolume reports whether a volume holds only what can be got again: it is a saved install,
+// or a template's shared volume whose key ends in "-cache".
+func IsCacheVolume(name string) bool {
+	return IsInstallVolume(name) || downloadVolume.MatchString(name)
 }
 
 // ImageFor returns the name of one of our shared images when it is built for a platform, which may be "".

@@ -306,3 +306,18 @@ func WholeBuilds(project *types.Project, worktree string) (builds []types.BuildC
 	}
 	return builds
 }
+
+// Shared returns the images and the cache volumes that a project has in common with other sandboxes.
+func Shared(project *types.Project) (images, caches []string) {
+	for _, service := range project.AllServices() {
+		if names.IsSharedImage(service.Image) {
+			images = append(images, service.Image)
+		}
+	}
+	for _, volume := range project.Volumes {
+		if names.IsCacheVolume(volume.Name) {
+			caches = append(caches, volume.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(images))), caches
+}

@@ -111,11 +111,30 @@ func (e *Engine) HasImage(context.Context, string) (bool, error)                
 func (e *Engine) HasImageFor(context.Context, string, string) (bool, error)     { return true, nil }
 func (e *Engine) EnsureImages(context.Context, *types.Project, ...string) error { return nil }
 func (e *Engine) EnsureLayer(context.Context, engine.Layer) (string, error)     { return "layer", nil }
-func (e *Engine) RemoveImages(context.Context, string) error                    { return nil }
 func (e *Engine) Unpause(context.Context, string) error                         { return nil }
 func (e *Engine) Runs(context.Context, string, string) (bool, error)            { return false, nil }
 func (e *Engine) Environment(context.Context, string) ([]string, error)         { return nil, nil }
 func (e *Engine) TimedLog(context.Context, string) (string, error)              { return "", nil }
+
+// It has nothing to measure, and cannot save an install.
+
+func (e *Engine) OurImages(context.Context) ([]engine.Image, error)           { return nil, nil }
+func (e *Engine) RemoveImage(context.Context, string) error                   { return nil }
+func (e *Engine) MeasureVolumes(context.Context) ([]engine.Volume, error)     { return nil, nil }
+func (e *Engine) MeasureContainers(context.Context) (map[string]int64, error) { return nil, nil }
+func (e *Engine) HasVolume(context.Context, string) (bool, error)             { return false, nil }
+func (e *Engine) RemoveVolume(context.Context, string) error                  { return nil }
+
+func (e *Engine) EnsureInstallVolume(context.Context, string, string) error {
+	return errors.New("this engine cannot copy data")
+}
+
+func (e *Engine) SettingOf(_ context.Context, containerID string) (setting engine.Setting, _ error) {
+	for _, c := range e.find(withID(containerID)) {
+		setting.Image = c.ImageID
+	}
+	return setting, nil
+}
 
 func (e *Engine) Pause(context.Context, string, time.Time) error { return nil }
 func (e *Engine) Resume(context.Context, string) error           { return nil }

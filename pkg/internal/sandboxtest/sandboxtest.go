@@ -15,11 +15,13 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/disk"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gittest"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/installs"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
@@ -105,6 +107,7 @@ func (w *World) Operations() Operations {
 	o.Checkpoints = &checkpoint.Keeper{States: o.States, Connect: always[state.Record, checkpoint.Engine](e)}
 	o.Starter = &start.Starter{
 		Checkpoints: o.Checkpoints,
+		Installs:    &installs.Keeper{Repo: repo, Activity: o.Guard.Store, Connect: always[state.Record, installs.Engine](e)},
 		States:      o.States, Finder: o.Finder, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
 		Generator: generator, Stacks: stacks, Links: o.Links, Guard: o.Guard, Events: events,
 		Connect: always[state.Record](start.Engine{Facts: e, Images: e, Containers: e, Data: e, Create: e.Create, CreatePart: e.Create}),
@@ -113,11 +116,13 @@ func (w *World) Operations() Operations {
 	o.Remover = &teardown.Remover{
 		States: o.States, Finder: o.Finder, Links: o.Links, Host: o.Host, Trust: o.Trust, Claims: o.Claims,
 		Guard: o.Guard, CurrentEngine: e.Current, Events: events, Connect: always[state.Record, teardown.Engine](e),
+		Disk: &disk.Keeper{Events: events, Connect: always[engine.Endpoint, disk.Engine](e)},
 	}
 	o.Lister = &inventory.Lister{
 		States: o.States, Host: o.Host, Layout: e.Layout, Claims: o.Claims, Stacks: stacks, CurrentEngine: e.Current, Events: events,
 		Connect: always[engine.Endpoint, inventory.Engine](e),
 	}
+	o.Remover.Disk.Sandboxes = o.Lister.AllRecords
 	return o
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gateway"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/git"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/installs"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -85,6 +86,7 @@ type attempt struct {
 	events  event.Reporter
 
 	generated generated // the latest
+	baseTree  git.ID    // see trustedTree
 }
 
 func (a *attempt) run(ctx context.Context) error {
@@ -120,7 +122,9 @@ func (a *attempt) upAndHooks(ctx context.Context, now observed) (err error) {
 		err = a.bringUp(ctx)
 	} else {
 		running, _ := services.FindRunning(now.containers, names.Workspace)
-		err = a.deliverCode(ctx, running.ID)
+		if err = a.deliverCode(ctx, running.ID); err == nil {
+			err = noticeStaleHook(ctx, a.link, a.plan.config.Hooks.PostSyncIn, now.containers)
+		}
 	}
 	if err != nil {
 		return err
@@ -264,6 +268,9 @@ func (a *attempt) bringUp(ctx context.Context) error {
 	if err := a.renewVolumes(ctx); err != nil {
 		return err
 	}
+	if a.baseTree, err = a.trustedTree(ctx); err != nil {
+		return err
+	}
 	startup, err := e.Create(ctx, a.generated.project)
 	if err != nil {
 		return err
@@ -326,6 +333,9 @@ func (a *attempt) renewVolumes(ctx context.Context) error {
 		a.events.Say("No volume is renewed, as those services have none that their files leave without a name.")
 		return nil
 	}
+	if err := a.sandbox.Update(ctx, func(record *state.Record) { record.Installed = nil }); err != nil {
+		return err
+	}
 	return a.link.Stack().RenewVolumes(ctx, a.plan.engine.Containers, renewed)
 }
 
@@ -347,7 +357,10 @@ func (a *attempt) startServices(ctx context.Context, startup Startup) error {
 		}
 	}
 	hook := a.plan.config.Hooks.PostSyncIn
-	order := chooseStartOrder(record, a.generated.project, hook)
+	if err := a.noticeStaleHookOf(ctx, startup); err != nil {
+		return err
+	}
+	order := chooseStartOrder(a.sandbox.Record(), a.generated.project, hook)
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return startup.StartSlowServices(groupCtx, order.early...) })
@@ -367,9 +380,12 @@ func (a *attempt) startServices(ctx context.Context, startup Startup) error {
 		return err
 	}
 	if order.hookFirst {
-		if err := a.link.RunDuePostSyncIn(ctx, hook); err != nil {
+		request := installs.Request{Hook: hook, Project: a.generated.project, BaseTree: a.baseTree}
+		if err := a.starter.Installs.RunPostSyncIn(ctx, a.link, request); err != nil {
 			return err
 		}
+	} else if err := a.noticeStaleHookOf(ctx, startup); err != nil { // code may have arrived just now
+		return err
 	}
 	// This pass also catches a service that exited just after it started.
 	if err := startup.Ready(ctx, record.Services...); err != nil {

@@ -49,7 +49,7 @@ func (a *attempt) noticeLostVolumes(ctx context.Context) error {
 	a.events.Warn("the data of sandbox %q is gone from the engine, in %s; it starts empty there, and its hooks run again",
 		record.Branch, text.List(lost))
 	return a.sandbox.Update(ctx, func(record *state.Record) {
-		record.PostSyncInDue, record.PostCreateDue, record.SetUp = true, true, nil
+		record.PostSyncInDue, record.PostCreateDue, record.SetUp, record.Installed = true, true, nil, nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package start_test
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -71,4 +72,46 @@ func TestCodeThatArrivesUnaskedLeavesPostSyncInToTheNextAgent(t *testing.T) {
 		assert.NilError(t, w.Open("topic").PostSyncInIfAlone(t.Context()))
 		assert.Equal(t, inside.Read("hooks.log"), "sync\ncreate\nsync\n")
 	}
+}
+
+func TestAHookWithInputsRunsOnlyWhenTheyHaveChanged(t *testing.T) {
+	t.Parallel()
+	const hook = "hooks: {postSyncIn: {run: 'echo ran >>hooks.log; test ! -e fail.log%s', inputs: [lock, '**/package.json', patches, private.log]}}\n"
+	w := sandboxtest.New(t, map[string]string{
+		".gitignore": "*.log\n", ".worktreeinclude": "private.log\n", "sandbox.yaml": fmt.Sprintf(hook, ""),
+		"lock": "1", "web/a b/package.json": "1", "patches/-one": "1",
+	})
+	w.Repo.Write("private.log", "1")
+	record := w.Start("topic", config.Copy)
+	host, inside := w.Worktree(record), w.Inside(record)
+	syncIn := func() { _, _ = w.Open("topic").SyncIn(t.Context(), workspace.SyncInOptions{Uncommitted: true}) }
+	startAgain := func() { w.Start("topic", "") }
+	for _, step := range []struct {
+		what   string
+		change func()
+		then   func()
+		runs   bool
+	}{
+		{"nothing", func() {}, syncIn, false},
+		{"another file", func() { host.Commit("README.md", "2") }, syncIn, false},
+		{"an uncommitted edit", func() { host.Write("lock", "2") }, syncIn, true},
+		{"its commit", func() { host.Commit("lock", "2") }, syncIn, false},
+		{"a pattern's file", func() { host.Commit("web/a b/package.json", "2") }, syncIn, true},
+		{"a new file of a folder", func() { host.Write("patches/two", "1") }, syncIn, true},
+		{"a deleted one", func() { host.Git("rm", "--", "patches/-one") }, syncIn, true},
+		{"an ignored input", func() { inside.Write("private.log", "2") }, syncIn, true},
+		{"the sandbox's own edit, which the sync undoes", func() { inside.Write("lock", "3") }, syncIn, true},
+		{"a stop", func() { w.Stop("topic") }, startAgain, false},
+		{"the command", func() { w.Repo.Write("sandbox.yaml", fmt.Sprintf(hook, "; true")) }, startAgain, true},
+		{"a run that fails", func() { host.Write("lock", "4"); inside.Write("fail.log", "") }, syncIn, true},
+		{"the inputs of the run before it", func() { host.Write("lock", "2"); _ = os.Remove(inside.Join("fail.log")) }, syncIn, true},
+		{"an input that matches nothing", func() { _ = os.Remove(inside.Join("private.log")) }, syncIn, true},
+		{"nothing since", func() {}, syncIn, true},
+	} {
+		inside.Write("hooks.log", "")
+		step.change()
+		step.then()
+		assert.Equal(t, inside.Read("hooks.log") != "", step.runs, "after a change of %s", step.what)
+	}
+	assert.Assert(t, cmp.Contains(w.Said(), `its input "private.log" matches no file`))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/pathguard"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 )
 
@@ -38,7 +39,14 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 	if err := a.build(ctx, a.generated.project, rebuild); err != nil {
 		return err
 	}
-	if record.GitImage, err = a.ensureLayers(ctx); err != nil {
+	layers, err := a.ensureLayers(ctx)
+	if err != nil {
+		return err
+	}
+	if len(layers) > 0 {
+		record.GitImage = layers[len(layers)-1]
+	}
+	if err := a.noteUses(ctx, layers); err != nil {
 		return err
 	}
 	if !a.plan.model.NeedsUserLayer() {
@@ -66,6 +74,16 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 		stored.ImageEnv, stored.ShellEnv = record.ImageEnv, record.ShellEnv
 		stored.ProjectDigest = ""
 	})
+}
+
+// noteUses tells prune which shared images and caches the stack has.
+func (a *attempt) noteUses(ctx context.Context, layers []string) error {
+	images, caches := project.Shared(a.generated.project)
+	for _, layer := range a.generated.firstLayers {
+		images = append(images, layer.Image)
+	}
+	a.sandbox.NoteCaches(ctx, caches...)
+	return a.sandbox.NoteImages(ctx, "stack", append(images, layers...))
 }
 
 // build makes sure of a project's images. A build that needs git gets a copy of its context, with a repository of its own.

@@ -27,24 +27,25 @@ type workspaceLayer struct {
 	explain func(*engine.BuildError) string
 }
 
-// ensureLayers returns the workspace's image with all our layers, or "" if it needs none.
-func (a *attempt) ensureLayers(ctx context.Context) (image string, err error) {
+// ensureLayers returns the images of our layers on the workspace's, from the bottom up.
+func (a *attempt) ensureLayers(ctx context.Context) (images []string, _ error) {
 	workspace := a.generated.project.Services[names.Workspace]
 	layers, err := a.workspaceLayers(ctx)
 	if err != nil || len(layers) == 0 {
-		return "", err
+		return nil, err
 	}
-	image = api.GetImageNameOrDefault(workspace, a.generated.project.Name)
+	image := api.GetImageNameOrDefault(workspace, a.generated.project.Name)
 	platform := engine.PlatformOf(a.generated.project, workspace)
 	for _, next := range layers {
 		image, err = a.plan.engine.Images.EnsureLayer(ctx, next.layer.On(image, platform))
 		if failure, failed := errors.AsType[*engine.BuildError](err); failed && ctx.Err() == nil {
-			return "", errors.New(next.explain(failure))
+			return nil, errors.New(next.explain(failure))
 		} else if err != nil {
-			return "", err
+			return nil, err
 		}
+		images = append(images, image)
 	}
-	return image, nil
+	return images, nil
 }
 
 // workspaceLayers lists them from the bottom up. Each may download through those below it.

@@ -15,6 +15,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/installs"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/project"
@@ -37,6 +38,7 @@ type Starter struct {
 	Links       *workspace.Linker
 	Guard       *activity.Guard
 	Checkpoints *checkpoint.Keeper
+	Installs    *installs.Keeper
 	Connect     func(context.Context, state.Record) (Engine, error)
 	Events      event.Reporter
 }
@@ -153,6 +155,9 @@ func reuseRunning(ctx context.Context, link *workspace.Link, cfg config.Config) 
 		return true, err
 	}
 	if err := link.BringFiles(ctx, running.ID, cfg.User.Bring); err != nil {
+		return true, err
+	}
+	if err := noticeStaleHook(ctx, link, cfg.Hooks.PostSyncIn, containers); err != nil {
 		return true, err
 	}
 	return true, link.RunDueHooks(ctx, cfg.Hooks)

@@ -89,6 +89,9 @@ func (r Record) DefaultWorktree() string {
 // OwnsWorktree reports whether the worktree is ours to delete.
 func (r Record) OwnsWorktree() bool { return r.Worktree() == r.DefaultWorktree() }
 
+// MainCheckout returns the path of the repository's.
+func (r Record) MainCheckout() string { return r.root }
+
 // InMainCheckout reports whether the sandbox's worktree is the main checkout.
 func (r Record) InMainCheckout() bool { return r.Worktree() == r.root }
 

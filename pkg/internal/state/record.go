@@ -32,6 +32,7 @@ type Record struct {
 	Stack
 	Digests
 	Pending
+	Uses
 
 	// Problem is why the record cannot be used. The other fields are then guesses, or empty.
 	Problem error `json:"-"`
@@ -146,6 +147,16 @@ type Digests struct {
 	ProjectDigest string `json:"applied,omitempty"`
 	// PolicyDigest is of the allowlist and limits that came with that project.
 	PolicyDigest string `json:"guards,omitempty"`
+	// Installed is nil unless the last run of a postSyncIn with inputs has succeeded, and its result is still there.
+	Installed *Installed `json:"installed,omitempty"`
+}
+
+// Installed is what went into a run of postSyncIn, as two digests.
+type Installed struct {
+	// Setting is of its command, and of the image, variables and volumes that it ran with.
+	Setting string `json:"setting"`
+	// Files is of its inputs.
+	Files string `json:"files"`
 }
 
 // Pending is the work that a start has still to do. A command that was killed leaves it for the next.
@@ -156,6 +167,8 @@ type Pending struct {
 	PostCreateDue bool   `json:"postCreateDue,omitempty"`
 	DataDue       bool   `json:"dataDue,omitempty"`
 	DataFrom      string `json:"dataFrom,omitempty"`
+	// InstallCopyDue means that the volumes may hold only a part of Uses.SavedInstall.
+	InstallCopyDue bool `json:"installCopyDue,omitempty"`
 	// NewIncludes are files that .worktreeinclude has gained, and that a workspace in copy mode has yet to get.
 	NewIncludes []string `json:"newIncludes,omitempty"`
 	// DataFolders are the ignored folders that are still to be copied.
@@ -208,7 +221,7 @@ func (r Record) RefuseIfMidRewind() error {
 func (r *Record) SetEmpty(empty bool) {
 	r.IncludesDue, r.PostSyncInDue, r.PostCreateDue = empty, empty, empty
 	if empty {
-		r.SetUp = nil
+		r.SetUp, r.Installed = nil, nil
 	}
 }
 

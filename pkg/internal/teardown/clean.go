@@ -168,11 +168,12 @@ func (r *Remover) removeFromEngine(ctx context.Context, link *workspace.Link, op
 	if err != nil {
 		return err
 	}
+	defer r.Disk.Trim(ctx, sandbox.Engine)
 	defer link.Events().Step("Removing %s", sandbox.Branch)()
 	if err := e.Destroy(ctx, sandbox.Project); err != nil || !options.Images {
 		return err
 	}
-	return e.RemoveImages(ctx, sandbox.Project)
+	return r.Disk.RemoveImagesOf(ctx, sandbox)
 }
 
 // deleteAsRoot has a container do the deleting.
@@ -268,7 +269,7 @@ func (r *Remover) Discard(ctx context.Context, link *workspace.Link) error {
 	if err := e.Destroy(ctx, sandbox.Project); err != nil {
 		return err
 	}
-	if err := e.RemoveImages(ctx, sandbox.Project); err != nil {
+	if err := r.Disk.RemoveImagesOf(ctx, sandbox); err != nil {
 		return err
 	}
 	if err := link.Tree().Discard(ctx, r.deleteAsRoot(sandbox)); err != nil {

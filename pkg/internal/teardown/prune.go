@@ -11,7 +11,10 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/disk"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
@@ -41,6 +44,23 @@ func (r *Remover) Candidates(ctx context.Context) ([]Candidate, error) {
 	sandboxes, sandboxesErr := r.finishedSandboxes(ctx)
 	claims, claimsErr := r.staleClaims(ctx)
 	return slices.Concat(work, logs, r.expiredRecords(limit), sandboxes, claims), errors.Join(workErr, logsErr, sandboxesErr, claimsErr)
+}
+
+// Litter lists the images or caches, or both, that no sandbox needs on the current engine.
+func (r *Remover) Litter(ctx context.Context, images, caches bool) (candidates []Candidate, failures error) {
+	add := func(litter []disk.Litter, err error) {
+		failures = errors.Join(failures, err)
+		for _, item := range litter {
+			candidates = append(candidates, Candidate{What: item.What, Reason: item.Reason, Remove: item.Remove})
+		}
+	}
+	if images {
+		add(r.Disk.UnneededImages(ctx, r.CurrentEngine()))
+	}
+	if caches && failures == nil {
+		add(r.Disk.UnusedCaches(ctx, r.CurrentEngine()))
+	}
+	return candidates, failures
 }
 
 func (r *Remover) expiredWork(ctx context.Context, limit time.Time) (expired []Candidate, err error) {
@@ -116,15 +136,29 @@ func (r *Remover) staleClaims(ctx context.Context) (stale []Candidate, err error
 
 func (r *Remover) finishedSandboxes(ctx context.Context) (finished []Candidate, failures error) {
 	records, failures := r.States.All(ctx)
-	for _, record := range records {
+	records = slices.DeleteFunc(records, func(record state.Record) bool {
 		if record.Problem != nil {
 			r.Events.For(record.ID).Warn("passing over sandbox %q: %s", record.Branch, record.ProblemText())
-			continue
 		}
-		sandbox := r.States.Handle(record)
-		reason, err := r.pruneReasonOf(ctx, sandbox)
-		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("sandbox %q could not be checked: %w", record.Branch, err))
+		return record.Problem != nil
+	})
+	unfinished, _ := r.Host.PlainlyUnfinished(ctx, records) // after a failure, each gets the closer look
+	records = slices.DeleteFunc(records, func(record state.Record) bool { return unfinished[record.ID] })
+
+	reasons, errs := make([]pruneReason, len(records)), make([]error, len(records))
+	var looking errgroup.Group
+	looking.SetLimit(4)
+	for n, record := range records {
+		looking.Go(func() error {
+			reasons[n], errs[n] = r.pruneReasonOf(ctx, r.States.Handle(record))
+			return nil
+		})
+	}
+	_ = looking.Wait()
+	for n, record := range records {
+		sandbox, reason := r.States.Handle(record), reasons[n]
+		if errs[n] != nil {
+			failures = errors.Join(failures, fmt.Errorf("sandbox %q could not be checked: %w", record.Branch, errs[n]))
 		}
 		if reason.text == "" {
 			continue

@@ -143,3 +143,37 @@ func TestADamagedRecordIsListedAndPassedOverBesideAWholeOne(t *testing.T) {
 	candidates(t, w)
 	assert.Check(t, cmp.Contains(w.Said(), `passing over sandbox "topic"`))
 }
+
+func TestTheQuickSurveyPassesOverNoMergedSandbox(t *testing.T) {
+	t.Parallel()
+	w := sandboxtest.New(t, map[string]string{"shared": "1\n2\n3\n4\n5\n6\n7\n8\n"})
+	hosts, ids := map[string]gittest.Dir{}, map[string]string{}
+	for _, branch := range []string{"caught-up", "fast-forwarded", "merged", "own-file", "rebased", "same-file", "squashed", "untouched"} {
+		sandbox := w.Start(branch, "")
+		hosts[branch], ids[sandbox.ID] = w.Worktree(sandbox), branch
+		if branch != "untouched" {
+			hosts[branch].Commit(branch, branch)
+		}
+	}
+	w.Repo.Git("merge", "fast-forwarded")
+	w.Repo.Git("merge", "--no-edit", "merged")
+	w.Repo.Git("cherry-pick", "rebased")
+	hosts["squashed"].Commit("squashed", "more")
+	w.Repo.Git("merge", "--squash", "squashed")
+	w.Repo.Git("commit", "--message", "Squashed")
+	w.Repo.Commit("shared", "one\n2\n3\n4\n5\n6\n7\n8\n")
+	w.Repo.Commit("squashed", "edited since")
+	hosts["same-file"].Commit("shared", "1\n2\n3\n4\n5\n6\n7\neight\n")
+	hosts["caught-up"].Git("merge", "--no-edit", "main")
+
+	candidates(t, w, `"fast-forwarded"`, `"merged"`, `"rebased"`, `"squashed"`)
+	ops := w.Operations()
+	unfinished, err := ops.Host.PlainlyUnfinished(t.Context(), ops.States.Stored(t.Context()))
+	assert.NilError(t, err)
+	var plain []string
+	for id := range unfinished {
+		plain = append(plain, ids[id])
+	}
+	slices.Sort(plain)
+	assert.DeepEqual(t, plain, []string{"caught-up", "own-file", "untouched"})
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/activity"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/alloc"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/config"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/disk"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/engine"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/event"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup"
@@ -24,7 +25,6 @@ type Engine interface {
 	KillAll(ctx context.Context, project string) error
 	Down(ctx context.Context, project string) error
 	Destroy(ctx context.Context, project string) error
-	RemoveImages(ctx context.Context, project string) error
 	StartHelper(ctx context.Context, project string, helper engine.Helper) (containerID string, err error)
 	Exec(ctx context.Context, containerID string, process engine.Process) error
 	Remove(ctx context.Context, containerID string) error
@@ -39,6 +39,7 @@ type Remover struct {
 	Trust         *trust.Ledger
 	Claims        *alloc.Registry
 	Guard         *activity.Guard
+	Disk          *disk.Keeper
 	CurrentEngine func() engine.Endpoint
 	Connect       func(context.Context, state.Record) (Engine, error)
 	Events        event.Reporter
@@ -74,6 +75,7 @@ func (r *Remover) Stop(ctx context.Context, link *workspace.Link, yes bool) erro
 	}
 	link.Close()
 	link.Stack().KeepNetworkLog(ctx, containers)
+	defer r.Disk.Trim(ctx, sandbox.Engine)
 	defer link.Events().Step("Stopping %s", sandbox.Branch)()
 	if services.AnyRunning(containers) {
 		link.SaveOtherWorktrees(ctx, containers)

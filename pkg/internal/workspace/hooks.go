@@ -52,11 +52,11 @@ func (l *Link) PostSyncInIfAlone(ctx context.Context) error {
 	if err != nil || cfg.Hooks.PostSyncIn.Run == "" || !gitsync.HasArrivals(l.syncDir) {
 		return err
 	}
-	containers, err := l.Stack().Containers(ctx)
+	busy, err := l.hasAgentAtWork(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && !c.Helper && c.Running }) {
+	if busy {
 		l.events.Say("postSyncIn has not run for the latest code, since another agent is at work; "+
 			"`docker sandbox sync-in %s --uncommitted` runs it once the agents have ended", text.Quote(l.Record().Branch))
 		return nil
@@ -64,7 +64,12 @@ func (l *Link) PostSyncInIfAlone(ctx context.Context) error {
 	return l.PostSyncIn(ctx, false)
 }
 
-// RunDuePostSyncIn runs that hook if it is due.
+func (l *Link) hasAgentAtWork(ctx context.Context) (bool, error) {
+	containers, err := l.Stack().Containers(ctx)
+	return slices.ContainsFunc(containers, func(c engine.Container) bool { return c.OneOff && !c.Helper && c.Running }), err
+}
+
+// RunDuePostSyncIn runs that hook if it is due, unless it has inputs and nothing has changed since its last run.
 func (l *Link) RunDuePostSyncIn(ctx context.Context, hook config.Hook) error {
 	if !l.Record().PostSyncInDue {
 		return nil
@@ -73,10 +78,47 @@ func (l *Link) RunDuePostSyncIn(ctx context.Context, hook config.Hook) error {
 	if err := gitsync.ClearArrivals(ctx, l.syncDir); err != nil {
 		return err
 	}
-	if err := l.runHook(ctx, "postSyncIn", hook); err != nil {
+	now, err := l.ingredientsIfSure(ctx, hook)
+	if err != nil {
 		return err
 	}
-	return l.sandbox.Update(ctx, func(record *state.Record) { record.PostSyncInDue = false })
+	last := l.Record().Installed
+	if now != nil && last != nil && *now == *last {
+		l.events.Say("Skipping postSyncIn, since its inputs have not changed.")
+	} else if err := l.runPostSyncIn(ctx, hook); err != nil {
+		return err
+	}
+	return l.sandbox.Update(ctx, func(record *state.Record) { record.PostSyncInDue, record.Installed = false, now })
+}
+
+// TakeAsInstalled records that the sandbox has the result of a postSyncIn, which has not run in it.
+func (l *Link) TakeAsInstalled(ctx context.Context, ingredients state.Installed) error {
+	if err := gitsync.ClearArrivals(ctx, l.syncDir); err != nil {
+		return err
+	}
+	return l.sandbox.Update(ctx, func(record *state.Record) { record.PostSyncInDue, record.Installed = false, &ingredients })
+}
+
+// ingredientsIfSure returns nil for a hook that must run whatever has changed.
+func (l *Link) ingredientsIfSure(ctx context.Context, hook config.Hook) (*state.Installed, error) {
+	if len(hook.Inputs) == 0 {
+		return nil, nil
+	}
+	now, err := l.Ingredients(ctx, hook)
+	if doubt, inDoubt := errors.AsType[*DoubtError](err); inDoubt {
+		l.events.Warn("postSyncIn cannot be skipped or reused: %v", doubt)
+		return nil, nil
+	}
+	return &now, err
+}
+
+func (l *Link) runPostSyncIn(ctx context.Context, hook config.Hook) error {
+	if l.Record().Installed != nil { // a run that fails may have removed the last one's result
+		if err := l.sandbox.Update(ctx, func(record *state.Record) { record.Installed = nil }); err != nil {
+			return err
+		}
+	}
+	return l.runHook(ctx, "postSyncIn", hook)
 }
 
 // RepeatTheHook is the advice after a hook's failure. It is of no use for a sandbox that is thrown away.

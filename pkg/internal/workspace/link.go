@@ -22,6 +22,7 @@ type Engine interface {
 	Exec(ctx context.Context, containerID string, process engine.Process) error
 	ExecUntilInputEnds(ctx context.Context, containerID string, process engine.Process) error
 	Environment(ctx context.Context, containerID string) ([]string, error)
+	SettingOf(ctx context.Context, containerID string) (engine.Setting, error)
 	CopyIn(ctx context.Context, containerID string, files []engine.File) error
 	Runs(ctx context.Context, project, program string) (bool, error)
 	CoverEngine
@@ -112,6 +113,15 @@ func (l *Link) RecordPullRequest(ctx context.Context, url string) error {
 // UpdateRecord changes the sandbox's record as it is stored now.
 func (l *Link) UpdateRecord(ctx context.Context, change func(*state.Record)) error {
 	return l.sandbox.Update(ctx, change)
+}
+
+// NoteImages and NoteCaches record what the sandbox uses; see state.Uses.
+func (l *Link) NoteImages(ctx context.Context, purpose string, images []string) error {
+	return l.sandbox.NoteImages(ctx, purpose, images)
+}
+
+func (l *Link) NoteCaches(ctx context.Context, volumes ...string) {
+	l.sandbox.NoteCaches(ctx, volumes...)
 }
 
 // ReloadRecord takes up what other commands have stored.

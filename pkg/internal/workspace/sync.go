@@ -25,6 +25,9 @@ func (l *Link) SyncIn(ctx context.Context, options SyncInOptions) (gitsync.Resul
 	if err != nil {
 		return gitsync.Result{}, err
 	}
+	if err := l.noticeOwnInstall(ctx); err != nil {
+		return gitsync.Result{}, err
+	}
 	result, err := l.syncLive(ctx, func(syncer *gitsync.Syncer) (gitsync.Result, error) {
 		return syncer.In(ctx, options.Uncommitted)
 	})

@@ -19,6 +19,19 @@ func (h *Host) BaseBranch(ctx context.Context, cfg config.Config) (string, error
 	return h.Repo.DefaultBase(ctx, h.Repo.Remote(""))
 }
 
+// BaseTrees returns the content of the repository's base branch, as it is locally and on the remotes.
+func (h *Host) BaseTrees(ctx context.Context, cfg config.Config) ([]git.ID, error) {
+	base, err := h.BaseBranch(ctx, cfg)
+	if base == "" || err != nil {
+		return nil, err
+	}
+	tips, err := h.baseTips(ctx, base, "")
+	if len(tips) == 0 || err != nil {
+		return nil, err
+	}
+	return h.Repo.Trees(ctx, tips...)
+}
+
 // baseTips returns the base branch as it is locally and on the remotes. For the
 // base branch itself, only the remote's tip counts, if there is one.
 func (h *Host) baseTips(ctx context.Context, base, branch string) ([]git.ID, error) {
