@@ -13,7 +13,9 @@ if [[ ! -d $folder ]]; then
 	work=$(mktemp -d "$cache_dir/npm-packages.XXXXXX")
 	trap 'rm -rf "$work"' EXIT
 	echo '{"name": "app", "private": true, "scripts": {"test": "node --test"}}' >"$work/package.json"
-	(cd "$work" && npm install --silent --save-exact --ignore-scripts --no-audit --no-fund --cache cache "${packages[@]}" >&2)
+	# With each package's address in the lock file, npm needs nothing else of a registry.
+	(cd "$work" && npm install --silent --save-exact --ignore-scripts --no-audit --no-fund --cache cache \
+		--omit-lockfile-registry-resolved=false "${packages[@]}" >&2)
 	rm -rf "$work/node_modules"
 	mv "$work" "$folder"
 fi

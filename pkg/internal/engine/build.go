@@ -59,6 +59,7 @@ func (e *Engine) build(ctx context.Context, p *types.Project, services []string,
 	default:
 		options.Builder = e.cli.CurrentContext()
 	}
+	defer e.imagesChanged()
 	e.events.Say("Building %s", strings.Join(services, ", "))
 	err = guardBuilds(ctx, func(ctx context.Context) error {
 		return withParallelLimit(service, p).Build(ctx, p, options)

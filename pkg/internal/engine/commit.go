@@ -47,6 +47,7 @@ func (e *Engine) SaveChanges(ctx context.Context, containerID, image string) (ch
 			variables = append(variables, name)
 		}
 	}
+	defer e.imagesChanged()
 	defer e.events.Step("Saving what the set-up has installed")()
 	_, err = e.api.ContainerCommit(ctx, containerID, container.CommitOptions{Reference: image, Config: &container.Config{Env: variables}})
 	return true, err

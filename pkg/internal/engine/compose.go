@@ -32,9 +32,11 @@ var FormatWarnings = sync.OnceFunc(func() { logrus.SetFormatter(warningFormat{})
 
 // compose returns the Compose service, printing to out. It answers no to the one
 // question that Compose asks: whether to delete a volume whose definition changed.
-func (e *Engine) compose(out *streams.Out) api.Compose {
+func (e *Engine) compose(out *streams.Out) api.Compose { return composeWith(e.cli, out) }
+
+func composeWith(cli command.Cli, out *streams.Out) api.Compose {
 	answerNo := func(string, bool) (bool, error) { return false, nil }
-	return compose.NewComposeService(redirected{e.cli, out}, compose.WithPrompt(answerNo))
+	return compose.NewComposeService(redirected{cli, out}, compose.WithPrompt(answerNo))
 }
 
 func (e *Engine) quietCompose() api.Compose { return e.compose(streams.NewOut(io.Discard)) }

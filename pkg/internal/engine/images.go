@@ -10,6 +10,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
 	"github.com/docker/compose/v2/pkg/api"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/store"
@@ -24,6 +25,7 @@ func (e *Engine) EnsureImages(ctx context.Context, p *types.Project, rebuild ...
 	}
 	// The engine joins pulls of one image by itself, and a branch's own images are built under its sandbox's lock.
 	if len(pulls) > 0 {
+		defer e.imagesChanged()
 		if err := withParallelLimit(e.compose(e.progress()), p).Pull(ctx, onlyServices(p, pulls), api.PullOptions{}); err != nil {
 			return fmt.Errorf("pull the images of %s: %w; "+
 				"check their names, their platforms and your connection, or run `docker login`", strings.Join(pulls, ", "), err)
@@ -74,9 +76,20 @@ func (e *Engine) missingImages(ctx context.Context, p *types.Project, rebuild []
 			built = append(built, api.GetImageNameOrDefault(p.Services[name], p.Name))
 		}
 	}
-	for _, name := range p.ServiceNames() {
-		service := p.Services[name]
-		present, err := e.HasImageFor(ctx, api.GetImageNameOrDefault(service, p.Name), PlatformOf(p, service))
+	services := p.ServiceNames()
+	isPresent, errs := make([]bool, len(services)), make([]error, len(services))
+	var asking errgroup.Group
+	asking.SetLimit(8)
+	for n, name := range services {
+		asking.Go(func() error {
+			service := p.Services[name]
+			isPresent[n], errs[n] = e.HasImageFor(ctx, api.GetImageNameOrDefault(service, p.Name), PlatformOf(p, service))
+			return nil
+		})
+	}
+	_ = asking.Wait()
+	for n, name := range services {
+		service, present, err := p.Services[name], isPresent[n], errs[n]
 		switch {
 		case err != nil:
 			return nil, nil, fmt.Errorf("service %q: %w", name, err)

@@ -159,7 +159,8 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*Engine, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{cli: cli, api: cli.Client(), events: p.Events, watchdog: watchdog, proxy: &knownProxy{}}, nil
+	api := &recentImages{APIClient: cli.Client()}
+	return &Engine{cli: cli, api: api, events: p.Events, watchdog: watchdog, proxy: &knownProxy{}}, nil
 }
 
 func (p *Pool) cliFor(endpoint Endpoint) (command.Cli, error) {

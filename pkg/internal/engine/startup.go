@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/cli/cli/streams"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
 	"golang.org/x/sync/errgroup"
@@ -60,14 +62,27 @@ func (e *Engine) create(ctx context.Context, p *types.Project, options api.Creat
 		return nil, err
 	}
 	options.Inherit, options.QuietPull = true, true
-	if err := withParallelLimit(e.quietCompose(), p).Create(ctx, p, options); err != nil {
+	// Compose may pull or build here, for a service that asks for that, and must then see the new one.
+	service := e.quietCompose()
+	if !hasPullPolicy(p) {
+		service = composeWith(withClient{e.cli, e.api}, streams.NewOut(io.Discard))
+	}
+	if err := withParallelLimit(service, p).Create(ctx, p, options); err != nil {
 		return nil, fmt.Errorf("create containers: %w", err)
 	}
+	e.imagesChanged()
 	containers, err := e.Containers(ctx, p.Name)
 	if err != nil {
 		return nil, err
 	}
 	return e.newStartup(ctx, p, containers), nil
+}
+
+// hasPullPolicy reports whether any service wants a new image even if the engine has one.
+func hasPullPolicy(p *types.Project) bool {
+	return slices.ContainsFunc(p.ServiceNames(), func(name string) bool {
+		return !slices.Contains([]string{"", types.PullPolicyNever, types.PullPolicyMissing, types.PullPolicyIfNotPresent}, p.Services[name].PullPolicy)
+	})
 }
 
 func (e *Engine) newStartup(ctx context.Context, p *types.Project, containers []Container) *Startup {

@@ -85,6 +85,7 @@ func imageOf(summary image.Summary) (_ Image, isOurs bool) {
 
 // RemoveImage removes an image's name or, given its id, one that has none. The engine refuses while a container needs it.
 func (e *Engine) RemoveImage(ctx context.Context, name string) error {
+	defer e.imagesChanged()
 	_, err := e.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true})
 	if errdefs.IsNotFound(err) {
 		return nil

@@ -73,6 +73,24 @@ type Result struct {
 	Warnings       []string
 }
 
+// Open begins the exec, which the engine takes long over, ahead of the first sync.
+func (s *Syncer) Open(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session == nil {
+		s.session = startSession(ctx, s.Executor, s.Layout)
+	}
+}
+
+// TakeExecOf moves the exec of another syncer of the same container to s, if both have the code at one place.
+func (s *Syncer) TakeExecOf(other *Syncer) {
+	other.mu.Lock()
+	defer other.mu.Unlock()
+	if s.Layout.GitDir == other.Layout.GitDir && s.Layout.WorkTree == other.Layout.WorkTree {
+		s.session, other.session = other.session, nil
+	}
+}
+
 // Close ends the exec.
 func (s *Syncer) Close() {
 	s.mu.Lock()

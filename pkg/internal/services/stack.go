@@ -23,6 +23,7 @@ import (
 type Engine interface {
 	EngineIdentity
 	Containers(ctx context.Context, project string) ([]engine.Container, error)
+	FirstContainers(ctx context.Context, project string, services []string) []engine.Container
 	Exec(ctx context.Context, containerID string, process engine.Process) error
 	Stop(ctx context.Context, containerID string) error
 	Unpause(ctx context.Context, project string) error
@@ -80,6 +81,18 @@ func (s Stack) list(ctx context.Context) (Engine, []engine.Container, error) {
 	return e, containers, err
 }
 
+// ifPlainlyUp returns the first container of each service if all are ready, and else nil. That costs a local engine less than a list.
+func (s Stack) ifPlainlyUp(ctx context.Context, e Engine) []engine.Container {
+	if s.sandbox.Engine.Remote() {
+		return nil
+	}
+	containers := e.FirstContainers(ctx, s.sandbox.Project, s.sandbox.Services)
+	if !AllReady(containers, s.sandbox.Services, s.sandbox.Jobs) {
+		return nil
+	}
+	return containers
+}
+
 // Running returns the running container of a service.
 func (s Stack) Running(ctx context.Context, service string) (containerID string, err error) {
 	_, containerID, err = s.running(ctx, service)
@@ -90,7 +103,14 @@ func (s Stack) running(ctx context.Context, service string) (Engine, string, err
 	if err := s.Check(service); err != nil {
 		return nil, "", err
 	}
-	e, containers, err := s.list(ctx)
+	e, err := s.connect(ctx, s.sandbox)
+	if err != nil {
+		return nil, "", err
+	}
+	if c, running := FindRunning(s.ifPlainlyUp(ctx, e), service); running {
+		return e, c.ID, nil
+	}
+	containers, err := s.Containers(ctx)
 	if err != nil {
 		return nil, "", err
 	}

@@ -86,7 +86,8 @@ type attempt struct {
 	events  event.Reporter
 
 	generated generated // the latest
-	baseTree  git.ID    // see trustedTree
+	early     workspace.EarlyExec
+	baseTree  git.ID // see trustedTree
 }
 
 func (a *attempt) run(ctx context.Context) error {
@@ -95,8 +96,12 @@ func (a *attempt) run(ctx context.Context) error {
 		return err
 	}
 	record, e := a.sandbox.Record(), a.plan.engine.Containers
-	containers, err := e.Containers(ctx, record.Project)
-	if err != nil {
+	first := a.plan.first
+	a.plan.first = firstLook{} // a second attempt looks again
+	containers := first.containers
+	if first.isRecent() {
+		a.early = first.exec
+	} else if containers, err = e.Containers(ctx, record.Project); err != nil {
 		return err
 	}
 	if takeDownNeeded(record, containers, a.plan.branch != nil) {
@@ -122,6 +127,7 @@ func (a *attempt) upAndHooks(ctx context.Context, now observed) (err error) {
 		err = a.bringUp(ctx)
 	} else {
 		running, _ := services.FindRunning(now.containers, names.Workspace)
+		a.link.UseExec(a.early)
 		if err = a.deliverCode(ctx, running.ID); err == nil {
 			err = noticeStaleHook(ctx, a.link, a.plan.config.Hooks.PostSyncIn, now.containers)
 		}

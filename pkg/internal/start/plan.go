@@ -19,6 +19,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/gitsync"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/hostroutes"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/services"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/state"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/trust"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/worktree"
@@ -42,18 +43,26 @@ type plan struct {
 	share []string
 	// mayStop are the services whose users have been asked or told.
 	mayStop []string
+	first   firstLook
 	// looks are those at the engine's files, each of which has a container until it ends.
 	looks sync.WaitGroup
 }
 
 // plan checks all that can be checked and asks every question. Its last steps claim ports and
 // subnets. Before those it makes nothing, except for the worktree that --branch-definition must read.
-func (s *Starter) plan(ctx context.Context, request Request, record state.Record, cfg config.Config, isNew bool) (*plan, error) {
+func (s *Starter) plan(ctx context.Context, request Request, record state.Record, cfg config.Config, isNew bool) (_ *plan, err error) {
 	record.Temporary = record.Temporary || request.Temporary
 	record.NamedAt = cmp.Or(record.NamedAt, time.Now().Unix())
 	p := &plan{record: record, isNew: isNew, config: cfg}
 	defer p.looks.Wait()
-	if err := s.planBeforeWorktree(ctx, request, p); err != nil {
+	// The engine answers while the definition loads.
+	connected := s.connectInBackground(ctx, record, isNew)
+	defer func() {
+		if err != nil {
+			go func() { connected().first.exec.Close() }()
+		}
+	}()
+	if err := s.planBeforeWorktree(ctx, request, p, connected); err != nil {
 		return nil, err
 	}
 	if request.BranchDefinition {
@@ -61,7 +70,6 @@ func (s *Starter) plan(ctx context.Context, request Request, record state.Record
 			return nil, err
 		}
 	}
-	var err error
 	if p.record.Network, err = s.claimPorts(ctx, request, p, p.record, nil); err != nil {
 		return nil, err
 	}
@@ -73,9 +81,7 @@ func (s *Starter) plan(ctx context.Context, request Request, record state.Record
 }
 
 // planBeforeWorktree is the first stage. Without --branch-definition it is the only one.
-func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *plan) (err error) {
-	// The engine answers while the definition loads.
-	connected := s.connectInBackground(ctx, p.record, p.isNew)
+func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *plan, connected func() engineAnswers) (err error) {
 	record, events := &p.record, s.Events.For(p.record.ID)
 	if record.Base, err = s.chooseBase(ctx, p); err != nil {
 		return err
@@ -103,11 +109,11 @@ func (s *Starter) planBeforeWorktree(ctx context.Context, request Request, p *pl
 			return err
 		}
 	}
-	answers := <-connected
+	answers := connected()
 	if answers.err != nil {
 		return answers.err
 	}
-	p.engine, record.EngineID = answers.engine, answers.identity
+	p.engine, p.first, record.EngineID = answers.engine, answers.first, answers.identity
 	if p.isNew {
 		record.User, record.DisableSELinux = answers.access.User, answers.access.DisableSELinux
 	}
@@ -196,13 +202,14 @@ type engineAnswers struct {
 	engine   Engine
 	identity string
 	access   engine.Access // only for a new sandbox
+	first    firstLook
 	err      error
 }
 
-func (s *Starter) connectInBackground(ctx context.Context, record state.Record, isNew bool) <-chan engineAnswers {
-	answered := make(chan engineAnswers, 1)
-	go func() { answered <- s.askEngine(ctx, record, isNew) }()
-	return answered
+func (s *Starter) connectInBackground(ctx context.Context, record state.Record, isNew bool) (await func() engineAnswers) {
+	await = sync.OnceValue(func() engineAnswers { return s.askEngine(ctx, record, isNew) })
+	go await()
+	return await
 }
 
 func (s *Starter) askEngine(ctx context.Context, record state.Record, isNew bool) engineAnswers {
@@ -216,6 +223,10 @@ func (s *Starter) askEngine(ctx context.Context, record state.Record, isNew bool
 		answers.access, answers.err = e.Facts.Access(ctx)
 	} else {
 		containers, answers.err = s.Stacks.Of(record).Containers(ctx) // which refuses another engine
+		answers.first = firstLook{containers: containers, time: time.Now()}
+	}
+	if running, isRunning := services.FindRunning(containers, names.Workspace); isRunning {
+		answers.first.exec = s.Links.BeginExec(ctx, record, running.ID)
 	}
 	if answers.err == nil && (answers.identity == "" || len(containers) == 0) {
 		answers.identity, answers.err = e.Facts.Identity(ctx)
@@ -364,9 +375,12 @@ func (s *Starter) planBranch(ctx context.Context, request Request, p *plan) (*wo
 // claimPorts returns the record's Network with its ports chosen. refused are ports that the engine found taken.
 func (s *Starter) claimPorts(ctx context.Context, request Request, p *plan, record state.Record, refused []int) (state.Network, error) {
 	network := record.Network
-	running, err := p.engine.Facts.RunningContainers(ctx)
-	if err != nil {
-		return network, err
+	var err error
+	running := p.first.containers
+	if len(refused) > 0 || !p.first.holdsAllPorts(record, request, p.model.WantedPorts()) {
+		if running, err = p.engine.Facts.RunningContainers(ctx); err != nil {
+			return network, err
+		}
 	}
 	if original := request.OriginalPorts; original != nil && *original != network.OriginalPorts {
 		network.OriginalPorts = *original

@@ -135,6 +135,7 @@ func (s *Starter) startOnce(ctx context.Context, request Request) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
+	defer planned.first.exec.Close()
 	if err := s.guardBeforeApplying(ctx, request, planned); err != nil {
 		return Result{}, err
 	}

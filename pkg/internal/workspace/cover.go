@@ -112,9 +112,19 @@ func (l *Link) checkCover(ctx context.Context) error {
 }
 
 // BeginCoverCheck runs CheckCover beside other work. await may be called any number of times.
+// Where only the workspace has the worktree, it waits instead: after a sync, that sync's exec can look at no cost.
 func (l *Link) BeginCoverCheck(ctx context.Context) (await func() (wasLost bool)) {
-	await = sync.OnceValue(func() bool { return l.CheckCover(ctx) })
-	go await()
+	covers := l.Record().GitCovers
+	syncCanLook := len(covers) == 1 && len(covers[names.Workspace]) == 1
+	await = sync.OnceValue(func() bool {
+		if syncCanLook && l.syncer != nil && l.syncer.GitFileLine(ctx) == names.GitCoverLine {
+			return false
+		}
+		return l.CheckCover(ctx)
+	})
+	if !syncCanLook {
+		go await()
+	}
 	return await
 }
 

@@ -64,6 +64,7 @@ type Link struct {
 	events  event.Reporter
 	syncDir string          // where sync keeps its state
 	syncer  *gitsync.Syncer // nil until first used
+	early   EarlyExec
 
 	isWatchingCover atomic.Bool
 }

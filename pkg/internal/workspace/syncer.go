@@ -68,6 +68,9 @@ func (l *Link) SyncerIn(ctx context.Context, containerID string) (*gitsync.Synce
 			return err == nil && !running
 		},
 	}
+	if l.early.containerID == containerID {
+		l.syncer.TakeExecOf(l.early.syncer)
+	}
 	return l.syncer, nil
 }
 

@@ -95,10 +95,10 @@ func (h *Host) perhapsMerged(ctx context.Context, base git.ID, group []surveyed)
 	}
 	changed, err := h.Repo.ChangedPaths(ctx, slices.Collect(maps.Keys(spans)))
 	return slices.DeleteFunc(group, func(s surveyed) bool {
-		sharesFiles := func(fork git.ID) bool {
+		// A branch that has merged the base has several forks, and all but the newest share files.
+		return slices.ContainsFunc(forks[s.tip], func(fork git.ID) bool {
 			inBase := changed[git.Span{From: fork, To: base}]
-			return slices.ContainsFunc(changed[git.Span{From: fork, To: s.tip}], func(path string) bool { return slices.Contains(inBase, path) })
-		}
-		return len(forks[s.tip]) > 0 && !slices.ContainsFunc(forks[s.tip], sharesFiles)
+			return !slices.ContainsFunc(changed[git.Span{From: fork, To: s.tip}], func(path string) bool { return slices.Contains(inBase, path) })
+		})
 	}), err
 }
