@@ -94,11 +94,13 @@ linters:
             - "**/pkg/internal/**"
             - "!$test"
             - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor}/**"
-            - "!**/pkg/internal/{sandboxtest,dashboard,start,teardown,attach,checkpoint,inside,inventory,workspace}/**"
+            - "!**/pkg/internal/{sandboxtest,dashboard,start,teardown,attach,checkpoint,inside,installs,inventory,workspace}/**"
           deny: &operations
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/attach, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/disk, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/inside, desc: it is an operation}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/installs, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/inventory, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup, desc: it is an operation}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/services, desc: it is an operation}
@@ -118,12 +120,14 @@ linters:
           deny: *operations
           allow:
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/checkpoint$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/disk$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/installs$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/lookup$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace$
-        attach-checkpoint-inside:
+        attach-checkpoint-inside-installs:
           list-mode: lax
-          files: ["**/pkg/internal/{attach,checkpoint,inside}/**", "!$test"]
+          files: ["**/pkg/internal/{attach,checkpoint,inside,installs}/**", "!$test"]
           deny: *operations
           allow:
             - github.com/docker-sandbox/docker-sandbox/pkg/internal/services$
@@ -140,7 +144,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,inside,inventory,lookup,services,start,teardown,workspace}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,disk,inside,installs,inventory,lookup,services,start,teardown,workspace}/**"
             - "!**/pkg/internal/{sandboxtest,dashboard,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
           deny: &parts
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/activity, desc: it is a part}
@@ -187,7 +191,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,inside,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,disk,inside,installs,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
             - "!**/pkg/internal/{sandboxtest,forge}/**"
           deny: &adapters
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/engine, desc: it is an adapter}

@@ -45,13 +45,17 @@ func BenchmarkSecondBranch(b *testing.B) {
 	files, _ := strconv.ParseFloat(r.sh("first", "find node_modules -type f | wc -l"), 64)
 
 	stock := func(n int) user { return r.in(fmt.Sprint("../stock-", n)) }
+	// A file system is slow to create files just after it has deleted many, as the other side's clean-up does.
+	settle := func(int) { r.run("sh", "-c", "sync; sleep 6") }
 	compare(b, 0.4, contender{
+		before: settle,
 		work: func(n int) {
 			assertContains(b, r.start(fmt.Sprint("ours-", n)).Stderr(), "Copied the result")
 			r.must("exec", fmt.Sprint("ours-", n), "--", "npm", "test")
 		},
 		after: func(n int) { r.must("clean", fmt.Sprint("ours-", n)) },
 	}, contender{
+		before: settle,
 		work: func(n int) {
 			r.git("worktree", "add", stock(n).dir)
 			stock(n).run("docker", "compose", "up", "-d", "--wait")

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/client"
@@ -42,6 +43,11 @@ func (r *recentImages) ImageInspect(ctx context.Context, name string, options ..
 		answer.inspected, answer.time = inspected, time.Now()
 	}
 	return answer.inspected, nil
+}
+
+// LookAhead asks about a project's images, so that the answers are there when they are needed.
+func (e *Engine) LookAhead(ctx context.Context, p *types.Project) {
+	_, _, _ = e.missingImages(ctx, p, nil)
 }
 
 // imagesChanged must follow whatever we do that gives a name to another image, or removes one.

@@ -28,7 +28,12 @@ func (r *round) inspect(ctx context.Context) (err error) {
 		return err
 	}
 	var group errgroup.Group
-	group.Go(func() error { return r.host.inspect(ctx) })
+	group.Go(func() error {
+		if r.Worktree != nil {
+			_, _ = r.readMarks(ctx) // while the sandbox is yet to answer; sendMarks reports a failure
+		}
+		return r.host.inspect(ctx)
+	})
 	group.Go(func() error { return r.sandbox.inspect(ctx) })
 	if err := group.Wait(); err != nil {
 		return err

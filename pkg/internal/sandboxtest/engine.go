@@ -111,6 +111,7 @@ func (e *Engine) HasImage(context.Context, string) (bool, error)                
 func (e *Engine) HasImageFor(context.Context, string, string) (bool, error)     { return true, nil }
 func (e *Engine) EnsureImages(context.Context, *types.Project, ...string) error { return nil }
 func (e *Engine) EnsureLayer(context.Context, engine.Layer) (string, error)     { return "layer", nil }
+func (e *Engine) LookAhead(context.Context, *types.Project)                     {}
 func (e *Engine) Unpause(context.Context, string) error                         { return nil }
 func (e *Engine) Runs(context.Context, string, string) (bool, error)            { return false, nil }
 func (e *Engine) Environment(context.Context, string) ([]string, error)         { return nil, nil }

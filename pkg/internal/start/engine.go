@@ -49,6 +49,7 @@ type Facts interface {
 // Images pulls and builds.
 type Images interface {
 	EnsureImages(ctx context.Context, p *types.Project, rebuild ...string) error
+	LookAhead(ctx context.Context, p *types.Project)
 	EnsureLayer(ctx context.Context, layer engine.Layer) (image string, err error)
 	ImageVolumes(ctx context.Context, p *types.Project) (map[string][]string, error)
 	HasImage(ctx context.Context, name string) (bool, error)

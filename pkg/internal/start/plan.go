@@ -322,6 +322,9 @@ func (s *Starter) validate(ctx context.Context, request Request, p *plan) error 
 	if err != nil {
 		return err
 	}
+	if p.isNew {
+		go p.engine.Images.LookAhead(ctx, trial.project)
+	}
 	return s.Trust.ConfirmShares(ctx, trust.ShareRequest{
 		Needed:   p.model.HostAccess(),
 		Services: slices.Sorted(maps.Keys(trial.project.AllServices())),
