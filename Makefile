@@ -20,7 +20,10 @@ RELEASE ?= 4f35572
 RELEASED = E2E_RELEASED="$$(e2e/env/released.sh $(RELEASE))"
 # A commit from before the dashboard's and the MCP server's libraries, as the baseline of the time to start.
 WITHOUT_UI := 452dee1
-BENCH := Branch|Start|Exec|Survey|Sync|List|Supervisor|Checkpoint|Dashboard|Version
+BENCH := Start|Exec|Survey|Sync|List|Supervisor|Checkpoint|Dashboard|Version
+# Each round of these takes about a minute, so they get fewer.
+SLOW_BENCH := SecondBranch|FortyServices|Growth
+ROUNDS := 15
 PLUGIN = E2E_PLUGIN='$(CURDIR)/bin/docker-sandbox'
 ON_ENGINE = $(GITEA) $(COMPOSE) $(RELEASED) $(PLUGIN) E2E_BUILDX="$$(e2e/env/buildx.sh)" \
 	e2e/env/with-engine.sh $(GO_TEST) -count=1
@@ -102,9 +105,9 @@ endif
 
 bench: test-setup
 	E2E_WITHOUT_UI="$$(e2e/env/released.sh $(WITHOUT_UI))" E2E_NPM_PACKAGES="$$(e2e/env/npm-packages.sh)" \
-		$(ON_ENGINE) -timeout 90m ./e2e -run '^$$' -bench '$(BENCH)' -benchtime 15x $(TESTFLAGS)
+		$(ON_ENGINE) -timeout 90m ./e2e -run '^$$' -bench '$(BENCH)' -benchtime $(ROUNDS)x $(TESTFLAGS)
 ifeq ($(origin BENCH),file)
-	$(ON_ENGINE) -timeout 40m ./e2e -run '^$$' -bench Growth -benchtime 3x $(TESTFLAGS)
+	$(MAKE) bench BENCH='$(SLOW_BENCH)' ROUNDS=5
 endif
 
 dist:

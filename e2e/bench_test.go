@@ -11,7 +11,7 @@ import (
 func BenchmarkStartNew(b *testing.B) { benchmarkStartNew(b, 0.6, benchStack) }
 
 // Four of the services have a health check, and each of the others waits for one of those.
-func BenchmarkStart40Services(b *testing.B) {
+func BenchmarkFortyServices(b *testing.B) {
 	stack := idleAnchor + "services:\n"
 	for n := range 40 {
 		setting := fmt.Sprintf("depends_on: {s%d: {condition: service_healthy}}", n%4)

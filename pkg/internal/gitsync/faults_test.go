@@ -157,7 +157,7 @@ func TestAKillAtEachStep(t *testing.T) {
 	for step := 1; ; step++ {
 		p := diverged(t)
 		killed := filepath.Join(tempDir(t), "killed")
-		restore := withGitWrapper(t, fmt.Sprintf(`case $1 in index-pack|update-ref|read-tree)
+		restore := withGitWrapper(t, fmt.Sprintf(`case $1 in unpack-objects|update-ref|read-tree)
 			echo >>$dir/count
 			if [ $(wc -l <$dir/count) = %d ]; then $real "$@"; touch %s; kill -9 $$; fi
 		esac`, step, killed))
@@ -173,7 +173,7 @@ func TestAKillAtEachStep(t *testing.T) {
 
 // A limit on file size fails writes part-way, as a full disk does.
 func TestAFullDisk(t *testing.T) {
-	for _, command := range []string{"index-pack", "read-tree"} {
+	for _, command := range []string{"unpack-objects", "read-tree"} {
 		p := diverged(t)
 		restore := withGitWrapper(t, `[ $1 != `+command+` ] || { trap '' XFSZ; ulimit -f 64; }`)
 		_, err := p.Out(t.Context())
