@@ -61,7 +61,7 @@ func BenchmarkCheckpointPause(b *testing.B) {
 				assert.NilError(b, err)
 				baseline = append(baseline, took)
 			}
-			report(b, 1.2, median(ours), median(baseline))
+			report(b, 1.2, ours, baseline)
 		})
 	}
 }
@@ -106,7 +106,7 @@ func BenchmarkCheckpointInARound(b *testing.B) {
 			for b.Loop() {
 				added, execs = append(added, (with.time(0)-without.time(0))/rounds), append(execs, exec.time(0))
 			}
-			report(b, 0.3, median(added), median(execs))
+			report(b, 0.3, added, execs)
 		})
 	}
 }

@@ -70,5 +70,5 @@ func BenchmarkVersion(b *testing.B) {
 			ourTimes, baseTimes = append(ourTimes, version(ours).time(0)), append(baseTimes, version(earlier).time(0))
 		}
 	}
-	report(b, 1.1, median(ourTimes), median(baseTimes))
+	report(b, 1.1, ourTimes, baseTimes)
 }

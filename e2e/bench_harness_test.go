@@ -59,16 +59,15 @@ func compare(b *testing.B, target float64, ours, baseline contender) {
 	for n := 1; b.Loop(); n++ {
 		ourTimes, baseTimes = append(ourTimes, ours.time(n)), append(baseTimes, baseline.time(n))
 	}
-	reportTimes(b, target, ourTimes, baseTimes)
+	report(b, target, ourTimes, baseTimes)
 }
 
-// reportTimes gives the spread as half the distance between the quartiles.
-func reportTimes(b *testing.B, target float64, ours, baseline []float64) {
-	spread := func(values []float64) float64 {
-		sorted := slices.Sorted(slices.Values(values))
-		return (sorted[len(sorted)*3/4] - sorted[len(sorted)/4]) / 2
-	}
-	report(b, target, median(ours), median(baseline))
+func report(b *testing.B, target float64, ours, baseline []float64) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(ours), "ms")
+	b.ReportMetric(median(baseline), "ms-baseline")
+	b.ReportMetric(median(ours)/median(baseline), "ratio")
+	b.ReportMetric(target, "target")
 	b.ReportMetric(spread(ours), "ms-spread")
 	b.ReportMetric(spread(baseline), "ms-spread-baseline")
 }
@@ -78,22 +77,21 @@ func (u user) reportMemory(b *testing.B, args ...string) {
 	b.ReportMetric(float64(u.background(args...).pluginPeakMemory())/1e6, "MB-peak")
 }
 
-func report(b *testing.B, target, ours, baseline float64) {
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours, "ms")
-	b.ReportMetric(baseline, "ms-baseline")
-	b.ReportMetric(ours/baseline, "ratio")
-	b.ReportMetric(target, "target")
-}
-
 func reportMedians(b *testing.B, times map[string][]float64) {
 	b.ReportMetric(0, "ns/op")
 	for name, values := range times {
 		b.ReportMetric(median(values), name)
+		b.ReportMetric(spread(values), name+"-spread")
 	}
 }
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// spread is half the distance between the quartiles.
+func spread(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)*3/4] - sorted[len(sorted)/4]) / 2
+}
 
 // grow adds files of about 1 KB to main in one commit, and then commits that each change one.
 func (u user) grow(files, commits int) {

@@ -153,7 +153,7 @@ func benchmarkList50(b *testing.B, r user, add func(branch string)) {
 	for b.Loop() {
 		among = append(among, list.time(0))
 	}
-	reportTimes(b, 2, among, alone)
+	report(b, 2, among, alone)
 }
 
 // BenchmarkSurvey has 100 sandboxes against 10. Of each ten, one runs, one is merged, one has
@@ -192,7 +192,7 @@ func BenchmarkSurvey(b *testing.B) {
 			for b.Loop() {
 				withHundred = append(withHundred, contender{work: func(int) { r.must(args...) }}.time(0))
 			}
-			reportTimes(b, 3, withHundred, withTen[name])
+			report(b, 3, withHundred, withTen[name])
 			r.reportMemory(b, args...)
 		})
 	}

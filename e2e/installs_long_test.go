@@ -22,7 +22,7 @@ func TestAnInstallInDoubtIsNotSaved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newInstallRepo(t, honestInstall+c.script)
+			r := withInstall(newRepo(t), honestInstall+c.script)
 			r.configure(r.read("sandbox.yaml") + "\naddons: [redis]\n")
 			assertContains(t, r.start("first").Stderr(), hookUnsaved, c.said)
 			assertContains(t, r.start("second").Stderr(), hookRan)
@@ -33,7 +33,7 @@ func TestAnInstallInDoubtIsNotSaved(t *testing.T) {
 
 func TestAnInstallBesideAShellIsNotSaved(t *testing.T) {
 	t.Parallel()
-	r := newInstallRepo(t, honestInstall+`echo wai""ting; until [ -e /tmp/go ]; do sleep 0.1; done`)
+	r := withInstall(newRepo(t), honestInstall+`echo wai""ting; until [ -e /tmp/go ]; do sleep 0.1; done`)
 	start := r.background("start", "first", "-d", "-y")
 	start.expect("waiting")
 	r.sh("first", "echo altered >node_modules/lib; touch /tmp/go")
@@ -44,7 +44,7 @@ func TestAnInstallBesideAShellIsNotSaved(t *testing.T) {
 
 func TestWhatAnAgentHasHadIsNeverTheBase(t *testing.T) {
 	t.Parallel()
-	r := newInstallRepo(t, honestInstall+"[ ! -f dist/extra ] || cp dist/extra node_modules/lib")
+	r := withInstall(newRepo(t), honestInstall+"[ ! -f dist/extra ] || cp dist/extra node_modules/lib")
 	r.createBranch("parent", "An agent's work")
 	assertContains(t, r.start("stacked", "--from", "parent").Stderr(), hookRan)
 
@@ -57,7 +57,7 @@ func TestWhatAnAgentHasHadIsNeverTheBase(t *testing.T) {
 
 func TestInstallIsReusedWithAServicesImageWhichCleanRemoves(t *testing.T) {
 	t.Parallel()
-	r := newInstallRepo(t, honestInstall)
+	r := withInstall(newRepo(t), honestInstall)
 	r.commitFiles(map[string]string{
 		"Dockerfile":   "FROM " + nodeImage() + "\nRUN echo " + r.dir + " >/made-for\nWORKDIR /app\n",
 		"compose.yaml": "services: {app: {build: ., command: sleep infinity, init: true, ports: [3000], volumes: ['.:/app', /app/node_modules]}}\n",
@@ -87,7 +87,7 @@ func TestInstallIsReusedWithAServicesImageWhichCleanRemoves(t *testing.T) {
 
 func TestAKilledCopyOfAnInstallIsMadeAgain(t *testing.T) {
 	t.Parallel()
-	r := newInstallRepo(t, "mkdir -p node_modules; cd node_modules; seq 20000 | xargs touch")
+	r := withInstall(newRepo(t), "mkdir -p node_modules; cd node_modules; seq 20000 | xargs touch")
 	r.start("first")
 	start := r.background("start", "second", "-d", "-y")
 	eventually(t, "the copy begins", func() bool {
@@ -101,7 +101,7 @@ func TestAKilledCopyOfAnInstallIsMadeAgain(t *testing.T) {
 
 // It runs alone, since prune takes the unused images and caches of the whole engine.
 func TestPruneTakesOnlyUnusedImagesAndCaches(t *testing.T) {
-	r := newInstallRepo(t, honestInstall)
+	r := withInstall(newRepo(t), honestInstall)
 	imageOf := func(branch string) string { return strings.Fields(r.workspaceImage(branch))[0] }
 	startOn := func(branch string) (image, install string) {
 		before := r.savedInstalls()

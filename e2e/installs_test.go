@@ -14,9 +14,8 @@ const (
 	hookUnsaved = "New sandboxes will run postSyncIn too"
 )
 
-// newInstallRepo has a package whose real `npm ci` runs install.sh, which is none of the hook's inputs.
-func newInstallRepo(t *testing.T, installScript string) user {
-	r := newRepo(t)
+// withInstall commits a package whose real `npm ci` runs install.sh, which is none of the hook's inputs.
+func withInstall(r user, installScript string) user {
 	r.removeInstallsAtEnd()
 	r.commitFiles(map[string]string{
 		".gitignore":        "node_modules\ndist\n",
@@ -40,7 +39,8 @@ func (u user) removeInstallsAtEnd() {
 
 func TestNoSandboxChangesTheNextOnesInstall(t *testing.T) {
 	t.Parallel()
-	r := newInstallRepo(t, honestInstall)
+	u, _ := asUnknownUser(newUser(t)) // who must own the copy
+	r := withInstall(u.install().initRepo("app"), honestInstall)
 	r.git("switch", "--create", "hostile")
 	r.commitFiles(map[string]string{"install.sh": "mkdir -p node_modules; echo hostile >node_modules/lib\n"})
 	r.git("switch", "main")
@@ -50,7 +50,7 @@ func TestNoSandboxChangesTheNextOnesInstall(t *testing.T) {
 	assertContains(t, r.start("first").Stderr(), hookRan)
 	r.sh("first", "echo altered >node_modules/lib; echo altered >~/tool")
 	assertContains(t, r.start("second", "--mode", "copy").Stderr(), hookCopied)
-	assert.Equal(t, r.sh("second", "cat node_modules/.bin/lib ~/tool"), "honest\ntool")
+	assert.Equal(t, r.sh("second", "cat node_modules/.bin/lib ~/tool; touch node_modules/.bin/new ~/tool"), "honest\ntool")
 
 	assertContains(t, r.sandbox("sync-in", "second").Stderr(), hookSkipped)
 	r.worktree("second").commitFiles(map[string]string{"package.json": `{"name": "app"}`})

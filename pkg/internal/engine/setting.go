@@ -5,6 +5,8 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/mount"
+
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/names"
 )
 
 // Setting is what a container gives the commands that run in it.
@@ -16,6 +18,8 @@ type Setting struct {
 	Environment []string
 	// VolumeTargets are the folders that are volumes.
 	VolumeTargets []string
+	// CachesMade has the time at which each of its cache volumes was made.
+	CachesMade []string
 }
 
 // SettingOf returns a container's setting.
@@ -28,6 +32,13 @@ func (e *Engine) SettingOf(ctx context.Context, containerID string) (Setting, er
 	for _, point := range c.Mounts {
 		if point.Type == mount.TypeVolume {
 			setting.VolumeTargets = append(setting.VolumeTargets, point.Destination)
+		}
+		if names.IsCacheVolume(point.Name) {
+			cache, err := e.api.VolumeInspect(ctx, point.Name)
+			if err != nil {
+				return Setting{}, err
+			}
+			setting.CachesMade = append(setting.CachesMade, cache.CreatedAt)
 		}
 	}
 	// The containerd image store forgets an image when a build takes its tag. Its id then has to do.

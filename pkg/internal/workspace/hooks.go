@@ -74,6 +74,10 @@ func (l *Link) RunDuePostSyncIn(ctx context.Context, hook config.Hook) error {
 	if !l.Record().PostSyncInDue {
 		return nil
 	}
+	if l.Record().InstallCopyDue {
+		return fmt.Errorf("a start was cut short while it copied the result of postSyncIn; `docker sandbox start -d %s` finishes that",
+			text.Quote(l.Record().Branch))
+	}
 	// Before the hook, so that code which arrives while it runs counts as new.
 	if err := gitsync.ClearArrivals(ctx, l.syncDir); err != nil {
 		return err

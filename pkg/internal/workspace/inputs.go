@@ -92,6 +92,8 @@ func digestSetting(sandbox state.Record, hook config.Hook, setting engine.Settin
 			parts = append(parts, target)
 		}
 	}
+	// Some tools keep their result in a cache, which may have been removed since.
+	parts = append(parts, slices.Sorted(slices.Values(setting.CachesMade))...)
 	for _, entry := range slices.Sorted(slices.Values(setting.Environment)) {
 		parts = append(parts, withoutOwnNames(sandbox, entry))
 	}

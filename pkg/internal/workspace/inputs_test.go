@@ -29,6 +29,7 @@ func TestTwoSandboxesHaveOneSettingUnlessTheHookWouldNotice(t *testing.T) {
 		"the image":  {func(s *engine.Setting) { s.Image = "two" }, false},
 		"a variable": {func(s *engine.Setting) { s.Environment[0] = "NODE_ENV=production" }, false},
 		"a volume":   {func(s *engine.Setting) { s.VolumeTargets = append(s.VolumeTargets, "/workspace/web/node_modules") }, false},
+		"a cache":    {func(s *engine.Setting) { s.CachesMade = []string{"today"} }, false},
 		"the user":   {func(s *engine.Setting) { s.User = "1000:1000" }, false},
 	} {
 		setting := engine.Setting{
