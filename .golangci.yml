@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [engine, long, release, smoke, stress, vm]
+  build-tags: [engine, long, release, smoke, stress, swarm, vm]
 
 linters:
   default: standard
@@ -35,7 +35,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{sandboxtest,supervisor,issues,land,check,doctor,run,scenario,launcher}/**"
+            - "!**/pkg/internal/{sandboxtest,supervisor,swarm,swarmjob,issues,land,check,doctor,run,scenario,launcher}/**"
           deny: &workflows
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/check$, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/control, desc: it is a workflow}
@@ -47,6 +47,17 @@ linters:
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/run, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/scenario, desc: it is a workflow}
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/supervisor, desc: it is a workflow}
+            - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/swarm, desc: it is a workflow}
+        swarm:
+          list-mode: lax
+          files: ["**/pkg/internal/{swarm,swarmjob}/**", "!$test"]
+          deny: *workflows
+          allow:
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/issues$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/launcher$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/publish$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/run$
+            - github.com/docker-sandbox/docker-sandbox/pkg/internal/swarmjob$
         supervisor:
           list-mode: lax
           files: ["**/pkg/internal/supervisor/**", "!$test"]
@@ -93,7 +104,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,swarm,swarmjob}/**"
             - "!**/pkg/internal/{sandboxtest,dashboard,start,teardown,attach,checkpoint,inside,installs,inventory,workspace}/**"
           deny: &operations
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/attach, desc: it is an operation}
@@ -144,7 +155,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,disk,inside,installs,inventory,lookup,services,start,teardown,workspace}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,swarm,swarmjob,attach,checkpoint,disk,inside,installs,inventory,lookup,services,start,teardown,workspace}/**"
             - "!**/pkg/internal/{sandboxtest,dashboard,alloc,trust,worktree,state,datacopy,pathguard,project}/**"
           deny: &parts
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/activity, desc: it is a part}
@@ -191,7 +202,7 @@ linters:
           files:
             - "**/pkg/internal/**"
             - "!$test"
-            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,attach,checkpoint,disk,inside,installs,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
+            - "!**/pkg/internal/{check,control,doctor,issues,land,launcher,publish,run,scenario,supervisor,swarm,swarmjob,attach,checkpoint,disk,inside,installs,inventory,lookup,services,start,teardown,workspace,activity,agent,alloc,datacopy,definition,netlog,pathguard,project,state,trust,worktree}/**"
             - "!**/pkg/internal/{sandboxtest,forge}/**"
           deny: &adapters
             - {pkg: github.com/docker-sandbox/docker-sandbox/pkg/internal/engine, desc: it is an adapter}

@@ -37,6 +37,25 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/docker-sandbox/copyright }
       - { src: bin/NOTICES, dst: /usr/share/doc/docker-sandbox/NOTICES }
 
+# The worker image of `run --swarm`. WORKER_REPOSITORY is its name without a tag; without one, pass --skip=docker.
+dockers:
+  - &worker
+    goarch: amd64
+    dockerfile: cmd/docker-sandbox/Dockerfile
+    use: buildx
+    image_templates: ["{{ .Env.WORKER_REPOSITORY }}:{{ .Version }}-amd64"]
+    build_flag_templates: [--platform=linux/amd64, --provenance=false]
+  - <<: *worker
+    goarch: arm64
+    image_templates: ["{{ .Env.WORKER_REPOSITORY }}:{{ .Version }}-arm64"]
+    build_flag_templates: [--platform=linux/arm64, --provenance=false]
+
+docker_manifests:
+  - name_template: "{{ .Env.WORKER_REPOSITORY }}:{{ .Version }}"
+    image_templates:
+      - "{{ .Env.WORKER_REPOSITORY }}:{{ .Version }}-amd64"
+      - "{{ .Env.WORKER_REPOSITORY }}:{{ .Version }}-arm64"
+
 checksum:
   name_template: checksums.txt
 

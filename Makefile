@@ -6,6 +6,8 @@ UNIT_PACKAGES ?= ./pkg/...
 # With the tag "engine", a few tests of the sync suite run against a container.
 E2E_PACKAGES ?= ./e2e/... ./pkg/internal/gitsync
 SEED ?= 1
+WORKER_IMAGE ?= docker-sandbox:$(VERSION)
+WORKER_ARCH ?= $(shell go env GOARCH)
 PLATFORMS := darwin/arm64 windows/amd64
 
 GOLANGCI_LINT_VERSION := 2.12.2
@@ -37,6 +39,7 @@ SMOKE = $(GO_TEST) -count=1 -timeout 30m -tags smoke ./e2e -run '^($(SMOKE_TESTS
 SCRIPTS = $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.sh')) .ci/run
 
 .PHONY: build install demo test unit fuzz test-setup e2e e2e-long e2e-sync e2e-older e2e-newer
+.PHONY: worker-image e2e-swarm
 .PHONY: e2e-upstream e2e-vm e2e-rootless e2e-podman stress bench dist dist-test fixtures lint cross docs
 
 build:
@@ -44,6 +47,11 @@ build:
 
 install: build
 	bin/docker-sandbox install
+
+worker-image:
+	VERSION='$(VERSION)' e2e/env/cross.sh linux/$(WORKER_ARCH)
+	docker build --platform linux/$(WORKER_ARCH) --file cmd/docker-sandbox/Dockerfile --tag '$(WORKER_IMAGE)' \
+		$(if $(SANDBOX_DEBIAN_IMAGE),--build-arg 'DEBIAN_IMAGE=$(SANDBOX_DEBIAN_IMAGE)') bin/linux/$(WORKER_ARCH)
 
 demo: build
 	$(GITEA) E2E_IMAGES='babashka clojure localstack node postgres' e2e/env/with-engine.sh e2e/env/demo.sh bin/docker-sandbox
@@ -95,6 +103,13 @@ e2e-rootless e2e-podman: export E2E_IMAGES = node postgres redis
 e2e-rootless e2e-podman: e2e-%: test-setup
 	$(PLUGIN) e2e/env/$*.sh $(SMOKE)
 
+e2e-swarm: export E2E_IMAGES = debian node
+e2e-swarm: test-setup
+	e2e/env/need.sh docker-registry:docker-registry
+	e2e/env/cross.sh linux/$(WORKER_ARCH)
+	$(GITEA) $(PLUGIN) e2e/env/with-engine.sh e2e/env/swarm.sh \
+		$(GO_TEST) -count=1 -timeout 40m -tags swarm ./e2e -run TestSwarm $(TESTFLAGS)
+
 stress: test-setup fuzz
 ifeq ($(STRESS),small)
 	$(ON_ENGINE) -timeout 40m -tags stress ./e2e -run TestStress -skip Gigabyte $(TESTFLAGS)
@@ -111,7 +126,7 @@ ifeq ($(origin BENCH),file)
 endif
 
 dist:
-	"$$(e2e/env/tool.sh goreleaser 2.11.2)" release --snapshot --clean --timeout 90m
+	"$$(e2e/env/tool.sh goreleaser 2.11.2)" release --snapshot --clean --skip=docker --timeout 90m
 
 dist-test: dist test-setup
 	$(ON_ENGINE) -timeout 40m -tags release ./e2e -run TestRelease $(TESTFLAGS)

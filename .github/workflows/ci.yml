@@ -42,9 +42,18 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - uses: docker/setup-qemu-action@v3
+        if: vars.WORKER_REPOSITORY
+      - uses: docker/login-action@v3
+        if: vars.WORKER_REPOSITORY
+        with:
+          registry: ${{ vars.WORKER_REGISTRY }}
+          username: ${{ vars.WORKER_REGISTRY_USER }}
+          password: ${{ secrets.WORKER_REGISTRY_TOKEN }}
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: v2.11.2
-          args: release --clean
+          args: release --clean ${{ !vars.WORKER_REPOSITORY && '--skip=docker' || '' }}
         env:
+          WORKER_REPOSITORY: ${{ vars.WORKER_REPOSITORY }}
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}

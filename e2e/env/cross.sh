@@ -8,5 +8,6 @@ cp go.sum bin/cross.sum
 go mod edit -replace github.com/fsnotify/fsevents=./e2e/env/fsevents bin/cross.mod
 for platform in "$@"; do
 	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
-		go build -modfile bin/cross.mod -trimpath -ldflags '-s -w' -o "bin/$platform/" ./cmd/docker-sandbox
+		go build -modfile bin/cross.mod -trimpath -o "bin/$platform/" \
+		-ldflags "-s -w -X github.com/docker-sandbox/docker-sandbox/pkg/internal/about.Version=${VERSION:-}" ./cmd/docker-sandbox
 done

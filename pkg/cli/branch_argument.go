@@ -97,7 +97,8 @@ func takesBranch(cmd *cobra.Command) bool {
 		return !isBatch && (flags.Changed("prompt") || flags.Changed("prompt-file"))
 	}
 	all, _ := flags.GetBool("all")
-	return !all
+	onSwarm, _ := flags.GetBool("swarm") // whose branches are no sandboxes here
+	return !all && !onSwarm
 }
 
 // mayLackBranch is false if the form of the arguments shows that the first is the branch.

@@ -44,12 +44,12 @@ var examples = map[string][]string{
 	"shell":   {"shell feature/login", "shell feature/login --service db"},
 	"exec":    {"exec feature/login -- npm test"},
 	"open":    {"open feature/login", "open feature/login api --print"},
-	"logs":    {"logs feature/login api --tail 50", "logs feature/login --agent"},
+	"logs":    {"logs feature/login api --tail 50", "logs feature/login --agent", "logs issue-12 --swarm"},
 	"restart": {"restart feature/login api --build"},
 
 	"run": {
 		"run fix/typo -d -p 'Fix the typo on the first page'", "run fix/typo --resume -p 'Keep the old address too'",
-		"run --label ready --parallel 3",
+		"run --label ready --parallel 3", "run --label ready --swarm",
 	},
 	"claude": {"claude feature/login", "claude feature/login -- --continue"},
 	"agent":  {"agent feature/login --agent codex"},
@@ -79,7 +79,7 @@ var examples = map[string][]string{
 	"scenario verify":    {"scenario verify login"},
 
 	"clean": {"clean fix/typo --worktree"},
-	"stop":  {"stop feature/login", "stop feature/login --agent", "stop --all"},
+	"stop":  {"stop feature/login", "stop feature/login --agent", "stop --all", "stop --all --swarm"},
 	"prune": {"prune --dry-run", "prune --images --caches"},
 	"df":    {"df", "df --format json"},
 

@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) logsCommand() *cobra.Command {
-	var follow, noFollow, ofAgent bool
+	var follow, noFollow, ofAgent, onSwarm bool
 	var tail string
 	cmd := &cobra.Command{
 		Use:               "logs [OPTIONS] [BRANCH] [SERVICE...]",
@@ -27,12 +27,18 @@ func (a *app) logsCommand() *cobra.Command {
 			if ofAgent && len(args) > 1 {
 				return usage(cmd, "--agent takes no service")
 			}
+			if onSwarm && len(args) > 1 {
+				return usage(cmd, "--swarm takes one issue's branch, such as issue-12, and no service")
+			}
 			if _, err := strconv.ParseUint(tail, 10, 31); err != nil && tail != "all" {
 				return usage(cmd, "--tail takes a number or \"all\", not %q", tail)
 			}
 			return nil
 		},
 		RunE: a.withOperations(func(ctx context.Context, ops *operations, args []string) error {
+			if onSwarm {
+				return a.logsOnSwarm(ctx, ops, args[0], follow && !noFollow, tail)
+			}
 			if ofAgent {
 				lines, err := strconv.Atoi(tail)
 				if err != nil {
@@ -53,6 +59,7 @@ func (a *app) logsCommand() *cobra.Command {
 	flags.BoolVar(&noFollow, "no-follow", false, "Print the logs so far, and exit")
 	flags.StringVarP(&tail, "tail", "n", "all", "Start this many lines from the end")
 	flags.BoolVar(&ofAgent, "agent", false, "Print what the agents said and which tools they called")
+	flags.BoolVar(&onSwarm, "swarm", false, "Print the log of an issue's job on the current context's Swarm")
 	return cmd
 }
 

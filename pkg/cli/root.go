@@ -16,7 +16,7 @@ import (
 func NewRootCommand(dockerCLI command.Cli) *cobra.Command {
 	a := newApp(dockerCLI)
 	engine.FormatWarnings()
-	root := group("sandbox", about.Description, a.superviseCommand(), a.relayCommand())
+	root := group("sandbox", about.Description, a.superviseCommand(), a.relayCommand(), a.swarmJobCommand(), a.swarmJanitorCommand())
 	sections := a.sections()
 	for _, s := range sections {
 		root.AddCommand(s.commands...)

@@ -28,6 +28,7 @@ type runOptions struct {
 	format     format
 	detach     bool
 	resume     bool
+	swarm      bool
 
 	parallel   int
 	assignment issues.Assignment
@@ -44,7 +45,8 @@ Each round syncs in, runs the agent and syncs out. A run that reaches a limit,
 or whose agent has a question, exits with code 4, and --resume goes on with it.
 
 With a branch and no prompt, it works through the open issues on that branch. With
---issue or --label and no branch, each issue gets a branch and a pull request.`,
+--issue or --label and no branch, each issue gets a branch and a pull request.
+--swarm runs those on a Docker Swarm, with as many at once as its nodes can fit.`,
 		Args:              between(0, 1),
 		ValidArgsFunction: complete(branches, nil),
 		PreRunE:           func(cmd *cobra.Command, args []string) error { return a.checkRun(cmd, args, &options) },
@@ -56,6 +58,9 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 		options.start.Engine = ops.engines.Current()
 		job := supervisor.Job{
 			Agent: options.agent, Start: options.start, Task: options.task, Assignment: options.assignment, Parallel: options.parallel,
+		}
+		if options.swarm {
+			return a.runOnSwarm(ctx, cmd, ops, job, options.format, options.detach)
 		}
 		if options.resume {
 			job, err = resumed(ctx, ops, cmd.Flags(), job)
@@ -79,6 +84,7 @@ With a branch and no prompt, it works through the open issues on that branch. Wi
 	flags.IntSliceVar(&options.assignment.Selection.Numbers, "issue", nil, "Work on this issue")
 	flags.StringVar(&options.assignment.Selection.Label, "label", "", "Work on the open issues with this label")
 	flags.IntVar(&options.parallel, "parallel", 1, "Work on this many issues at once")
+	flags.BoolVar(&options.swarm, "swarm", false, "Run each issue as a job on the current context's Swarm")
 	flags.BoolVar(&options.assignment.Publish, "publish", false, "Publish the branch when the agent is done")
 	addPublishFlags(cmd, &options.assignment.Options)
 	addTaskFlags(cmd, &options.agent, &options.task)
@@ -110,7 +116,14 @@ func (a *app) checkRun(cmd *cobra.Command, args []string, options *runOptions) (
 	work := &options.assignment
 	inline, inFile := cmd.Flags().Changed("prompt"), cmd.Flags().Changed("prompt-file")
 	options.task.IdleBoundsRetries = cmd.Flags().Changed("idle-timeout")
+	if options.swarm {
+		if err := checkSwarmFlags(cmd, args, options.start.Mode); err != nil {
+			return err
+		}
+	}
 	switch {
+	case options.swarm && work.Selection.Empty():
+		return usage(cmd, "--swarm needs --issue or --label")
 	case options.resume && (len(args) == 0 || !work.Selection.Empty()):
 		return usage(cmd, "--resume takes a branch, and no --issue or --label")
 	case len(args) == 0 && work.Selection.Empty():

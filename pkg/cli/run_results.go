@@ -20,6 +20,8 @@ type runPrinter struct {
 	out    io.Writer
 	events event.Reporter
 	format format
+	// onSwarm means that the issues' sandboxes were elsewhere, and are gone.
+	onSwarm bool
 }
 
 // carryOut does a job in this process, and prints its results.
@@ -98,11 +100,18 @@ func issueRow(outcome issues.Outcome) []string {
 
 func (p runPrinter) issueFailure(outcome issues.Outcome) error {
 	if outcome.Reason == run.ReasonBlocked {
-		return fmt.Errorf("issue #%d: %w:\n%s\n  To answer: docker sandbox run %s --resume -p ANSWER",
-			outcome.Issue, outcome.Err, event.AgentText{Text: run.WithoutSignal(outcome.Reply)}.Line(), outcome.Branch)
+		answer := "docker sandbox run " + outcome.Branch + " --resume -p ANSWER"
+		if p.onSwarm {
+			answer = "comment on the issue, and run the same command again"
+		}
+		return fmt.Errorf("issue #%d: %w:\n%s\n  To answer: %s",
+			outcome.Issue, outcome.Err, event.AgentText{Text: run.WithoutSignal(outcome.Reply)}.Line(), answer)
 	}
 	if outcome.Log == "" || outcome.Reason == incomplete.NeedsPerson {
 		return fmt.Errorf("issue #%d: %w", outcome.Issue, outcome.Err)
+	}
+	if p.onSwarm {
+		return fmt.Errorf("issue #%d: %w\n  Its log is %s. The same command tries again", outcome.Issue, outcome.Err, p.events.Path(outcome.Log))
 	}
 	return fmt.Errorf("issue #%d: %w\n  Its log is %s. "+
 		"Look around with `docker sandbox shell %s`; the same command tries again",

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) stopCommand() *cobra.Command {
-	var all, agentOnly, yes bool
+	var all, agentOnly, onSwarm, yes bool
 	cmd := &cobra.Command{
 		Use:   "stop [OPTIONS] [BRANCH... | --all]",
 		Short: "Stop a sandbox, and keep its data, worktree and ports",
@@ -27,6 +27,9 @@ An agent at work is ended first, and its work synced. On a terminal, stop asks b
 		},
 		ValidArgsFunction: complete(sandboxes),
 		RunE: a.withOperations(func(ctx context.Context, ops *operations, branches []string) error {
+			if onSwarm {
+				return a.cancelOnSwarm(ctx, ops, branches)
+			}
 			if agentOnly {
 				return a.stopAgents(ctx, ops, branches)
 			}
@@ -54,6 +57,7 @@ An agent at work is ended first, and its work synced. On a terminal, stop asks b
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "Stop every sandbox of this repository")
 	cmd.Flags().BoolVar(&agentOnly, "agent", false, "End only the agents and sync their work; the services stay up")
+	cmd.Flags().BoolVar(&onSwarm, "swarm", false, "Cancel issues' jobs on the current context's Swarm, and remove their secret")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "End agents and shells without asking")
 	return cmd
 }

@@ -59,12 +59,15 @@ func (o *operations) supervisor() (*supervisor.Supervisor, error) {
 	return &supervisor.Supervisor{States: o.states, Activities: o.guard.Store, Notify: user.Notify, Tools: tools, Events: o.events}, err
 }
 
+func (o *operations) upstreamFinder() publish.UpstreamFinder {
+	return publish.UpstreamFinder{Trust: o.trust, Host: o.host, Forges: forges(), Events: o.events}
+}
+
 // openPublisher finds the repository's remote and forge.
 func (o *operations) openPublisher(
 	ctx context.Context, branch string, options publish.Options,
 ) (*publish.Publisher, error) {
-	finder := publish.UpstreamFinder{Trust: o.trust, Host: o.host, Forges: forges(), Events: o.events}
-	upstream, err := finder.Find(ctx, branch, options)
+	upstream, err := o.upstreamFinder().Find(ctx, branch, options)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +98,7 @@ func (o *operations) batch(
 		logged := o.forLog(log).observedBy(observer)
 		worker, publisher := *template, logged.publisher(upstream)
 		worker.Launcher = logged.launcherSharing(template.Launcher.Logins)
-		worker.Events = logged.events
+		worker.Launcher.Keys, worker.Events = template.Launcher.Keys, logged.events
 		return issues.Operations{Worker: &worker, Publisher: publisher, Remover: logged.remover}
 	}
 	return &issues.Batch{

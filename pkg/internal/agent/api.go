@@ -59,6 +59,20 @@ func IsKey(name string) bool {
 	return slices.ContainsFunc(adapters, func(a *Adapter) bool { return slices.Contains(a.keys(), name) })
 }
 
+// KeyNames returns the variables that may hold one of the agent's keys.
+func (a *Adapter) KeyNames() []string { return a.keys() }
+
+// Secrets returns the values of the keys, and of the custom headers that are secret.
+func (v Variables) Secrets() []string {
+	values := v.headerSecrets()
+	for name, value := range v {
+		if IsKey(name) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 // HostVariables returns the agent's keys and settings that are set on the host.
 func (a *Adapter) HostVariables() Variables {
 	names := slices.Concat(a.keys(), a.settings)

@@ -112,11 +112,22 @@ func modelCallsAt(server, prefix string) func(method, path string) string {
 // ThroughHost returns c with a route through the tunnel for each API that needs one: an API on the host's
 // localhost, and, in a contained sandbox, one whose custom headers hold a secret. Their keys stay on the host.
 func (a *Adapter) ThroughHost(c Credentials, contained bool) (Credentials, error) {
+	return a.throughHost(c, func(_ api, base *url.URL) bool {
+		return isLocal(base.Hostname()) || contained && len(c.Variables.headerSecrets()) > 0
+	})
+}
+
+// KeysOnHost is ThroughHost for every API that has a key, wherever it is.
+func (a *Adapter) KeysOnHost(c Credentials) (Credentials, error) {
+	return a.throughHost(c, func(api api, _ *url.URL) bool { return c.Variables.first(api.keys...) != "" })
+}
+
+func (a *Adapter) throughHost(c Credentials, needsRoute func(api, *url.URL) bool) (Credentials, error) {
 	host := c.Variables
 	c.Variables = maps.Clone(host)
 	for n, api := range a.apis {
 		base, err := url.Parse(strings.TrimRight(strings.TrimSpace(cmp.Or(host[api.address], api.url)), "/"))
-		if err != nil || !isLocal(base.Hostname()) && (!contained || len(host.headerSecrets()) == 0) {
+		if err != nil || !needsRoute(api, base) {
 			continue
 		}
 		if _, err := host.address(api.address); err != nil {

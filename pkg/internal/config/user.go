@@ -39,6 +39,9 @@ type User struct {
 	Bring  Bring  `yaml:"bring"`
 	Notify Notify `yaml:"notify"`
 	Caches Caches `yaml:"caches"`
+	Swarm  struct {
+		Image string `yaml:"image"` // the worker's
+	} `yaml:"swarm"`
 	// Certificates are the files of authorities to trust. LoadUser makes their paths absolute.
 	Certificates List `yaml:"certificates"`
 }

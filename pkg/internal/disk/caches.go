@@ -61,7 +61,8 @@ func (n needs) overLimit(caches []engine.Volume, limit int64) (surplus []engine.
 		rest += cache.Size
 	}
 	caches = slices.SortedStableFunc(slices.Values(caches), func(a, b engine.Volume) int {
-		return cmp.Or(cmp.Compare(min(n.users[a.Name], 1), min(n.users[b.Name], 1)), n.lastUse[a.Name].Compare(n.lastUse[b.Name]))
+		return cmp.Or(cmp.Compare(min(n.users[a.Name], 1), min(n.users[b.Name], 1)), n.lastUse[a.Name].Compare(n.lastUse[b.Name]),
+			a.Created.Compare(b.Created))
 	})
 	for _, cache := range caches {
 		if rest > limit && !cache.InUse && cache.Size > 0 {
@@ -96,7 +97,12 @@ func (k *Keeper) Trim(ctx context.Context, at engine.Endpoint) {
 	if err != nil || !isTrimDue(at, user.Caches.Limit()) {
 		return
 	}
-	if err := k.trim(ctx, at, user.Caches.Limit()); err != nil && ctx.Err() == nil {
+	k.TrimNow(ctx, at, user.Caches.Limit())
+}
+
+// TrimNow is Trim whenever it last looked.
+func (k *Keeper) TrimNow(ctx context.Context, at engine.Endpoint, limit int64) {
+	if err := k.trim(ctx, at, limit); err != nil && ctx.Err() == nil {
 		k.Events.Warn("the caches could not be kept within their limit: %v", err)
 	}
 }

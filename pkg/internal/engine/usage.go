@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/containerd/errdefs"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
@@ -87,10 +86,7 @@ func imageOf(summary image.Summary) (_ Image, isOurs bool) {
 func (e *Engine) RemoveImage(ctx context.Context, name string) error {
 	defer e.imagesChanged()
 	_, err := e.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true})
-	if errdefs.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return unlessGone(err)
 }
 
 // Volume is one of the engine's, with its size.
@@ -134,8 +130,5 @@ func (e *Engine) MeasureContainers(ctx context.Context) (map[string]int64, error
 
 // RemoveVolume is refused by the engine while a container mounts the volume.
 func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
-	if err := e.api.VolumeRemove(ctx, name, false); !errdefs.IsNotFound(err) {
-		return err
-	}
-	return nil
+	return unlessGone(e.api.VolumeRemove(ctx, name, false))
 }

@@ -37,6 +37,8 @@ type Kind struct {
 	StoredToken func(ctx context.Context, host string) Credential
 	// LoginCommand, which is optional, returns the command that stores such a token.
 	LoginCommand func(host string) string
+	// TokenUser, which is optional, is the user name with which git must send a token.
+	TokenUser string
 	// BasicAuth sends what git's credential helper holds as a user and password, so that it need not be a token.
 	BasicAuth bool
 
@@ -74,11 +76,17 @@ func (r Registry) Open(ctx context.Context, repo *git.Repo, route Route, notify 
 		return nil, err
 	}
 	conn := r.connect(kind, place, login, network, notify)
-	_, pushed, err := r.detect(route.pushAddress, config.Forge{Type: kind.Name, URL: place.Site.String()})
-	if err == nil && !strings.EqualFold(pushed.FullName(), place.FullName()) {
-		conn.Fork = &Fork{Location: pushed, isGuess: route.pushAddress == route.address}
-	}
+	conn.Fork = r.forkOf(kind, place, route)
 	return kind.Open(conn)
+}
+
+// forkOf returns nil if branches are pushed to place.
+func (r Registry) forkOf(kind Kind, place Location, route Route) *Fork {
+	_, pushed, err := r.detect(route.pushAddress, config.Forge{Type: kind.Name, URL: place.Site.String()})
+	if err != nil || strings.EqualFold(pushed.FullName(), place.FullName()) {
+		return nil
+	}
+	return &Fork{Location: pushed, isGuess: route.pushAddress == route.address}
 }
 
 func (r Registry) connect(kind Kind, place Location, login Credential, network http.RoundTripper, notify func(string)) Connection {

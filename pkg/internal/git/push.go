@@ -70,6 +70,12 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, tip, expected ID
 	return r.UpdateRefs(ctx, map[string]ID{RemoteRef(remote, branch): tip})
 }
 
+// DeleteOnRemote deletes the remote's branch, provided that it is still at expected.
+func (r *Repo) DeleteOnRemote(ctx context.Context, remote, branch string, expected ID) error {
+	lease := fmt.Sprintf("--force-with-lease=%s:%s", BranchRef(branch), expected)
+	return r.Git(ctx, "push", "--quiet", lease, "--", remote, ":"+BranchRef(branch)).Run()
+}
+
 // TryPush fails if git may not push to remote. It sends nothing.
 func (r *Repo) TryPush(ctx context.Context, remote string, commit ID) error {
 	refspec := fmt.Sprintf("+%s:%s", commit, BranchRef("docker-sandbox-trial"))

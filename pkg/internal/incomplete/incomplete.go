@@ -3,6 +3,7 @@ package incomplete
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -15,7 +16,9 @@ type Error struct {
 	detail string
 }
 
-func (e *Error) Error() string { return "the run ended without completing: " + e.detail }
+const prefix = "the run ended without completing: "
+
+func (e *Error) Error() string { return prefix + e.detail }
 
 // New returns an *Error. detail says what happened, and what the user can do.
 func New(reason, detail string) error { return &Error{Reason: reason, detail: detail} }
@@ -24,3 +27,6 @@ func New(reason, detail string) error { return &Error{Reason: reason, detail: de
 func AtLimit[T int | float64 | time.Duration](flag string, value T) error {
 	return New(flag, fmt.Sprintf("it reached --%s %v; run it again to go on, or raise the limit", flag, value))
 }
+
+// From returns the error whose text another process has sent.
+func From(reason, message string) error { return New(reason, strings.TrimPrefix(message, prefix)) }

@@ -53,6 +53,12 @@ type Keeper struct {
 	Connect  func(context.Context, state.Record) (Engine, error)
 }
 
+// RepositorySetting, in git's configuration, names a repository whose clones are made anew, and are to share their installs.
+const RepositorySetting = "docker-sandbox.repository"
+
+// repository keeps one repository's installs from another's.
+func (k *Keeper) repository() string { return cmp.Or(k.Repo.Config[RepositorySetting], k.Repo.Root) }
+
 // Request is a postSyncIn that is due in a running workspace.
 type Request struct {
 	Hook    config.Hook
@@ -133,7 +139,7 @@ func (t *task) identify(ctx context.Context) (_ state.Installed, volume string, 
 	if err := cmp.Or(err, looking.Wait()); err != nil {
 		return ingredients, "", err
 	}
-	key := names.Digest(t.keeper.Repo.CommonDir, ingredients.Setting, ingredients.Files, home, t.layout.digest())
+	key := names.Digest(t.keeper.repository(), ingredients.Setting, ingredients.Files, home, t.layout.digest())
 	return ingredients, names.InstallVolume(key), nil
 }
 

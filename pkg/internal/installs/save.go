@@ -76,7 +76,7 @@ func (t *task) save(ctx context.Context, volume string) error {
 		return err
 	}
 	defer t.link.Events().Step("Saving the result of postSyncIn")()
-	if err := t.engine.EnsureInstallVolume(ctx, volume, t.keeper.Repo.Root); err != nil {
+	if err := t.engine.EnsureInstallVolume(ctx, volume, t.keeper.repository()); err != nil {
 		return err
 	}
 	saved, err := t.copyOut(ctx, volume)

@@ -57,7 +57,10 @@ type Batch struct {
 	// write only to log. Their events go to observer too.
 	OperationsFor func(log io.Writer, observer event.Sink) Operations
 	// Watch, if set, is called as each issue is queued. It returns the context for the issue's work.
-	Watch    func(ctx context.Context, issue int, branch string) (context.Context, Watcher, error)
+	Watch func(ctx context.Context, issue int, branch string) (context.Context, Watcher, error)
+	// TakeOver, if set, is called before the work on an issue, and may change how that is done.
+	// The function that it returns gets the work's error, before a published issue's sandbox is cleaned.
+	TakeOver func(ctx context.Context, issue int, ops Operations) (finish func(error) error, _ error)
 	Options  publish.Options
 	Parallel int
 	Events   event.Reporter
@@ -102,10 +105,10 @@ func planIssue(facts issueFacts, wait bool) issuePlan {
 	switch {
 	case facts.Pull == nil && facts.Issue.Open:
 		return issuePlan{Resolve: true, Publish: true}
-	case facts.Pull != nil && facts.Pull.Branch == issueBranch(facts.Issue.Number) && facts.HasSandbox:
+	case facts.Pull != nil && facts.Pull.Branch == Branch(facts.Issue.Number) && facts.HasSandbox:
 		// The pull request is ours, and a batch that had finished would have cleaned its sandbox.
 		return issuePlan{Publish: wait && !facts.Pull.Merged}
-	case facts.Pull != nil && facts.Pull.Branch == issueBranch(facts.Issue.Number) && wait:
+	case facts.Pull != nil && facts.Pull.Branch == Branch(facts.Issue.Number) && wait:
 		isOurs := !facts.Pull.Merged && !facts.IsColleagues
 		return issuePlan{FollowUp: isOurs, Skip: !isOurs}
 	}
@@ -159,7 +162,7 @@ func (b *Batch) Run(ctx context.Context, selected []forge.Issue) ([]Outcome, err
 			continue
 		}
 		var err error
-		if contexts[n], trackers[n].watcher, err = b.Watch(ctx, issue.Number, issueBranch(issue.Number)); err != nil {
+		if contexts[n], trackers[n].watcher, err = b.Watch(ctx, issue.Number, Branch(issue.Number)); err != nil {
 			return nil, err
 		}
 	}
@@ -202,7 +205,7 @@ func awaitPlace(ctx context.Context, places *semaphore.Weighted, before <-chan s
 }
 
 func (b *Batch) runIssue(ctx context.Context, issue forge.Issue, status *tracker) Outcome {
-	summary := run.Summary{Branch: issueBranch(issue.Number)}
+	summary := run.Summary{Branch: Branch(issue.Number)}
 	facts, err := b.readFacts(ctx, issue)
 	err = cmp.Or(context.Cause(ctx), err)
 	if facts.Pull != nil {
@@ -226,17 +229,32 @@ func (b *Batch) readFacts(ctx context.Context, issue forge.Issue) (issueFacts, e
 	pull, err := closingPull(ctx, b.Upstream, issue)
 	facts := issueFacts{Issue: issue, Pull: pull}
 	if pull != nil {
-		facts.HasSandbox = b.States.Exists(ctx, issueBranch(issue.Number))
+		facts.HasSandbox = b.States.Exists(ctx, Branch(issue.Number))
 		facts.IsColleagues = b.Upstream.About(ctx).Login != "" && !b.Upstream.IsSelf(ctx, pull.Author)
 	}
 	return facts, err
+}
+
+// Skipped returns the outcome of an issue that a batch would pass over, or nil if it needs work.
+func (b *Batch) Skipped(ctx context.Context, issue forge.Issue) (*Outcome, error) {
+	facts, err := b.readFacts(ctx, issue)
+	facts.HasSandbox = false // what this machine has is of no use to another
+	if err != nil || !planIssue(facts, b.Options.Wait).Skip {
+		return nil, err
+	}
+	outcome := &Outcome{Issue: issue.Number, Title: issue.Title, State: "skipped"}
+	outcome.Summary = run.Ended(ctx, run.Summary{Branch: Branch(issue.Number)}, nil)
+	if facts.Pull != nil {
+		outcome.URL = facts.Pull.URL
+	}
+	return outcome, nil
 }
 
 // applyWithLog carries out a plan with operations that write to the issue's log.
 func (b *Batch) applyWithLog(
 	ctx context.Context, facts issueFacts, plan issuePlan, status *tracker,
 ) (_ run.Summary, result publish.Result, _ error) {
-	branch := issueBranch(facts.Issue.Number)
+	branch := Branch(facts.Issue.Number)
 	log, err := bounded.OpenLog(filepath.Join(b.States.LogDir(), branch+".log"))
 	if err != nil {
 		return run.Summary{Branch: branch}, result, err
@@ -248,15 +266,24 @@ func (b *Batch) applyWithLog(
 	}
 	request := &ops.Worker.Start
 	request.Branch, request.Yes, request.NoFetch = branch, true, true
+	request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))
 	if plan.FollowUp {
 		request.From, request.Use = "", worktree.Local // the publisher brings it up to date
+	}
+	finish := func(err error) error { return err }
+	if b.TakeOver != nil {
+		if finish, err = b.TakeOver(ctx, facts.Issue.Number, ops); err != nil {
+			return run.Summary{Branch: branch}, result, err
+		}
+	}
+	if plan.FollowUp {
 		ops.Worker.Events.Emit(event.StageBegan{Name: event.StagePublishing})
 		result, err = ops.Publisher.FollowUp(ctx, *facts.Pull, ops.Worker, b.Options)
 	} else if plan.Publish {
-		request.From = cmp.Or(request.From, git.RemoteRef(b.Upstream.Remote, b.Upstream.Base))
 		result, err = b.resolveAndPublish(ctx, ops, facts.Issue, plan, status)
 	}
 	ops.Worker.Close()
+	err = finish(err)
 	if result.URL != "" {
 		status.setURL(result.URL)
 	}

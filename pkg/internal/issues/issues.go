@@ -60,7 +60,8 @@ func Select(
 	return selected, nil
 }
 
-func issueBranch(number int) string { return fmt.Sprint("issue-", number) }
+// Branch names the branch that a batch gives an issue.
+func Branch(number int) string { return fmt.Sprint("issue-", number) }
 
 // closingPull returns an open or merged pull request for an issue, or nil. That from the issue's own branch comes first.
 // A stranger's open one counts too: someone is at work on it.
@@ -69,7 +70,7 @@ func closingPull(ctx context.Context, upstream *publish.Upstream, issue forge.Is
 	if err != nil || len(pulls) == 0 {
 		return nil, err
 	}
-	own := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return pull.Branch == issueBranch(issue.Number) })
+	own := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return pull.Branch == Branch(issue.Number) })
 	return &pulls[max(own, 0)], nil
 }
 
@@ -115,7 +116,7 @@ func resolve(
 		return err
 	}
 	since := before.Head
-	if worker.Branch() == issueBranch(issue.Number) {
+	if worker.Branch() == Branch(issue.Number) {
 		since = "" // all of this branch is for the issue
 	}
 	commits, err := link.Tree().CommitsSince(ctx, since)

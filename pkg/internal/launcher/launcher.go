@@ -43,6 +43,8 @@ type Launcher struct {
 	Follower      *attach.Follower
 	Restarter     control.Restarter
 	Logins        *Logins
+	// Keys, if set, take the place of the agent's host variables and of any login. They stay out of the sandbox.
+	Keys agent.Variables
 }
 
 // Choice is the agent that the user asked for. An empty field means the configured one.
@@ -165,7 +167,7 @@ func (l *Launcher) Open(ctx context.Context, chosen *agent.Adapter, link *worksp
 		s.zone, _ = time.LoadLocation(own)
 	}
 	s.briefing = briefing(record, environment)
-	if err := s.chooseCredentials(ctx, l.Logins, agent.ParseVariables(environment)); err != nil {
+	if err := s.chooseCredentials(ctx, l.Logins, l.Keys, agent.ParseVariables(environment)); err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -131,10 +131,10 @@ func (l *Logins) sayOnce(notice string) {
 }
 
 // chooseCredentials decides what the agent pays with, and tells the user.
-func (s *Session) chooseCredentials(ctx context.Context, shared *Logins, inherited agent.Variables) (err error) {
-	s.secretValues = agent.SecretValues(s.config.Env, inherited)
+func (s *Session) chooseCredentials(ctx context.Context, shared *Logins, keys, inherited agent.Variables) (err error) {
+	s.secretValues = append(agent.SecretValues(s.config.Env, inherited), keys.Secrets()...)
 	var logins []agent.StoredLogin
-	if !s.Agent.IsCustom() {
+	if !s.Agent.IsCustom() && keys == nil {
 		logins, err = shared.readOnce(func() ([]agent.StoredLogin, error) { return s.readLogins(ctx) })
 		if err != nil {
 			return err
@@ -145,10 +145,14 @@ func (s *Session) chooseCredentials(ctx context.Context, shared *Logins, inherit
 		return err
 	}
 	host, contained := s.Agent.HostEnvironment(s.config), s.Link.Record().Contained()
-	if s.Agent.UsesCloud(host) {
+	switch {
+	case keys != nil:
+		s.credentials, err = s.Agent.KeysOnHost(s.Agent.ChooseCredentials(agent.CredentialSources{Host: keys, Workspace: inherited}))
+		s.credentials.Notice = "" // its advice is for the user's own machine
+	case s.Agent.UsesCloud(host):
 		sources := agent.CloudSources{Host: host, Workspace: inherited, Transport: s.transport}
 		s.credentials, err = s.Agent.CloudCredentials(ctx, sources)
-	} else {
+	default:
 		host = agent.ParseVariables(os.Environ()) // the preferences in the agent's settings are brought with them
 		sources := agent.CredentialSources{Host: s.Agent.HostVariables(), Workspace: inherited, Logins: logins}
 		s.credentials, err = s.Agent.ThroughHost(s.Agent.ChooseCredentials(sources), contained)

@@ -29,6 +29,9 @@ const (
 	LabelOnBranch = "docker-sandbox.on-branch"
 	// LabelRepository, on a saved install, is the main checkout of its repository.
 	LabelRepository = "docker-sandbox.repository"
+	// LabelRepository is also on a Swarm's jobs and secrets, as the address on the forge. The next two are on the jobs.
+	LabelBatch  = "docker-sandbox.batch"
+	LabelIssues = "docker-sandbox.issues"
 	// LabelGlobal marks what belongs to no one sandbox: caches, logins and template images.
 	LabelGlobal = "docker-sandbox.shared"
 )

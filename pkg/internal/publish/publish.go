@@ -54,8 +54,10 @@ type Publisher struct {
 	// Secrets returns the values that a pull request must not quote from a sandbox's commits.
 	Secrets func(context.Context, *workspace.Link) (secret.Set, error)
 	// Check runs `check` on a sandbox's worktree, and fails on a failed verdict.
-	Check  func(context.Context, *git.Repo, CheckOptions) (workspace.Verified, error)
-	Events event.Reporter
+	Check func(context.Context, *git.Repo, CheckOptions) (workspace.Verified, error)
+	// BeforePush, if set, can prevent each push.
+	BeforePush func(context.Context) error
+	Events     event.Reporter
 }
 
 // Result is a pull request, and what the user must know of it. With no known forge, it has no Number.

@@ -14,6 +14,11 @@ import (
 // push makes the remote's branch point at tip, provided that it is still at published.
 func (w *pullWriter) push(ctx context.Context, tip, published git.ID, commits []git.Commit) (err error) {
 	record, remote := w.link.Record(), w.upstream.PushRemote
+	if before := w.publisher.BeforePush; before != nil {
+		if err := before(ctx); err != nil {
+			return err
+		}
+	}
 	w.events.Say("Pushing %s to %s", record.Branch, remote)
 	if published != tip {
 		w.hasChanged = true

@@ -24,6 +24,7 @@ type Upstream struct {
 	Forge forge.Forge // nil if none is known
 
 	host    *worktree.Host
+	forges  forge.Registry
 	bots    []string
 	mu      sync.Mutex
 	canPush map[string]bool
@@ -35,7 +36,9 @@ type UpstreamFinder struct {
 	Trust  *trust.Ledger
 	Host   *worktree.Host
 	Forges forge.Registry
-	Events event.Reporter
+	// Settings, unless empty, take the place of the configuration's type, address and repository.
+	Settings config.Forge
+	Events   event.Reporter
 }
 
 // Find makes a request only to learn whether the repository is a fork of "upstream".
@@ -46,7 +49,11 @@ func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options
 	if err != nil {
 		return nil, err
 	}
-	u := &Upstream{host: f.Host, bots: cfg.Forge.Bots, canPush: map[string]bool{}}
+	f.Forges.User = cfg.User
+	u := &Upstream{host: f.Host, forges: f.Forges, bots: cfg.Forge.Bots, canPush: map[string]bool{}}
+	if f.Settings.Type != "" {
+		cfg.Forge = f.Settings
+	}
 	if u.Base, err = f.Host.BaseBranch(ctx, cfg); err != nil {
 		return nil, err
 	}
@@ -55,7 +62,6 @@ func (f UpstreamFinder) Find(ctx context.Context, branch string, options Options
 		return nil, errors.New("the repository has no remote to publish to; add one with `git remote add`")
 	}
 	notify := func(notice string) { f.Events.Say("%s", notice) }
-	f.Forges.User = cfg.User
 	u.Forge, err = f.Forges.Open(ctx, f.Host.Repo, u.Route, notify)
 	if errors.Is(err, forge.ErrUnknown) {
 		u.Forge, err = nil, nil
@@ -80,6 +86,11 @@ func (u *Upstream) NeedForge(purpose string) error {
 			purpose, u.Remote, config.FileName)
 	}
 	return nil
+}
+
+// Access returns what another machine needs in order to use the forge.
+func (u *Upstream) Access(ctx context.Context) (forge.Access, error) {
+	return u.forges.Access(ctx, u.host.Repo, u.Route)
 }
 
 // About asks the forge once. What cannot be learnt stays empty, since it only refines a choice or a notice.

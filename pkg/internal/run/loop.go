@@ -34,6 +34,8 @@ type Loop struct {
 	Events  event.Reporter
 	// BeforeRound, if set, is called with the task and the progress so far. No other run is then at work.
 	BeforeRound func(Task, Progress) error
+	// AfterRound, if set, is called once the host has the work of a round that has not failed.
+	AfterRound func(context.Context, Progress) error
 
 	progress Progress
 	log      *bounded.Log // gets the agent's stream, and the output of Task.Verify
@@ -130,6 +132,9 @@ func createLog(dir, sandboxID string) (*bounded.Log, error) {
 func (l *Loop) rounds(ctx context.Context) error {
 	for {
 		result, err := l.round(ctx)
+		if err == nil && l.AfterRound != nil {
+			err = l.AfterRound(ctx, l.progress)
+		}
 		if err != nil {
 			return err
 		}

@@ -24,8 +24,9 @@ type Worker struct {
 	Events   event.Reporter
 	// Opened, if set, is called once the sandbox runs. Its error is Open's.
 	Opened func(context.Context, *workspace.Link) error
-	// BeforeRound is Loop.BeforeRound.
+	// BeforeRound and AfterRound are those of each Loop.
 	BeforeRound func(Task, Progress) error
+	AfterRound  func(context.Context, Progress) error
 
 	session *launcher.Session
 	summary Summary
@@ -79,7 +80,8 @@ func (w *Worker) Work(ctx context.Context, prompt string) error {
 	task.Prompt = prompt
 	w.Task.Earlier = "" // it is about the first prompt only
 	loop := &Loop{
-		Session: w.session, Task: task, LogDir: w.LogDir, Events: w.Events.For(link.Record().ID), BeforeRound: w.BeforeRound,
+		Session: w.session, Task: task, LogDir: w.LogDir, Events: w.Events.For(link.Record().ID),
+		BeforeRound: w.BeforeRound, AfterRound: w.AfterRound,
 	}
 	began := time.Now()
 	summary, err := loop.Run(ctx)

@@ -32,6 +32,7 @@ func Kind() forge.Kind {
 		API:            func(site url.URL) *url.URL { return site.JoinPath("api/v4/") },
 		TokenVariables: func(url.URL) []string { return []string{"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"} },
 		HostVariable:   hostVariable,
+		TokenUser:      "oauth2",
 		Open:           open,
 	}
 }
