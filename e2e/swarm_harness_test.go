@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"gotest.tools/v3/assert"
-	"gotest.tools/v3/poll"
 
 	"github.com/docker-sandbox/docker-sandbox/e2e/giteatest"
 )
@@ -169,12 +168,15 @@ func (s swarmed) only(name string) (undo func()) {
 // await is for waits that include Swarm's own, and other jobs' turns.
 func (s swarmed) await(what string, done func() bool) {
 	s.t.Helper()
-	poll.WaitOn(s.t, func(poll.LogT) poll.Result {
-		if done() {
-			return poll.Success()
+	for limit := time.Now().Add(3 * time.Minute); !done(); time.Sleep(time.Second) {
+		if time.Now().After(limit) {
+			const show = `for job in $(docker service ls --quiet); do
+				docker service ps --no-trunc --format '{{.Name}} {{.Node}} {{.CurrentState}} {{.Error}}' $job
+				timeout 2 docker service logs --raw --tail 10 $job
+			done 2>&1`
+			s.t.Fatalf("gave up waiting until %s\n%s", what, s.try("sh", "-c", show).Stdout())
 		}
-		return poll.Continue("waiting until %s\n%s", what, s.try("sh", "-c", "docker service ps --no-trunc $(docker service ls -q)").Stdout())
-	}, poll.WithTimeout(5*time.Minute), poll.WithDelay(time.Second))
+	}
 }
 
 // litter lists what jobs have left on a node, apart from the containers that Swarm keeps for their logs, and caches.

@@ -79,8 +79,8 @@ func (e *Engine) FindImage(ctx context.Context, name string) (SwarmImage, error)
 	}
 	found, err := e.api.DistributionInspect(ctx, name, login)
 	if err == nil {
-		name, _, _ = strings.Cut(name, "github.com/docker-sandbox/docker-sandbox/pkg/internal/")
-		return SwarmImage{Reference: name + "github.com/docker-sandbox/docker-sandbox/pkg/internal/" + found.Descriptor.Digest.String(), login: login}, nil
+		name, _, _ = strings.Cut(name, "@")
+		return SwarmImage{Reference: name + "@" + found.Descriptor.Digest.String(), login: login}, nil
 	}
 	if present, _ := e.HasImage(ctx, name); present {
 		return SwarmImage{Reference: name}, nil
