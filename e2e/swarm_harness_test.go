@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -107,6 +108,7 @@ func serveToNodes(t testing.TB, handler http.Handler) string {
 type swarmed struct {
 	hosted
 	forgeURL string
+	requests *atomic.Int64 // to the forge's API
 	rounds   *rounds
 	ready    int // the label
 }
@@ -115,7 +117,13 @@ func newSwarmed(t testing.TB, issues int, settings ...string) swarmed {
 	server := giteatest.Start(t)
 	direct, err := url.Parse(server.URL)
 	assert.NilError(t, err)
-	s := swarmed{forgeURL: serveToNodes(t, httputil.NewSingleHostReverseProxy(direct)), rounds: &rounds{}}
+	s, proxy := swarmed{rounds: &rounds{}, requests: &atomic.Int64{}}, httputil.NewSingleHostReverseProxy(direct)
+	s.forgeURL = serveToNodes(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.HasPrefix(request.URL.Path, "/api/") {
+			s.requests.Add(1)
+		}
+		proxy.ServeHTTP(w, request)
+	}))
 	s.gitea = gitea{Server: server, owner: server.User(t, "owner")}
 	s.repo = "owner/app"
 	s.owner.Call(t, "POST", "/user/repos", giteatest.Object{"name": "app", "default_branch": "main"}, nil)

@@ -192,4 +192,8 @@ func BenchmarkSwarmJob(b *testing.B) {
 	}
 	compare(b, 0, contender{before: newIssue, work: func(int) { s.must("run", "--issue", number, "--swarm") }},
 		contender{before: newIssue, work: func(int) { s.must("run", "--issue", number, "--mode", "copy") }})
+	newIssue(0)
+	s.requests.Store(0)
+	s.must("run", "--issue", number, "--swarm")
+	b.ReportMetric(float64(s.requests.Load()), "requests")
 }

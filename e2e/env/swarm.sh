@@ -68,7 +68,8 @@ start_registry
 for name in manager worker; do
 	rm -rf "$E2E_SWARM_DIR/$name/data/swarm"
 	"$node" start "$name"
-	on "$name" ps --all --quiet | xargs -r docker --host "unix://$E2E_SWARM_DIR/$name/run/docker.sock" rm --force >/dev/null
+	# The janitors of a run that failed may be removing some too.
+	for container in $(on "$name" ps --all --quiet); do on "$name" rm --force "$container" >/dev/null 2>&1 || true; done
 	on "$name" volume prune --all --force >/dev/null
 	on "$name" network prune --force >/dev/null
 done

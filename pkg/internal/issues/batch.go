@@ -61,9 +61,11 @@ type Batch struct {
 	// TakeOver, if set, is called before the work on an issue, and may change how that is done.
 	// The function that it returns gets the work's error, before a published issue's sandbox is cleaned.
 	TakeOver func(ctx context.Context, issue int, ops Operations) (finish func(error) error, _ error)
-	Options  publish.Options
-	Parallel int
-	Events   event.Reporter
+	// MayBeRestart means that an earlier try at this very batch may have published an issue, which then does not count as skipped.
+	MayBeRestart bool
+	Options      publish.Options
+	Parallel     int
+	Events       event.Reporter
 }
 
 // Watcher follows one issue of a batch.
@@ -220,6 +222,9 @@ func (b *Batch) runIssue(ctx context.Context, issue forge.Issue, status *tracker
 		Issue: issue.Number, Title: issue.Title, NoChecks: result.NoChecks, Notices: result.Notices,
 		State:   finalState(plan, b.Options.Wait, result.Draft && !result.Merged, err, ctx.Err() != nil),
 		Summary: run.Ended(ctx, summary, err), Err: err,
+	}
+	if b.MayBeRestart && outcome.State == "skipped" && facts.Pull != nil && facts.Pull.Branch == summary.Branch {
+		outcome.State = "published"
 	}
 	outcome.URL = status.setState(outcome.ShownState()).URL
 	return outcome

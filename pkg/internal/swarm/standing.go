@@ -54,10 +54,10 @@ func whyFailed(task engine.Task, node engine.Node, said heard) string {
 	return ""
 }
 
-// reportedOutcome takes the last one, except that a restart skips what an earlier attempt has published.
+// reportedOutcome takes the first success, which says more than a restart that found the work done, or else the last failure.
 func reportedOutcome(issue Issue, attempts []heard) (outcome issues.Outcome, isKnown bool) {
 	for _, attempt := range attempts {
-		if reported := attempt.byIssue[issue.Number].Outcome; reported != nil && (!isKnown || reported.State != "skipped") {
+		if reported := attempt.byIssue[issue.Number].Outcome; reported != nil && !outcome.Completed {
 			outcome, isKnown = *reported, true
 		}
 	}

@@ -63,8 +63,8 @@ func TestAnOutcomeSurvivesARestartWithItsKindOfError(t *testing.T) {
 	said := func(state string, err error) heard {
 		return heard{}.with(swarmjob.Report{Issue: 1, Outcome: &issues.Outcome{State: state, Summary: run.Ended(t.Context(), run.Summary{}, err)}})
 	}
-	outcome, _ := reportedOutcome(Issue{Number: 1}, []heard{said("published", nil), {}, said("skipped", nil)})
-	assert.Equal(t, outcome.State, "published")
+	outcome, _ := reportedOutcome(Issue{Number: 1}, []heard{said("green", nil), {}, said("published", nil)})
+	assert.Equal(t, outcome.State, "green")
 	assert.NilError(t, outcome.Err)
 
 	limit := incomplete.AtLimit("iterations", 3)

@@ -99,7 +99,7 @@ func (j *Job) run(ctx context.Context, log io.Writer) (err error) {
 	}
 	for _, outcome := range outcomes {
 		j.reportEnd(outcome) // again, in case the log has dropped its older lines
-		if outcome.State == "skipped" {
+		if outcome.Err == nil && outcome.Rounds == 0 {
 			j.removePublishedProgress(ctx, outcome.Issue)
 		}
 	}
@@ -128,6 +128,7 @@ func (j *Job) newBatch(ctx context.Context, tools Tools, log io.Writer) (*issues
 	operationsFor := batch.OperationsFor
 	batch.OperationsFor = func(_ io.Writer, observer event.Sink) issues.Operations { return operationsFor(log, observer) }
 	batch.Events, batch.TakeOver = batch.Events.AlsoTo(event.SinkFunc(j.reportState)), j.takeOver
+	batch.MayBeRestart = true // the client submits no issue that has a pull request
 	batch.Watch = func(ctx context.Context, _ int, _ string) (context.Context, issues.Watcher, error) {
 		return ctx, endWatcher{job: j, ctx: ctx}, nil
 	}
