@@ -101,11 +101,11 @@ func issueRow(outcome issues.Outcome) []string {
 func (p runPrinter) issueFailure(outcome issues.Outcome) error {
 	if outcome.Reason == run.ReasonBlocked {
 		answer := "docker sandbox run " + outcome.Branch + " --resume -p ANSWER"
-		if p.onSwarm {
-			answer = "comment on the issue, and run the same command again"
+		question, separator := event.AgentText{Text: run.WithoutSignal(outcome.Reply)}.Line(), ":"
+		if p.onSwarm { // the error ends by saying where the work is
+			answer, separator = "comment on the issue, and run the same command again", "\n  It asks:"
 		}
-		return fmt.Errorf("issue #%d: %w:\n%s\n  To answer: %s",
-			outcome.Issue, outcome.Err, event.AgentText{Text: run.WithoutSignal(outcome.Reply)}.Line(), answer)
+		return fmt.Errorf("issue #%d: %w%s\n%s\n  To answer: %s", outcome.Issue, outcome.Err, separator, question, answer)
 	}
 	if outcome.Log == "" || outcome.Reason == incomplete.NeedsPerson {
 		return fmt.Errorf("issue #%d: %w", outcome.Issue, outcome.Err)

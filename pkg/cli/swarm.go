@@ -87,7 +87,7 @@ func (a *app) runOnSwarm(ctx context.Context, cmd *cobra.Command, ops *operation
 		ops.events.Say("No open issue has the label %q.", request.Selection.Label)
 		return nil
 	}
-	const advice = "The same command shows them again, and removes them with their secret once they have ended. " +
+	const advice = "The same command shows them again, and removes them with their secret once they have ended.\n" +
 		"`docker sandbox logs issue-N --swarm` prints a job's log, and `stop --all --swarm` cancels them."
 	if len(batch.Issues) > 0 {
 		ops.events.Say("%s", describeSubmission(batch))

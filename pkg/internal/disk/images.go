@@ -112,8 +112,10 @@ func (k *Keeper) RemoveImagesOf(ctx context.Context, sandbox state.Record) (fail
 		}
 	}
 	for _, image := range images {
-		if image.Project != "" || !image.InUse && others.users[image.name] == 0 {
+		if image.Project != "" {
 			failures = errors.Join(failures, e.RemoveImage(ctx, image.name))
+		} else if !image.InUse && others.users[image.name] == 0 {
+			_ = e.RemoveImage(ctx, image.name) // the engine refuses if another sandbox has just begun to use it
 		}
 	}
 	return failures

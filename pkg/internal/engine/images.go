@@ -111,6 +111,15 @@ func (e *Engine) HasImage(ctx context.Context, name string) (bool, error) {
 	return err == nil, err
 }
 
+// HasLost reports whether one of these images, which the engine had a moment ago, is gone.
+func (e *Engine) HasLost(ctx context.Context, images []string) bool {
+	e.imagesChanged()
+	return slices.ContainsFunc(images, func(name string) bool {
+		present, err := e.HasImage(ctx, name)
+		return err == nil && !present
+	})
+}
+
 // onlyServices returns the project with only the named services, and with no dependencies.
 func onlyServices(p *types.Project, names []string) *types.Project {
 	part := *p

@@ -108,6 +108,7 @@ func (e *Engine) Subnets(context.Context) (map[netip.Prefix]string, error) { ret
 // It has every image, and no users, logs or environment.
 
 func (e *Engine) HasImage(context.Context, string) (bool, error)                { return true, nil }
+func (e *Engine) HasLost(context.Context, []string) bool                        { return false }
 func (e *Engine) HasImageFor(context.Context, string, string) (bool, error)     { return true, nil }
 func (e *Engine) EnsureImages(context.Context, *types.Project, ...string) error { return nil }
 func (e *Engine) EnsureLayer(context.Context, engine.Layer) (string, error)     { return "layer", nil }

@@ -27,7 +27,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/workspace"
 )
 
-// maxRefusals is how many times a start moves a port, or a subnet, that the engine found taken.
+// maxRefusals is how many times a start moves a port, or a subnet, that the engine found taken, or builds a lost layer again.
 const maxRefusals = 5
 
 // apply carries out a plan. It can be cut short at any point and run again.
@@ -44,7 +44,7 @@ func (s *Starter) apply(ctx context.Context, request Request, p *plan) (Result, 
 	}
 	// A port can turn out to be taken, as on a remote engine's machine, whose ports cannot be probed from here.
 	var refused []int
-	for lostSubnets := 0; ; {
+	for lostSubnets, lostLayers := 0, 0; ; {
 		try := &attempt{starter: s, request: request, plan: p, sandbox: sandbox, link: result.Link, events: result.Link.Events()}
 		err := try.run(ctx)
 		// Another user of the engine, whose claims we cannot see, may take a subnet while our images are built.
@@ -57,6 +57,12 @@ func (s *Starter) apply(ctx context.Context, request Request, p *plan) (Result, 
 			if err := sandbox.Update(ctx, func(record *state.Record) { record.Subnets = subnets }); err != nil {
 				return result, err
 			}
+			p.branch, request.Build = nil, false
+			continue
+		}
+		// Another clone, whose records we cannot see, may remove a layer that we share before a container of ours holds it.
+		if err != nil && lostLayers < maxRefusals && p.engine.Images.HasLost(ctx, try.layers) {
+			lostLayers++
 			p.branch, request.Build = nil, false
 			continue
 		}
@@ -87,7 +93,8 @@ type attempt struct {
 
 	generated generated // the latest
 	early     workspace.EarlyExec
-	baseTree  git.ID // see trustedTree
+	baseTree  git.ID   // see trustedTree
+	layers    []string // the images of ours that it has found or built
 }
 
 func (a *attempt) run(ctx context.Context) error {

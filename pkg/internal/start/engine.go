@@ -53,6 +53,7 @@ type Images interface {
 	EnsureLayer(ctx context.Context, layer engine.Layer) (image string, err error)
 	ImageVolumes(ctx context.Context, p *types.Project) (map[string][]string, error)
 	HasImage(ctx context.Context, name string) (bool, error)
+	HasLost(ctx context.Context, images []string) bool
 	HasImageFor(ctx context.Context, name, platform string) (bool, error)
 	ImageUser(ctx context.Context, image string) (user string, labels map[string]string, err error)
 	SaveChanges(ctx context.Context, containerID, image string) (changed bool, err error)

@@ -44,6 +44,7 @@ func (a *attempt) ensureLayers(ctx context.Context) (images []string, _ error) {
 			return nil, err
 		}
 		images = append(images, image)
+		a.layers = images
 	}
 	return images, nil
 }

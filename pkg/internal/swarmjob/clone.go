@@ -37,7 +37,7 @@ func (o Order) setUpUser(ctx context.Context) error {
 		return err
 	}
 	dir := filepath.Dir(configFile)
-	credentials, userConfig := filepath.Join(dir, "credentials"), o.UserConfig
+	credentials, userConfig := filepath.Join(dir, "credentials"), append(o.UserConfig, "\nworktrees: /work/worktrees\n"...)
 	files := map[string][]byte{credentials: []byte(credential)}
 	settings := map[string]string{"credential.helper": "store --file=" + credentials, "user.name": o.AuthorName, "user.email": o.AuthorEmail}
 	if o.Certificates != "" {

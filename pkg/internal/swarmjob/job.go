@@ -16,6 +16,7 @@ import (
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/run"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/secret"
 	"github.com/docker-sandbox/docker-sandbox/pkg/internal/start"
+	"github.com/docker-sandbox/docker-sandbox/pkg/internal/teardown"
 )
 
 // Engine is what a job needs of its node's, besides sandboxes.
@@ -49,6 +50,8 @@ type Job struct {
 	secrets secret.Set
 	giveUp  context.CancelCauseFunc
 	mu      sync.Mutex // for Reports
+	// silentRemover does not say that it has saved work in the clone, which goes with the job.
+	silentRemover *teardown.Remover
 }
 
 // Run returns nil when each issue has its outcome, good or bad. After an error, Swarm starts the job again.
@@ -126,6 +129,7 @@ func (j *Job) newBatch(ctx context.Context, tools Tools, log io.Writer) (*issues
 	}
 	batch := tools.Batch(upstream, template, order.Options, 1)
 	operationsFor := batch.OperationsFor
+	j.silentRemover = operationsFor(io.Discard, event.SinkFunc(func(event.Event) {})).Remover
 	batch.OperationsFor = func(_ io.Writer, observer event.Sink) issues.Operations { return operationsFor(log, observer) }
 	batch.Events, batch.TakeOver = batch.Events.AlsoTo(event.SinkFunc(j.reportState)), j.takeOver
 	batch.MayBeRestart = true // the client submits no issue that has a pull request

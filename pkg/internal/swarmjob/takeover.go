@@ -182,5 +182,5 @@ func (t *takeover) saveAtLast(ctx context.Context, workErr error) error {
 
 // discardSandbox makes room for the job's next issue. The janitor removes whatever this leaves.
 func (t *takeover) discardSandbox(ctx context.Context) {
-	_ = t.ops.Remover.Clean(ctx, t.ops.Worker.Branch(), teardown.Options{Worktree: true, Images: true, Force: true})
+	_ = t.job.silentRemover.Clean(ctx, t.ops.Worker.Branch(), teardown.Options{Worktree: true, Images: true, Force: true})
 }
