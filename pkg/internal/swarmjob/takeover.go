@@ -95,7 +95,10 @@ func (t *takeover) startingWork(ctx context.Context, issue int) (_ gitsync.Snaps
 
 func (t *takeover) continueFrom(ctx context.Context, issue int, work gitsync.Snapshot) error {
 	worker := t.ops.Worker
-	worker.Events.Say("Going on from earlier work, at commit %s, after %s.", work.Head.Short(), text.Count(t.before.Rounds, "round"))
+	worker.Events.Say("Going on from earlier work, at commit %s.", work.Head.Short())
+	if t.before.Rounds > 0 {
+		worker.Events.Say("This batch has spent %s on it.", text.Count(t.before.Rounds, "round"))
+	}
 	worker.Start.From, worker.Start.Use, worker.Task.Earlier = "", worktree.Local, earlierWork
 	return t.job.repo.UpdateRefs(ctx, map[string]git.ID{git.BranchRef(issues.Branch(issue)): work.Head})
 }
