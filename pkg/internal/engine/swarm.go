@@ -96,8 +96,9 @@ type SwarmSecret struct {
 
 // CreateSecret stores data in the Swarm.
 func (e *Engine) CreateSecret(ctx context.Context, name string, labels map[string]string, data []byte) (SwarmSecret, error) {
+	spec := swarm.SecretSpec{Annotations: swarm.Annotations{Name: name, Labels: labels}, Data: data}
 	// A cancelled request could leave a secret whose id we never learn.
-	created, err := e.api.SecretCreate(context.WithoutCancel(ctx), swarm.SecretSpec{Annotations: swarm.Annotations{Name: name, Labels: labels}, Data: data})
+	created, err := e.api.SecretCreate(context.WithoutCancel(ctx), spec)
 	return SwarmSecret{ID: created.ID, Name: name}, err
 }
 

@@ -39,14 +39,13 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 	if err := a.build(ctx, a.generated.project, rebuild); err != nil {
 		return err
 	}
-	layers, err := a.ensureLayers(ctx)
-	if err != nil {
+	if err := a.ensureLayers(ctx); err != nil {
 		return err
 	}
-	if len(layers) > 0 {
-		record.GitImage = layers[len(layers)-1]
+	if len(a.layers) > 0 {
+		record.GitImage = a.layers[len(a.layers)-1]
 	}
-	if err := a.noteUses(ctx, layers); err != nil {
+	if err := a.noteUses(ctx); err != nil {
 		return err
 	}
 	if !a.plan.model.NeedsUserLayer() {
@@ -77,13 +76,13 @@ func (a *attempt) ensureImages(ctx context.Context) (err error) {
 }
 
 // noteUses tells prune which shared images and caches the stack has.
-func (a *attempt) noteUses(ctx context.Context, layers []string) error {
+func (a *attempt) noteUses(ctx context.Context) error {
 	images, caches := project.Shared(a.generated.project)
 	for _, layer := range a.generated.firstLayers {
 		images = append(images, layer.Image)
 	}
 	a.sandbox.NoteCaches(ctx, caches...)
-	return a.sandbox.NoteImages(ctx, "stack", append(images, layers...))
+	return a.sandbox.NoteImages(ctx, "stack", append(images, a.layers...))
 }
 
 // build makes sure of a project's images. A build that needs git gets a copy of its context, with a repository of its own.

@@ -27,26 +27,26 @@ type workspaceLayer struct {
 	explain func(*engine.BuildError) string
 }
 
-// ensureLayers returns the images of our layers on the workspace's, from the bottom up.
-func (a *attempt) ensureLayers(ctx context.Context) (images []string, _ error) {
+// ensureLayers lists in a.layers the images of our layers on the workspace's, from the bottom up, as far as it gets.
+func (a *attempt) ensureLayers(ctx context.Context) error {
+	a.layers = nil
 	workspace := a.generated.project.Services[names.Workspace]
 	layers, err := a.workspaceLayers(ctx)
 	if err != nil || len(layers) == 0 {
-		return nil, err
+		return err
 	}
 	image := api.GetImageNameOrDefault(workspace, a.generated.project.Name)
 	platform := engine.PlatformOf(a.generated.project, workspace)
 	for _, next := range layers {
 		image, err = a.plan.engine.Images.EnsureLayer(ctx, next.layer.On(image, platform))
 		if failure, failed := errors.AsType[*engine.BuildError](err); failed && ctx.Err() == nil {
-			return nil, errors.New(next.explain(failure))
+			return errors.New(next.explain(failure))
 		} else if err != nil {
-			return nil, err
+			return err
 		}
-		images = append(images, image)
-		a.layers = images
+		a.layers = append(a.layers, image)
 	}
-	return images, nil
+	return nil
 }
 
 // workspaceLayers lists them from the bottom up. Each may download through those below it.

@@ -26,7 +26,7 @@ const earlierWork = "An earlier run on this task was cut short. Its work is on t
 // takeover is a job's work on one issue.
 type takeover struct {
 	job      *Job
-	ops      issues.Operations
+	worker   *run.Worker
 	progress *progress
 	base     git.ID
 	before   tally // of earlier jobs
@@ -37,7 +37,7 @@ type takeover struct {
 
 // takeOver claims an issue, and has its work go on from where the last job left it.
 func (j *Job) takeOver(ctx context.Context, issue int, ops issues.Operations) (finish func(error) error, err error) {
-	t := &takeover{job: j, ops: ops, before: tally{Order: j.order.ID, Task: j.TaskID}}
+	t := &takeover{job: j, worker: ops.Worker, before: tally{Order: j.order.ID, Task: j.TaskID}}
 	if t.progress, err = readProgress(ctx, j.repo, issue); err != nil {
 		return nil, j.retryElsewhere(err)
 	}
@@ -94,7 +94,7 @@ func (t *takeover) startingWork(ctx context.Context, issue int) (_ gitsync.Snaps
 }
 
 func (t *takeover) continueFrom(ctx context.Context, issue int, work gitsync.Snapshot) error {
-	worker := t.ops.Worker
+	worker := t.worker
 	worker.Events.Say("Going on from earlier work, at commit %s.", work.Head.Short())
 	if t.before.Rounds > 0 {
 		worker.Events.Say("This batch has spent %s on it.", text.Count(t.before.Rounds, "round"))
@@ -120,11 +120,11 @@ func (t *takeover) opened(ctx context.Context, link *workspace.Link) error {
 // afterRound goes on while the forge is out of reach, since a later push has this round's work too.
 func (t *takeover) afterRound(ctx context.Context, progress run.Progress) error {
 	t.spent.Rounds++
-	t.spent.Cost = t.before.Cost + t.ops.Worker.Summary().Cost + progress.Usage.Cost
+	t.spent.Cost = t.before.Cost + t.worker.Summary().Cost + progress.Usage.Cost
 	t.spent.Time = t.before.Time + time.Since(t.began)
 	err := t.save(ctx)
 	if err != nil && !errors.Is(err, ErrSuperseded) && ctx.Err() == nil {
-		t.ops.Worker.Events.Warn("%v", err)
+		t.worker.Events.Warn("%v", err)
 		return nil
 	}
 	return err
@@ -152,7 +152,7 @@ const windUpTime = 90 * time.Second
 func (t *takeover) finish(ctx context.Context, workErr error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUpTime)
 	defer cancel()
-	events := t.ops.Worker.Events
+	events := t.worker.Events
 	isPublished := workErr == nil || run.ReasonOf(context.Background(), workErr) == incomplete.NeedsPerson
 	if !isPublished {
 		defer t.discardSandbox(ctx)
@@ -185,5 +185,5 @@ func (t *takeover) saveAtLast(ctx context.Context, workErr error) error {
 
 // discardSandbox makes room for the job's next issue. The janitor removes whatever this leaves.
 func (t *takeover) discardSandbox(ctx context.Context) {
-	_ = t.job.silentRemover.Clean(ctx, t.ops.Worker.Branch(), teardown.Options{Worktree: true, Images: true, Force: true})
+	_ = t.job.silentRemover.Clean(ctx, t.worker.Branch(), teardown.Options{Worktree: true, Images: true, Force: true})
 }
